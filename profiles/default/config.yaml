@@ -1,0 +1,3 @@
+# Snakemake reads this by itself. Resources stay in the rules: defaults here would erase a site's.
+rerun-incomplete: true  # after a kill, redo the unfinished jobs without being asked
+scheduler: greedy  # the default solves an integer program between jobs, while cores stand idle

@@ -1,0 +1,3 @@
+from whodecides.cli import main
+
+main()

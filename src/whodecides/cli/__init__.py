@@ -1,0 +1,38 @@
+"""The `whodecides` command. Commands import the science when they run, so that help is quick."""
+
+from typing import Annotated
+
+import typer
+
+from whodecides import __version__
+from whodecides.cli import project
+from whodecides.errors import exit_on_bad_input
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"whodecides {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Who should decide, the person or the AI? Models of advice and delegation."""
+
+
+app.command()(project.init)
+app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(
+    project.run
+)
+
+
+def main() -> None:
+    with exit_on_bad_input():
+        app(prog_name="whodecides")

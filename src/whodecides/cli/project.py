@@ -1,0 +1,28 @@
+"""`whodecides init` and `whodecides run`."""
+
+import os
+from pathlib import Path
+
+import typer
+
+from whodecides.files import write_text
+from whodecides.jobs.launch import run_snakemake, workflow_root
+
+
+def init() -> None:
+    """Write editable settings into config/. Files that exist are left as they are."""
+    for name in ("config.yaml", "quick.yaml"):
+        target = Path("config") / name
+        if os.path.lexists(target):
+            print(f"Kept {target}, which exists already.")
+        else:
+            write_text(target, (workflow_root() / target).read_text(encoding="utf-8"))
+            print(f"Wrote {target}.")
+
+
+def run(context: typer.Context) -> None:
+    """Run the workflow in this folder. Every argument goes to Snakemake.
+
+    For example: whodecides run advice_fig3 --cores 2 --configfile config/quick.yaml
+    """
+    raise typer.Exit(run_snakemake(context.args))

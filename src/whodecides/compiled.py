@@ -1,0 +1,65 @@
+"""numba decorators whose disk cache is safe to share and never stale."""
+
+import inspect
+import os
+import platform
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from llvmlite.binding import get_host_cpu_name
+from platformdirs import user_cache_path
+
+from whodecides.fingerprint import fingerprint
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def cache_root() -> Path:
+    return Path(os.environ.get("WHODECIDES_CACHE") or user_cache_path("whodecides"))
+
+
+@cache
+def _cache_folder(source: Path) -> Path | None:
+    """One folder for each version of the code and kind of processor.
+
+    Jobs that race to fill a folder then write the same thing, and numba renames files into place.
+    """
+    processor = os.environ.get("NUMBA_CPU_NAME") or get_host_cpu_name()
+    build = f"{platform.python_version()}-{numba.__version__}-{processor}"
+    folder = cache_root() / "numba" / build / fingerprint(source)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError:
+        return None
+    return folder if os.access(folder, os.W_OK) else None
+
+
+def _compile(function: Function, **options: Any) -> Function:
+    folder = _cache_folder(Path(inspect.getfile(function)))
+    config: Any = numba.config
+    users_folder, config.CACHE_DIR = config.CACHE_DIR, str(folder)
+    try:
+        jit = numba.njit(cache=folder is not None, nogil=True, error_model="numpy", **options)
+        return cast(Function, jit(function))
+    finally:
+        config.CACHE_DIR = users_folder
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function, keep it on disk, and release the GIL while it runs."""
+    return _compile(function)
+
+
+def hot_kernel(function: Function) -> Function:
+    """A `kernel` that allocates nothing, and so can skip counting references to its arrays."""
+    return _compile(function, _nrt=False)
+
+
+def inlined(function: Function) -> Function:
+    """A piece of a `hot_kernel`, compiled into its callers. Python cannot call it."""
+    options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    jit: Any = numba.njit
+    return cast(Function, jit(forceinline=True, error_model="numpy", **options)(function))

@@ -1,0 +1,66 @@
+"""The workflow's whole configuration."""
+
+from collections.abc import Mapping, Sequence
+from functools import reduce
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+
+from whodecides.errors import InputError
+from whodecides.files import PathLike
+from whodecides.settings.advice import AdviceSettings
+from whodecides.settings.base import Settings, Whole, merge, parse
+from whodecides.yaml_files import read_yaml
+
+FORMAT_VERSION = 1
+
+
+def _refuse_other_formats(version: Any) -> Any:
+    if str(version) != str(FORMAT_VERSION):
+        raise ValueError(
+            f"this whodecides reads format {FORMAT_VERSION}, not {version}. Upgrade it"
+        )
+    return version
+
+
+class Config(Settings):
+    version: Annotated[int, BeforeValidator(_refuse_other_formats)] = FORMAT_VERSION
+    """The format of this file."""
+    seed: Annotated[Whole, Field(ge=0)] = 1
+    """The source of all randomness."""
+    advice: AdviceSettings = AdviceSettings()
+
+    def at(self, *keys: str) -> dict[str, Any]:
+        """The values of dotted keys, as plain data: `{"seed": 1, "advice.trials": 240}`."""
+        plain = self.model_dump(mode="json")
+        return {key: reduce(lambda part, name: part[name], key.split("."), plain) for key in keys}
+
+
+def load_config(files: Sequence[PathLike], overrides: Mapping[str, Any] | None = None) -> Config:
+    """The defaults, changed by each file in turn and then by `overrides`.
+
+    Only the end result must be valid. An error names the source that brought it in.
+    """
+    layers = [(str(file), read_yaml(file)) for file in files] + [
+        ("--config", dict(overrides or {}))
+    ]
+    values: dict[str, Any] = {}
+    culprit, problem = "", ""
+    for source, layer in layers:
+        values = merge(values, layer)
+        try:
+            config, problem = parse(Config, values), ""
+        except InputError as error:
+            if str(error) != problem:
+                culprit, problem = source, str(error)
+    if problem:
+        raise InputError(f"{culprit}: {problem}")
+    return config
+
+
+if __name__ == "__main__":
+    from whodecides.files import write_text
+    from whodecides.settings.reference import config_file, settings_page
+
+    write_text("config/config.yaml", config_file(Config()))
+    write_text("docs/settings.md", settings_page(Config()))

@@ -1,0 +1,101 @@
+"""Reading users' text, and writing files that are either whole or absent."""
+
+import codecs
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from whodecides.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+PathLike = str | os.PathLike[str]
+
+# Text that a spreadsheet would run as a formula, or that is already guarded. Numbers are harmless.
+_FORMULA = r"(?![+-]\d+(?:\.\d+)?$)'*[=+\-@\t\r]"
+
+
+def decode(raw: bytes) -> str:
+    """Text as editors save it: UTF-8 or UTF-16, with a BOM or without, else Windows-1252."""
+    if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return raw.decode("utf-16", errors="replace")
+    head = raw[:2000]
+    if 3 * head.count(0) > len(head):
+        little_endian = head[1::2].count(0) > head[::2].count(0)
+        return raw.decode("utf-16-le" if little_endian else "utf-16-be", errors="replace")
+    try:
+        return raw.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return raw.decode("cp1252", errors="replace")
+
+
+def read_text(path: PathLike, limit_mb: float) -> str:
+    file = Path(path)
+    if not file.is_file():
+        problem = "is not a file" if file.exists() else "does not exist"
+        raise InputError(f"{file} {problem}. Check the path.")
+    if file.stat().st_size > limit_mb * 1e6:
+        raise InputError(f"{file} is over the limit of {limit_mb:g} MB. Is it the right file?")
+    return decode(file.read_bytes())
+
+
+@contextmanager
+def writing(path: PathLike) -> Iterator[Path]:
+    """Yield a hidden file to write, which takes the place of `path` once it is whole."""
+    target = Path(path)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    draft = target.with_name(f".{target.stem}.{os.getpid()}.part{target.suffix}")
+    try:
+        yield draft
+        draft.replace(target)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror or str(error), str(target)) from error
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_text(path: PathLike, text: str) -> None:
+    with writing(path) as draft:
+        draft.write_text(text, encoding="utf-8", newline="\n")
+
+
+def _replace_in_text(table: "pd.DataFrame", pattern: str, replacement: str) -> "pd.DataFrame":
+    compiled = re.compile(pattern)
+
+    def replace(value: Any) -> Any:
+        return compiled.sub(replacement, value) if isinstance(value, str) else value
+
+    table = table.copy()
+    for name in table.select_dtypes(include=["object", "string", "category"]):
+        changes = {
+            old: new for old in table[name].dropna().unique() if (new := replace(old)) != old
+        }
+        if changes:
+            table[name] = table[name].astype(object).replace(changes)
+    return table.rename(columns=replace)
+
+
+def guard_formulas(table: "pd.DataFrame") -> "pd.DataFrame":
+    """Put an apostrophe before text such as `=1+1`, so that a spreadsheet shows it as text."""
+    return _replace_in_text(table, f"^(?={_FORMULA})", "'")
+
+
+def unguard_formulas(table: "pd.DataFrame") -> "pd.DataFrame":
+    return _replace_in_text(table, f"^'(?={_FORMULA})", "")
+
+
+def write_table(path: PathLike, table: "pd.DataFrame") -> None:
+    with writing(path) as draft:
+        guard_formulas(table).to_csv(draft, index=False, lineterminator="\n", float_format="%.10g")
+
+
+def read_table(path: PathLike, text_columns: tuple[str, ...] = ("participant",)) -> "pd.DataFrame":
+    """Read back what `write_table` wrote. People's own files go through `whodecides.trials`."""
+    import pandas as pd
+
+    as_text = dict.fromkeys(text_columns, str)
+    return unguard_formulas(pd.read_csv(path, dtype=as_text, keep_default_na=False, na_values=[""]))

@@ -1,0 +1,34 @@
+"""Helpers for writing rules."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from whodecides.fingerprint import fingerprint
+from whodecides.jobs.launch import workflow_root
+
+Resource = Callable[[Any, int], int]
+
+
+def code_of(script: str) -> str:
+    """For a rule's `params`: changes when its script does, or any library module that it uses."""
+    return fingerprint(workflow_root() / "workflow" / "scripts" / f"{script}.py")
+
+
+def resource_file(name: str) -> str:
+    return str(workflow_root() / "resources" / name)
+
+
+def memory(measured_mb: float) -> Resource:
+    """`mem_mb` for a job that peaks at `measured_mb`: half as much again, doubled on each retry."""
+    return lambda wildcards, attempt: math.ceil(1.5 * measured_mb * 2 ** (attempt - 1))
+
+
+def minutes(measured_seconds: float) -> Resource:
+    """`runtime` with room for a slower node and a first compilation, doubled on each retry."""
+    return lambda wildcards, attempt: math.ceil((3 + measured_seconds / 20) * 2 ** (attempt - 1))
+
+
+def figure_files(stem: str) -> dict[str, str]:
+    """The outputs of a figure, for `**figure_files(...)` in a rule."""
+    return {kind: f"{stem}.{kind}" for kind in ("png", "pdf", "csv")}

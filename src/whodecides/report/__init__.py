@@ -1,0 +1,1 @@
+"""Claims, figures and HTML pages."""

@@ -1,0 +1,3 @@
+rule advice:
+    input:
+        [],
