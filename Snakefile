@@ -7,3 +7,6 @@ min_version("9.27")
 
 include: "workflow/rules/common.smk"
 include: "workflow/rules/advice.smk"
+include: "workflow/rules/advice_questions.smk"
+include: "workflow/rules/fitting.smk"
+include: "workflow/rules/planning.smk"

@@ -9,7 +9,13 @@ from pydantic import BeforeValidator, Field
 from whodecides.errors import InputError
 from whodecides.files import PathLike
 from whodecides.settings.advice import AdviceSettings
+from whodecides.settings.advice_questions import (
+    OptimalSettings,
+    PopulationSettings,
+    SensitivitySettings,
+)
 from whodecides.settings.base import Settings, Whole, merge, parse
+from whodecides.settings.fitting import FitSettings, PowerSettings, RecoverySettings
 from whodecides.yaml_files import read_yaml
 
 FORMAT_VERSION = 1
@@ -29,6 +35,12 @@ class Config(Settings):
     seed: Annotated[Whole, Field(ge=0)] = 1
     """The source of all randomness."""
     advice: AdviceSettings = AdviceSettings()
+    advice_optimal: OptimalSettings = OptimalSettings()
+    advice_population: PopulationSettings = PopulationSettings()
+    advice_sensitivity: SensitivitySettings = SensitivitySettings()
+    fit: FitSettings = FitSettings()
+    recovery: RecoverySettings = RecoverySettings()
+    power: PowerSettings = PowerSettings()
 
     def at(self, *keys: str) -> dict[str, Any]:
         """The values of dotted keys, as plain data: `{"seed": 1, "advice.trials": 240}`."""

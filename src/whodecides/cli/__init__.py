@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from whodecides import __version__
-from whodecides.cli import project
+from whodecides.cli import check, fit, power, project
 from whodecides.errors import exit_on_bad_input
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -31,6 +31,9 @@ app.command()(project.init)
 app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(
     project.run
 )
+app.command()(check.check)
+app.command()(fit.fit)
+app.command()(power.power)
 
 
 def main() -> None:

@@ -1,0 +1,2 @@
+def fit() -> None:
+    raise NotImplementedError
