@@ -1,0 +1,33 @@
+"""Writing into a folder that the user named, without destroying what is theirs."""
+
+import json
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from whodecides.errors import InputError
+from whodecides.files import PathLike, write_text
+
+_RECORD = ".whodecides-outputs.json"
+
+
+def _claimed(record: Path) -> set[str]:
+    try:
+        return set(json.loads(record.read_text(encoding="utf-8"))["names"])
+    except (FileNotFoundError, ValueError, KeyError, TypeError):
+        return set()
+
+
+def claim_folder(folder: PathLike, names: Iterable[str]) -> None:
+    """Reserve `names` in `folder`. Refuse if one exists that an earlier run did not reserve."""
+    path, wanted = Path(folder), set(names)
+    if os.path.lexists(path) and not path.is_dir():
+        raise InputError(f"{path} is a file, not a folder. Give --out a new or empty folder.")
+    ours = _claimed(path / _RECORD)
+    for name in sorted(wanted - ours):
+        if os.path.lexists(path / name):
+            raise InputError(
+                f"{path / name} exists, and whodecides did not write it. "
+                "Move it, or give --out a new or empty folder."
+            )
+    write_text(path / _RECORD, json.dumps({"version": 1, "names": sorted(ours | wanted)}))
