@@ -1,0 +1,9 @@
+"""Asking an AI for advice: the models of Kumar et al. (2021), and their rivals."""
+
+from whodecides.advice.applicability import applicable_models
+from whodecides.advice.asking import AskingModel
+from whodecides.advice.dots import kinematogram
+from whodecides.advice.models import MODELS, simulate
+from whodecides.advice.parameters import Parameter
+
+__all__ = ["MODELS", "AskingModel", "Parameter", "applicable_models", "kinematogram", "simulate"]

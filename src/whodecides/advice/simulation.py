@@ -1,0 +1,92 @@
+"""Simulated people as trial tables."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from whodecides.advice.arrays import Floats, Values
+from whodecides.advice.asking import AskingModel
+from whodecides.advice.observer import CONFIDENCE_LEVELS
+from whodecides.advice.play import Play, play
+from whodecides.advice.sessions import Sessions, draw_sessions
+from whodecides.advice.values import values_of
+from whodecides.progress import Advance, unwatched
+from whodecides.settings.advice import AdviceSettings
+from whodecides.streams import stream_key
+
+GROUP_SIZE = 500
+"""People who play at once. It bounds the working memory, and changes no result."""
+
+
+@dataclass(frozen=True)
+class Group:
+    """Sessions of equal length, and who plays them."""
+
+    numbers: Sequence[int]
+    """Counted from 1. They pick each person's random streams and parameter values."""
+    ids: Sequence[str]
+    sessions: Sessions
+
+
+def simulated_groups(
+    settings: AdviceSettings, seed: int, coherences: Floats | None = None
+) -> Iterator[Group]:
+    """All participants, a group at a time. `coherences` is [person, trial], if already drawn."""
+    people = settings.participants if coherences is None else len(coherences)
+    for first in range(0, people, GROUP_SIZE):
+        numbers = range(first + 1, min(first + GROUP_SIZE, people) + 1)
+        given = None if coherences is None else coherences[first : first + GROUP_SIZE]
+        yield Group(numbers, list(map(str, numbers)), draw_sessions(settings, seed, numbers, given))
+
+
+def trial_table(ids: Sequence[str], sessions: Sessions, played: Play) -> pd.DataFrame:
+    """One row for each trial. The advice is there even where it was not asked for."""
+    trials, people = played.asked.shape
+
+    def flags(array: Any) -> Any:
+        return array.T.ravel().astype(np.int8)
+
+    def answers(array: Any) -> pd.Categorical:
+        return pd.Categorical.from_codes(flags(array > 0), ["left", "right"])
+
+    confidence = flags(played.confidence)
+    return pd.DataFrame(
+        {
+            "participant": pd.array(ids, dtype="str").repeat(trials),
+            "trial": np.tile(np.arange(1, trials + 1), people),
+            "coherence": sessions.coherence.T.ravel(),
+            "percept": played.percept.T.ravel(),
+            "truth": answers(sessions.truth),
+            "initial": answers(played.initial),
+            "confidence": pd.Categorical.from_codes(confidence, CONFIDENCE_LEVELS, ordered=True),
+            "asked": flags(played.asked).astype(int),
+            "advice": answers(sessions.advice),
+            "final": answers(played.final),
+            "own_correct": flags(played.own_correct).astype(int),
+            "advice_correct": flags(sessions.advice == sessions.truth).astype(int),
+            "final_correct": flags(played.final == sessions.truth).astype(int),
+            "feedback": flags(sessions.feedback),
+        }
+    )
+
+
+def simulate_groups(
+    model: type[AskingModel],
+    groups: Iterable[Group],
+    values: Values,
+    seed: int,
+    advance: Advance = unwatched,
+) -> pd.DataFrame:
+    tables = []
+    for group in groups:
+        seeds = None
+        if values["ability_method"] == "nuts":
+            seeds = [stream_key(seed, "advice", "ability", number) for number in group.numbers]
+        own_values = values_of(values, np.asarray(group.numbers) - 1)
+        played = play(model, group.sessions, own_values, seeds)
+        tables.append(trial_table(group.ids, group.sessions, played))
+        advance(len(group.ids))
+    return pd.concat(tables, ignore_index=True)
