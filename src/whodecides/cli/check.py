@@ -1,2 +1,36 @@
-def check() -> None:
-    raise NotImplementedError
+"""`whodecides check`."""
+
+import io
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def check(
+    data: Annotated[list[Path], typer.Argument(help="CSV or .xlsx files, or folders of them.")],
+    columns: Annotated[
+        Path | None, typer.Option(help="A column map, for files with other column names.")
+    ] = None,
+    tidy: Annotated[Path | None, typer.Option(help="Write the trial table to this CSV.")] = None,
+    all_rows: Annotated[
+        bool, typer.Option("--all-rows", help="List every row left out, however many there are.")
+    ] = False,
+) -> None:
+    """Say how data files are understood, and which metrics and models they allow."""
+    from whodecides.advice import applicable_models
+    from whodecides.report.understood import understood
+    from whodecides.trials import data_files, read_trials
+    from whodecides.trials.tidy import refuse_unsafe_target, write_tidy
+
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # ids may not fit the terminal's encoding
+    if tidy:
+        refuse_unsafe_target(tidy, [*data, *data_files(data), *([columns] if columns else [])])
+    reading = read_trials(data, columns)
+    if tidy:
+        write_tidy(tidy, reading.table)
+    print(understood(reading, applicable_models(reading.table), all_rows))
+    if tidy:
+        print(f"\nWrote the trial table to {tidy}.")

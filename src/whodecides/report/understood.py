@@ -1,0 +1,80 @@
+"""What `whodecides check` prints: how the files were understood, as plain text."""
+
+import textwrap
+from collections.abc import Iterator, Mapping
+
+import pandas as pd
+
+from whodecides.trials.metrics import METRICS, unavailable_metrics
+from whodecides.trials.names import counted, listed
+from whodecides.trials.reading import Reading, row_ranges
+
+_MOST_RANGES = 50
+
+
+def _item(text: str) -> str:
+    visible = "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+    return textwrap.fill(
+        visible,
+        100,
+        initial_indent="  ",
+        subsequent_indent="      ",
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+
+
+def _totals(reading: Reading) -> Iterator[str]:
+    table = reading.table
+    people = table.groupby("participant")["asked"].agg(["size", "mean"])
+    fewest, most = people["size"].min(), people["size"].max()
+    each = f"{most:,}" if fewest == most else f"{fewest:,} to {most:,}"
+    yield (
+        f"Read {counted(len(people), 'participant')} and {counted(len(table), 'trial')} "
+        f"({each} each) from {counted(len(reading.files), 'file')}."
+    )
+    never, always = (people["mean"] == 0).sum(), (people["mean"] == 1).sum()
+    yield (
+        f"Asked on {counted(table['asked'].sum(), 'trial')} ({100 * table['asked'].mean():.1f} %). "
+        f"{never:,} never asked and {always:,} always did."
+    )
+
+
+def _columns(reading: Reading) -> Iterator[str]:
+    for name, source in reading.sources.items():
+        column, details = reading.table[name], []
+        if 0 < column.count() < len(column):
+            details.append(f"known on {counted(column.count(), 'trial')}")
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            details.append(f"from lowest to highest: {listed(column.cat.categories)}")
+        yield "; ".join([f"{name:<15} <- {source}", *details])
+
+
+def _left_out(reading: Reading, all_rows: bool) -> Iterator[str]:
+    for (reason, file), numbers in reading.left_out.items():
+        ranges = row_ranges(numbers)
+        if not all_rows and len(ranges) > _MOST_RANGES:
+            ranges = [*ranges[:_MOST_RANGES], f"... ({len(numbers):,} in all; see --all-rows)"]
+        yield f"{file}, row{'s' * (len(numbers) > 1)} {', '.join(ranges)}: {reason}"
+
+
+def _metrics(table: pd.DataFrame) -> Iterator[str]:
+    missing = unavailable_metrics(table)
+    yield f"yes: {'; '.join(name for name in METRICS if name not in missing)}"
+    for why in dict.fromkeys(missing.values()):
+        yield f"no, as {why}: {'; '.join(name for name in missing if missing[name] == why)}"
+
+
+def understood(reading: Reading, models: Mapping[str, str | None], all_rows: bool = False) -> str:
+    """`models` gives the reason why each model cannot be fitted, or None if it can."""
+    parts = {
+        "Columns": list(_columns(reading)),
+        "Assumptions and notes": reading.assumptions,
+        "Rows left out": list(_left_out(reading, all_rows)) or ["none"],
+        "Metrics": list(_metrics(reading.table)),
+        "Models": [f"{name:<15} {f'no: {why}' if why else 'yes'}" for name, why in models.items()],
+    }
+    lines = list(_totals(reading))
+    for title, items in parts.items():
+        lines += ["", title, *map(_item, items)]
+    return "\n".join(lines)

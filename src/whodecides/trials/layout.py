@@ -1,0 +1,104 @@
+"""Finding the table in a file: its header, and the rows around it that are not data."""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from whodecides.errors import InputError
+from whodecides.trials.names import listed, name_key, quoted
+from whodecides.trials.sources import Row, View, regularity
+
+_NUMBER = re.compile(r"\s*[+-]?\d[\d.,]*\s*")
+
+
+@dataclass(frozen=True)
+class Layout:
+    view: View
+    head: list[Row]
+    header_index: int
+    matches: int
+    """How many of the wanted columns the header has."""
+
+    @property
+    def header(self) -> Row:
+        return [cell.strip().strip("\ufeff") for cell in self.head[self.header_index]]
+
+
+def _layout(view: View, wanted: Collection[str]) -> Layout | None:
+    head = view.head()
+    if not any(cell.strip() for row in head for cell in row):
+        return None
+    matches = [len({name_key(cell) for cell in row if len(cell) < 500} & {*wanted}) for row in head]
+    if max(matches) > 1:
+        return Layout(view, head, matches.index(max(matches)), max(matches))
+    # One match may be a word in a title or a cell. Take the first row that is nearly full.
+    filled = [sum(bool(cell.strip()) for cell in row) for row in head]
+    index = next(i for i, count in enumerate(filled) if count > 0.7 * max(filled))
+    return Layout(view, head, index, matches[index])
+
+
+def find_layout(
+    file: Path, views: list[View], wanted: Collection[str], sheet: str | None
+) -> Layout | None:
+    """The view and header row that show most of the `wanted` name keys. None for an empty file."""
+    sheets = [view.sheet for view in views if view.sheet is not None]
+    if sheet is not None and sheets:
+        views = [view for view in views if name_key(str(view.sheet)) == name_key(sheet)]
+        if not views:
+            raise InputError(f"{file} has no sheet {quoted(sheet)}. Choose from {listed(sheets)}.")
+    layouts = [layout for view in views if (layout := _layout(view, wanted))]
+    if not layouts:
+        return None
+    best = max(layouts, key=lambda layout: (layout.matches, regularity(layout.head)))
+    rivals = [layout.view.sheet for layout in layouts if layout.matches >= min(best.matches, 3)]
+    if sheets and len(rivals) > 1 and best.matches > 1:
+        raise InputError(
+            f"{file}: the sheets {listed(rivals)} could each be the data. "
+            "Name one with `sheet:` in a column map, or save each as its own file."
+        )
+    return best
+
+
+def _extra_header_rows(layout: Layout) -> int:
+    """Qualtrics follows the header with the questions' wording, and often a row of ImportIds."""
+    below = layout.head[layout.header_index + 1 :]
+    for count, row in enumerate(below[:2], start=1):
+        if any(cell.startswith('{"ImportId"') for cell in row):
+            return count
+    if len(below) < 2 or 2 * sum(map(bool, below[0])) <= len(layout.header):
+        return 0
+    labels = {(i, cell) for i, cell in enumerate(below[0]) if cell}
+    later = {(i, cell) for row in below[1:] for i, cell in enumerate(row)}
+    has_number = [any(_NUMBER.fullmatch(cell) for _, cell in cells) for cells in (labels, later)]
+    return int(has_number == [False, True] and not labels & later)
+
+
+def classify_rows(file: Path, layout: Layout) -> Iterator[tuple[int, Row, str]]:
+    """Each row but the header: its number, its cells, and why it is not data, if it is not."""
+    raw_header = layout.head[layout.header_index]
+    width, first_name = len(raw_header), raw_header[0]
+    rows = enumerate(layout.view.rows(), start=1)
+    for number, row in islice(rows, layout.header_index):
+        yield number, row, "above the header" if "".join(row).strip() else "empty"
+    next(rows)
+    for number, row in islice(rows, _extra_header_rows(layout)):
+        yield number, row, "an extra header row"
+    for number, row in rows:
+        reason = ""
+        if not "".join(row[1:]).strip():
+            if not row or not row[0].strip():
+                reason = "empty"
+            elif width > 1 and not _NUMBER.fullmatch(row[0]):
+                reason = "a lone cell of text, such as END OF FILE"
+        elif row[0].lstrip("\ufeff") == first_name and row[1:] == raw_header[1:]:
+            reason = "the header again"
+        elif row[0].startswith("#") and len(row) < width - 1:
+            reason = "a comment"
+        elif len(row) > width and layout.view.sheet is None and "".join(row[width:]).strip():
+            raise InputError(
+                f"{file}, row {number} has {len(row)} cells and the header has {width}. "
+                "Put quotes around cells that hold the separator, or add the missing header."
+            )
+        yield number, row, reason

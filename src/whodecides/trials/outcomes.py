@@ -1,0 +1,117 @@
+"""Who was right on each trial, and what the person could know of it."""
+
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from whodecides.trials.cells import Cells
+from whodecides.trials.names import ANSWERS, CORRECTNESS_OF, counted, listed, quoted
+from whodecides.trials.spelling import comparables
+from whodecides.trials.values import binary_in
+
+_ENOUGH_TO_SEE_BOTH_ANSWERS = 20
+
+
+def score(cells: Cells, name: str, answer: pd.Series, truth: pd.Series) -> pd.Series:
+    """1 where an answer is the truth, 0 where it is not, NaN where either is empty."""
+    answer, truth = comparables(answer), comparables(truth)
+    known = (answer != "") & (truth != "")
+    truths, answers = set(truth[truth != ""].unique()), set(answer[known].unique())
+    never_true = known & ~answer.isin(truths)
+    two_way = len(truths) == 2 and known.sum() >= _ENOUGH_TO_SEE_BOTH_ANSWERS
+    if two_way or (min(len(truths), len(answers)) > 1 and not truths & answers):
+        cells.refuse(
+            never_true,
+            lambda row: (
+                f"`{name}` is {quoted(answer[row])}, but `truth` is only ever "
+                f"{listed(sorted(truths), 6)}. Code both alike, and leave a missed answer empty; "
+                "`values` in a column map can do either."
+            ),
+        )
+    if never_true.any():
+        cells.notes.append(
+            f"`{name}` holds {listed(sorted(answers - truths), 6)}, which `truth` never does. "
+            f"That counts as wrong on {counted(int(never_true.sum()), 'row')}."
+        )
+    return (answer == truth).astype(float).where(known)
+
+
+def correctness(cells: Cells, text: pd.DataFrame, answer: str, name: str) -> pd.Series:
+    """The column `name` as given, completed from `answer` and the truth, which it must fit."""
+    given = binary_in(cells, name, text[name]) if name in text else pd.Series(np.nan, text.index)
+    if answer not in text or "truth" not in text:
+        return given
+    derived = score(cells, answer, text[answer], text["truth"])
+    cells.refuse(
+        (given - derived).abs() == 1,
+        lambda row: (
+            f"`{name}` is {given[row]:g}, which contradicts `{answer}` "
+            f"{quoted(text[answer][row])} and `truth` {quoted(text['truth'][row])}. "
+            "Correct the row, or `ignore` the wrong column in a column map."
+        ),
+    )
+    return given.fillna(derived)
+
+
+def hide_unseen_advice(cells: Cells, text: pd.DataFrame, asked: pd.Series) -> pd.DataFrame:
+    columns = [name for name in ("advice", "advice_correct") if name in text]
+    if count := int(((text[columns] != "").any(axis=1) & ~asked).sum()):
+        cells.notes.append(
+            f"The advice on {counted(count, 'trial')} where it was not asked for is ignored, "
+            "as the person never saw it."
+        )
+    return text.assign(**{name: text[name].where(asked, "") for name in columns})
+
+
+def _refuse_one_answer_scored_two_ways(
+    cells: Cells, text: pd.DataFrame, right: dict[str, pd.Series]
+) -> None:
+    for one, other in combinations([name for name in ANSWERS[1:] if name in text], 2):
+        same = (comparables(text[one]) == comparables(text[other])) & (text[one] != "")
+        first, second = CORRECTNESS_OF[one], CORRECTNESS_OF[other]
+        problem = (
+            f"`{one}` and `{other}` are the same answer, but `{first}` contradicts `{second}`. "
+            "Correct the row, or `ignore` the wrong column in a column map."
+        )
+        cells.refuse(same & ((right[first] - right[second]).abs() == 1), problem)
+
+
+def outcomes(cells: Cells, text: pd.DataFrame, asked: pd.Series) -> dict[str, pd.Series]:
+    right = {name: correctness(cells, text, of, name) for of, name in CORRECTNESS_OF.items()}
+    own, final = right["own_correct"], right["final_correct"]
+    if changed := int((~asked & ((own - final).abs() == 1)).sum()):
+        cells.notes.append(
+            f"On {counted(changed, 'trial')} the person changed their answer without asking. "
+            "Both answers are kept."
+        )
+    for answer in ("initial", "final"):
+        name = CORRECTNESS_OF[answer]
+        if answer in text and (blank := (text[answer] == "") & right[name].isna()).any():
+            cells.notes.append(
+                f"`{answer}` is empty on {counted(int(blank.sum()), 'trial')}, first in "
+                f"{cells.place(int(blank.idxmax()))}. An empty answer is not counted as wrong."
+            )
+    _refuse_one_answer_scored_two_ways(cells, text, right)
+    # Without advice, the final answer is the person's own. With it, neither implies the other.
+    return right | {
+        "own_correct": own.fillna(final.where(~asked)),
+        "final_correct": final.fillna(own.where(~asked)),
+    }
+
+
+def feedback(cells: Cells, text: pd.DataFrame) -> pd.Series:
+    if "feedback" not in text:
+        cells.notes.append(
+            "Feedback is assumed: nothing says otherwise, so the outcome is taken as shown after "
+            "every trial. If it was not, write `feedback: {constant: 0}` in a column map."
+        )
+        return pd.Series(1, index=text.index)
+    given = binary_in(cells, "feedback", text["feedback"])
+    shown, empty = given.fillna(1).astype("int64"), int(given.isna().sum())
+    assumed = f" That assumes it on {counted(empty, 'trial')} with an empty cell." if empty else ""
+    cells.notes.append(
+        f"Feedback was shown on {shown.sum():,} of {counted(len(shown), 'trial')}.{assumed} "
+        "An outcome that was not shown counts towards accuracy, and updates no belief."
+    )
+    return shown

@@ -1,0 +1,61 @@
+"""Writing the trial table, so that reading it gives the same table again."""
+
+import hashlib
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from whodecides.errors import InputError
+from whodecides.files import PathLike, guard_formulas, write_text
+from whodecides.trials.names import OUTCOMES
+from whodecides.trials.sources import SUFFIXES
+
+
+def _as_csv(table: pd.DataFrame) -> str:
+    """Unlike `files.write_table`, this keeps every digit of the user's numbers."""
+    whole = table.astype({name: "Int8" for name in OUTCOMES if name in table})
+    text = guard_formulas(whole).to_csv(index=False, lineterminator="\r\n")  # quotes a lone \r too
+    return text if text.count("\r") > len(table) + 1 else text.replace("\r\n", "\n")
+
+
+def write_trials(path: PathLike, table: pd.DataFrame) -> None:
+    write_text(path, _as_csv(table))
+
+
+def _receipt_of(path: Path) -> Path:
+    return path.with_name(f".{path.name}.tidy")
+
+
+def _digest(path: Path) -> bytes:
+    with path.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest().encode()
+
+
+def refuse_unsafe_target(path: Path, inputs: Sequence[Path]) -> None:
+    """Only an empty file, or one that `write_tidy` wrote and nobody has edited, may be replaced."""
+    if path.suffix.lower() in (".xlsx", ".xls"):
+        raise InputError(f"--tidy writes CSV, not a workbook. Use {path.with_suffix('.csv')}.")
+    for given in filter(Path.exists, inputs):
+        if path.exists() and path.samefile(given):
+            raise InputError(f"--tidy {path} would overwrite an input. Choose another name.")
+        if path.suffix.lower() in SUFFIXES and path.parent.resolve() == given.resolve():
+            raise InputError(
+                f"--tidy {path} is inside the data folder, where it would be read as more data. "
+                "Choose a place outside it."
+            )
+    if os.path.lexists(path):
+        receipt, regular = _receipt_of(path), path.is_file() and not path.is_symlink()
+        ours = regular and receipt.is_file() and receipt.read_bytes() == _digest(path)
+        if not (ours or (regular and path.stat().st_size == 0)):
+            raise InputError(
+                f"--tidy {path} exists, and is not an unchanged result of --tidy. "
+                "Choose another name, or delete it first."
+            )
+
+
+def write_tidy(path: Path, table: pd.DataFrame) -> None:
+    """Write the table, with a hidden receipt by which a later run knows it may be replaced."""
+    write_trials(path, table)
+    write_text(_receipt_of(path), _digest(path).decode())
