@@ -174,7 +174,7 @@ def _blocks(reading: Reading, rates: pd.DataFrame, folder: Path) -> list[page.Bl
             "most of the trials that follow advice."
         ),
         page.table(overall.drop(columns=["by", "level"]), "Asking, accuracy and reliance."),
-        *(page.paragraph(f"No {name}: {why}.") for name, why in missing.items()),
+        *(page.paragraph(f"Not shown, as {why}: {name}.") for name, why in missing.items()),
         page.picture(
             folder / "reliance.png",
             "The same rates with their intervals.",

@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 
 from whodecides.errors import InputError
-from whodecides.files import unguard_formulas
 from whodecides.trials import sources
 from whodecides.trials.layout import Layout, classify_rows, find_layout
 from whodecides.trials.names import counted, listed, name_key, quoted
@@ -98,8 +97,8 @@ class _Collector:
         self.total = 0
 
     def add_file(self, file: Path, layout: Layout) -> None:
-        cells, width = self.cells, len(layout.header)
-        header = list(unguard_formulas(pd.DataFrame(columns=layout.header)).columns)
+        cells, header = self.cells, layout.header
+        width = len(header)
         if (keys := _column_keys(header)) != self.keys:
             self._flush()
             self.keys = keys
@@ -169,8 +168,10 @@ def read_cells(
         with sources.views_of(file) as views:
             layout = find_layout(file, views, wanted_keys, sheet)
             if layout is None:
-                for _ in views[0].rows() if views else ():  # a broken quote is the real cause
-                    pass
+                if views and any("".join(row).strip(",;| \t") for row in views[0].rows(0)):
+                    raise InputError(
+                        f"{file} begins with {sources.HEAD_ROWS} empty rows. Remove them."
+                    )
                 cells.notes.append(f"{file} was skipped: it is empty.")
             elif file.suffix.lower() == ".txt" and not layout.matches and _beside_data(file, files):
                 cells.notes.append(f"{file} was skipped: it has none of the columns.")

@@ -9,6 +9,7 @@ from pathlib import Path
 from whodecides.errors import InputError
 from whodecides.trials.names import listed, name_key, quoted
 from whodecides.trials.sources import Row, View, regularity
+from whodecides.trials.spelling import plain
 
 _NUMBER = re.compile(r"\s*[+-]?\d[\d.,]*\s*")
 
@@ -23,7 +24,7 @@ class Layout:
 
     @property
     def header(self) -> Row:
-        return [cell.strip().strip("\ufeff") for cell in self.head[self.header_index]]
+        return plain([cell.strip("\ufeff") for cell in self.head[self.header_index]])
 
 
 def _layout(view: View, wanted: Collection[str]) -> Layout | None:
@@ -79,7 +80,7 @@ def classify_rows(file: Path, layout: Layout) -> Iterator[tuple[int, Row, str]]:
     """Each row but the header: its number, its cells, and why it is not data, if it is not."""
     raw_header = layout.head[layout.header_index]
     width, first_name = len(raw_header), raw_header[0]
-    rows = enumerate(layout.view.rows(), start=1)
+    rows = enumerate(layout.view.rows(layout.header_index), start=1)
     for number, row in islice(rows, layout.header_index):
         yield number, row, "above the header" if "".join(row).strip() else "empty"
     next(rows)

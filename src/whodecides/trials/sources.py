@@ -7,10 +7,10 @@ import warnings
 import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -34,19 +34,12 @@ Row = list[str]
 class View:
     """One way to see a file as rows: a sheet of a workbook, or text split at one delimiter."""
 
-    rows: Callable[[], Iterator[Row]]
+    rows: Callable[[int], Iterator[Row]]
+    """Given how many rows at the top are free text, in which quotes need not be well formed."""
     sheet: str | None = None
 
     def head(self) -> list[Row]:
-        """The first rows, as far as they can be split."""
-        head: list[Row] = []
-        with suppress(BrokenQuoteError):
-            head.extend(islice(self.rows(), HEAD_ROWS))
-        return head
-
-
-class BrokenQuoteError(InputError):
-    pass
+        return list(islice(self.rows(HEAD_ROWS), HEAD_ROWS))
 
 
 def as_paths(paths: Paths) -> list[Path]:
@@ -130,7 +123,7 @@ def _cell_text(cell: Any) -> str:
     return str(value)
 
 
-def _sheet_rows(file: Path, sheet: Any) -> Iterator[Row]:
+def _sheet_rows(file: Path, sheet: Any, _free_rows: int) -> Iterator[Row]:
     sheet.reset_dimensions()  # some programs state a wrong size, which would hide rows
     rows, cells = sheet.iter_rows(), 0
     for _ in range(0, MAX_ROWS, HEAD_ROWS):
@@ -144,15 +137,16 @@ def _sheet_rows(file: Path, sheet: Any) -> Iterator[Row]:
     raise over_limit(file, f"{MAX_ROWS:,} rows")
 
 
-def _text_rows(file: Path, content: bytes, delimiter: str) -> Iterator[Row]:
+def _text_rows(file: Path, content: bytes, delimiter: str, free_rows: int) -> Iterator[Row]:
     lines = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8", newline="")
+    split = partial(csv.reader, lines, delimiter=delimiter, skipinitialspace=True)
     done = 0
     try:
-        for row in csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True):
+        for row in chain(islice(split(strict=False), free_rows), split(strict=True)):
             done += 1
             yield row
     except csv.Error:
-        raise BrokenQuoteError(
+        raise InputError(
             f"{file}, row {done + 1}: a quotation mark opens a cell and does not close it. "
             "Remove the mark, or export the file again if it was cut short."
         ) from None
