@@ -1,0 +1,253 @@
+"""How instances lie in memory, and how a use is stored.
+
+Each option (a state and an action) owns a linked list of blocks, and a block holds eight instances,
+one in each lane. A block has one float32 row for each field that retrieval reads.
+
+Exact times are int64. Their float32 copies count from an epoch that follows the clock, so an age is
+exact below 2^24 and correct to float32's last digit above, however far the clock has run.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from whodecides.compiled import hot_kernel, inlined
+from whodecides.learning.lanes import WIDTH, first_equal_lane, load, spread, store
+from whodecides.learning.randomness import LANE_STATE, mix, seed_lanes
+from whodecides.settings.learning import IBLSettings
+
+OUTCOME, OLDER_USES, FIRST, NEWEST = range(4)  # a block's rows; NEWEST is followed by older uses
+CLOCK, EPOCH, BLOCKS, CHUNKS, EVALUATED = range(5)  # entries of `tally`
+NEVER = -1e36  # the time of a use that has not happened
+CHUNK = 8 * WIDTH  # when every use is kept, an instance's times lie in linked chunks this long
+_EPOCH_LENGTH = 2**23
+
+
+class Memory(NamedTuple):
+    decay: float
+    noise: float
+    temperature: float
+    kept: int
+    """Rows of newest uses."""
+    keeps_all: bool
+    safe_clock: int
+    tally: NDArray[np.int64]
+    counter: NDArray[np.uint64]
+    noise_state: NDArray[np.int32]
+    # By block, or by slot = block × WIDTH + lane:
+    rows: NDArray[np.float32]
+    next_block: NDArray[np.int32]
+    filled: NDArray[np.int32]
+    outcomes: NDArray[np.float64]
+    uses: NDArray[np.int64]
+    times: NDArray[np.int64]
+    """For each slot, the first use and then the `kept` newest."""
+    newest_chunk: NDArray[np.int32]
+    # By chunk:
+    chunk_rows: NDArray[np.float32]
+    chunk_times: NDArray[np.int64]
+    older_chunk: NDArray[np.int32]
+    # Working space of a retrieval:
+    listed: NDArray[np.int64]
+    activations: NDArray[np.float32]
+    weights: NDArray[np.float32]
+
+
+def _aligned(size: int, dtype: Any) -> NDArray[Any]:
+    """Starts on a cache line, so that no vector straddles two."""
+    raw = np.empty(size * np.dtype(dtype).itemsize + 64, np.uint8)
+    return raw[-raw.ctypes.data % 64 :][: len(raw) - 64].view(dtype)
+
+
+def _arrays(kept: int, blocks: int, chunks: int) -> dict[str, NDArray[Any]]:
+    slots = blocks * WIDTH
+    return {
+        "rows": _aligned(slots * (NEWEST + kept), np.float32),
+        "next_block": np.empty(blocks, np.int32),
+        "filled": np.empty(blocks, np.int32),
+        "outcomes": np.empty(slots),
+        "uses": np.empty(slots, np.int64),
+        "times": np.empty(slots * (kept + 1), np.int64),
+        "newest_chunk": np.empty(slots, np.int32),
+        "chunk_rows": _aligned(chunks * CHUNK, np.float32),
+        "chunk_times": np.empty(chunks * CHUNK, np.int64),
+        "older_chunk": np.empty(chunks, np.int32),
+        "listed": np.empty(blocks + 1, np.int64),
+        "activations": _aligned(slots + WIDTH, np.float32),
+        "weights": _aligned(slots + WIDTH, np.float32),
+    }
+
+
+def _safe_clock(settings: IBLSettings) -> int:
+    """Up to this time exp(activation / τ) stays within 2^±70, and softmax needs no shift.
+
+    Noise is within ±32σ in base 2, and log2 B within ±(1 + max(d, 1 − d) log2(clock)) as long
+    as there is one use a tick.
+    """
+    bits = (70 * settings.tau - 32 * settings.noise - 1) / max(settings.decay, 1 - settings.decay)
+    return int(2 ** min(bits, 62))
+
+
+def new_memory(settings: IBLSettings, options: int) -> Memory:
+    """Empty, with room for the default instances of so many options."""
+    kept, keeps_all = settings.k or 1, settings.k is None
+    return Memory(
+        float(settings.decay),
+        float(settings.noise),
+        float(settings.tau),
+        kept,
+        keeps_all,
+        _safe_clock(settings),
+        np.zeros(5, np.int64),
+        np.zeros(1, np.uint64),
+        np.zeros(LANE_STATE, np.int32),
+        **_arrays(kept, options, options * keeps_all),
+    )
+
+
+def with_room(memory: Memory, uses: int) -> Memory:
+    """This memory, or a larger copy, able to store so many more uses."""
+    blocks = memory.tally[BLOCKS] + uses
+    chunks = memory.tally[CHUNKS] + uses * memory.keeps_all
+    if blocks <= len(memory.filled) and chunks <= len(memory.older_chunk):
+        return memory
+    larger: dict[str, Any] = _arrays(memory.kept, 2 * int(blocks), 2 * int(chunks))
+    for name, array in larger.items():
+        old = getattr(memory, name)[: len(array)]
+        array[: len(old)] = old
+    return memory._replace(**larger)
+
+
+@inlined
+def has_room(memory: Memory, uses: int) -> bool:
+    enough_chunks = not memory.keeps_all or memory.tally[CHUNKS] + uses <= len(memory.older_chunk)
+    return enough_chunks and memory.tally[BLOCKS] + uses <= len(memory.filled)
+
+
+@inlined
+def row_start(memory: Memory, block: int, row: int) -> int:
+    return (block * (NEWEST + memory.kept) + row) * WIDTH
+
+
+@inlined
+def add_block(memory: Memory) -> int:
+    block = memory.tally[BLOCKS]
+    memory.tally[BLOCKS] += 1
+    memory.next_block[block], memory.filled[block] = -1, 0
+    store(memory.rows, row_start(memory, block, OUTCOME), spread(0.0))
+    store(memory.rows, row_start(memory, block, OLDER_USES), spread(0.0))
+    for row in range(FIRST, NEWEST + memory.kept):
+        store(memory.rows, row_start(memory, block, row), spread(NEVER))
+    return block
+
+
+@inlined
+def _slot_for(memory: Memory, option: int, outcome: float) -> int:
+    """The instance with this outcome, made if there is none."""
+    block = option
+    while True:
+        # Compare eight rounded outcomes at once, and confirm a match in full precision.
+        match = first_equal_lane(load(memory.rows, row_start(memory, block, OUTCOME)), outcome)
+        for lane in range(match, memory.filled[block]):
+            if memory.outcomes[block * WIDTH + lane] == outcome:
+                return block * WIDTH + lane
+        if memory.next_block[block] < 0:
+            break
+        block = memory.next_block[block]
+    if memory.filled[block] == WIDTH:
+        memory.next_block[block] = add_block(memory)
+        block = memory.next_block[block]
+    lane = memory.filled[block]
+    memory.filled[block] += 1
+    memory.rows[row_start(memory, block, OUTCOME) + lane] = outcome
+    slot = block * WIDTH + lane
+    memory.outcomes[slot], memory.uses[slot], memory.newest_chunk[slot] = outcome, 0, -1
+    return slot
+
+
+@inlined
+def _keep_in_chunk(memory: Memory, slot: int, time: int) -> None:
+    position = memory.uses[slot] % CHUNK
+    if position == 0:
+        chunk = memory.tally[CHUNKS]
+        memory.tally[CHUNKS] += 1
+        memory.older_chunk[chunk], memory.newest_chunk[slot] = memory.newest_chunk[slot], chunk
+        for start in range(chunk * CHUNK, (chunk + 1) * CHUNK, WIDTH):
+            store(memory.chunk_rows, start, spread(NEVER))
+    index = memory.newest_chunk[slot] * CHUNK + position
+    memory.chunk_times[index], memory.chunk_rows[index] = time, time - memory.tally[EPOCH]
+
+
+@inlined
+def add_use(memory: Memory, option: int, outcome: float, time: int) -> None:
+    """Store a use. `option` is the first block of its list. Times may come in any order."""
+    slot = _slot_for(memory, option, outcome)
+    if memory.keeps_all:
+        _keep_in_chunk(memory, slot, time)
+    uses, kept, since_epoch = memory.uses[slot], memory.kept, time - memory.tally[EPOCH]
+    exact, fast = slot * (kept + 1), row_start(memory, slot // WIDTH, FIRST) + slot % WIDTH
+    if uses == 0 or time < memory.times[exact]:
+        memory.times[exact], memory.rows[fast] = time, since_epoch
+    rank = min(uses, kept) + 1
+    while rank > 1 and memory.times[exact + rank - 1] <= time:
+        if rank <= kept:
+            memory.times[exact + rank] = memory.times[exact + rank - 1]
+            memory.rows[fast + rank * WIDTH] = memory.rows[fast + (rank - 1) * WIDTH]
+        rank -= 1
+    if rank <= kept:
+        memory.times[exact + rank], memory.rows[fast + rank * WIDTH] = time, since_epoch
+    memory.uses[slot] = uses + 1
+    memory.rows[fast + (OLDER_USES - FIRST) * WIDTH] = max(uses + 1 - kept, 0)
+
+
+@hot_kernel
+def move_epoch(memory: Memory) -> None:
+    """Set the epoch to the clock, and rewrite every float32 time from its exact one."""
+    epoch = memory.tally[EPOCH] = memory.tally[CLOCK]
+    for block in range(memory.tally[BLOCKS]):
+        for lane in range(memory.filled[block]):
+            slot = block * WIDTH + lane
+            for rank in range(min(memory.uses[slot], memory.kept) + 1):
+                time = memory.times[slot * (memory.kept + 1) + rank]
+                memory.rows[row_start(memory, block, FIRST + rank) + lane] = time - epoch
+    for index in range(memory.tally[CHUNKS] * CHUNK):
+        if memory.chunk_rows[index] > NEVER / 2:
+            memory.chunk_rows[index] = memory.chunk_times[index] - epoch
+
+
+@inlined
+def follow_clock(memory: Memory) -> None:
+    """Call before fewer than 2^23 further ticks."""
+    if abs(memory.tally[CLOCK] - memory.tally[EPOCH]) >= _EPOCH_LENGTH:
+        move_epoch(memory)
+
+
+@inlined
+def reseed(memory: Memory, key: int, number: int) -> None:
+    """Start the stream of agent `number` of those that share `key`."""
+    memory.counter[0] = mix(np.uint64(key) + mix(np.uint64(number)))
+    seed_lanes(memory.noise_state, memory.counter)
+
+
+@hot_kernel
+def start_afresh(memory: Memory, options: int, default: float, key: int, number: int) -> None:
+    """Forget everything. Options 0, 1, … each get one instance of `default` at time 0."""
+    memory.tally[CLOCK] = memory.tally[EPOCH] = memory.tally[BLOCKS] = memory.tally[CHUNKS] = 0
+    reseed(memory, key, number)
+    for _ in range(options):
+        add_use(memory, add_block(memory), default, 0)
+
+
+@hot_kernel
+def add_uses(
+    memory: Memory, options: NDArray[np.int64], outcomes: NDArray[Any], times: NDArray[np.int64]
+) -> None:
+    for index in range(len(options)):
+        add_use(memory, options[index], outcomes[index], times[index])
+
+
+@hot_kernel
+def add_option(memory: Memory) -> int:
+    """A new list, still without instances."""
+    return add_block(memory)

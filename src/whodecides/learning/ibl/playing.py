@@ -1,0 +1,104 @@
+"""The compiled loop in which an IBL agent plays games of a tabular task."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from whodecides.compiled import hot_kernel, inlined
+from whodecides.learning.ibl.memory import (
+    CHUNKS,
+    CLOCK,
+    EVALUATED,
+    Memory,
+    add_use,
+    follow_clock,
+    has_room,
+    start_afresh,
+)
+from whodecides.learning.ibl.retrieval import Offer, decide, new_offer
+from whodecides.learning.stepping import draw_start, draw_step, record_decision, record_game
+from whodecides.learning.task import TabularTask
+from whodecides.settings.learning import IBLSettings
+
+_WORK_PER_CALL = 30_000_000  # instances: a fraction of a second between chances to stop
+
+
+class Plan(NamedTuple):
+    """How to play, and working space for it."""
+
+    learns: bool
+    immediate: bool
+    discount: float
+    games_each: int
+    """A new agent starts after every so many games. 0 for one agent that plays on."""
+    default_utility: float
+    key: int
+    path: NDArray[np.int64]
+    offer: Offer
+
+
+def new_plan(
+    task: TabularTask, settings: IBLSettings, *, learns: bool, games_each: int = 0, key: int = 0
+) -> Plan:
+    return Plan(
+        learns,
+        settings.feedback == "immediate",
+        float(settings.discount) if settings.feedback == "discounted" else 1.0,
+        games_each,
+        float(settings.default_utility),
+        key,
+        np.empty(task.max_steps, np.int64),
+        new_offer(task.actions),
+    )
+
+
+@inlined
+def _credit(memory: Memory, plan: Plan, steps: int, outcome: float) -> None:
+    """Store the last `steps` decisions, each at its own time."""
+    for step in range(steps):
+        left = steps - 1 - step
+        share = outcome if plan.discount == 1.0 else outcome * plan.discount**left
+        add_use(memory, plan.path[step], share, memory.tally[CLOCK] - left)
+
+
+@inlined
+def _play_game(task: TabularTask, memory: Memory, plan: Plan, log: Any, game: int) -> None:
+    follow_clock(memory)
+    state = draw_start(task, memory.counter)
+    steps, waiting, total, ended, over = 0, 0, 0.0, False, False
+    while not over:
+        memory.tally[CLOCK] += 1
+        for action in range(task.actions):
+            plan.offer.options[action] = state * task.actions + action
+        action = decide(memory, plan.offer)
+        pair = plan.path[waiting] = state * task.actions + action
+        record_decision(log, game, steps, pair, action)
+        steps, waiting = steps + 1, waiting + 1
+        state, reward, ended, over = draw_step(task, pair, steps, memory.counter)
+        total += reward
+        if plan.learns and (plan.immediate or over):
+            _credit(memory, plan, waiting, reward if plan.immediate else total)
+            waiting = 0
+    record_game(log, game, steps, total, ended)
+
+
+@hot_kernel
+def play_some(task: TabularTask, memory: Memory, plan: Plan, log: Any, game: int, end: int) -> int:
+    """Play from `game` towards `end`, and return the next game to play.
+
+    Stops early when memory must grow, and now and then so that Python can notice Ctrl-C.
+    """
+    work, next_agent = 0, -1
+    if plan.games_each:
+        next_agent = -(-game // plan.games_each) * plan.games_each
+    while game < end and work < _WORK_PER_CALL and has_room(memory, task.max_steps):
+        if game == next_agent:
+            number, next_agent = game // plan.games_each, game + plan.games_each
+            start_afresh(memory, task.states * task.actions, plan.default_utility, plan.key, number)
+            work += 20 * task.states * task.actions
+        work -= memory.tally[EVALUATED]
+        _play_game(task, memory, plan, log, game)
+        work += memory.tally[EVALUATED] + log[0][game] * (50 + memory.tally[CHUNKS])
+        game += 1
+    return game

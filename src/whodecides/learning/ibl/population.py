@@ -1,0 +1,67 @@
+"""Many IBL agents in one call."""
+
+import os
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from whodecides.errors import InputError
+from whodecides.learning.ibl.learner import agents_key, play_in_pieces
+from whodecides.learning.ibl.memory import new_memory, with_room
+from whodecides.learning.ibl.playing import new_plan
+from whodecides.learning.task import Games, TabularTask
+from whodecides.progress import progress
+from whodecides.settings.learning import IBLSettings
+
+
+def _usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def train_many(
+    task: TabularTask,
+    agents: int,
+    games: int,
+    settings: IBLSettings | None = None,
+    seed: int = 0,
+    *,
+    threads: int | None = None,
+    show_progress: bool = True,
+) -> Games:
+    """Train independent agents, by default on every core. The result has a row for each.
+
+    Row i is what `IBLLearner(task, settings, seed, number=i)` does, whatever the threads. Memories
+    are not kept, so train that learner to look inside it.
+    """
+    if min(agents, games, 1 if threads is None else threads) < 1:
+        raise InputError("`agents`, `games` and `threads` must be 1 or more.")
+    chosen, options = settings or IBLSettings(), task.states * task.actions
+    workers = min(agents, threads or _usable_cores())
+    shares = list(pairwise(agents * worker // workers * games for worker in range(workers + 1)))
+    log, lock, stop = Games.blank(task, agents, games), threading.Lock(), threading.Event()
+
+    def work(share: tuple[int, int]) -> None:
+        own = replace(log, visits=np.zeros_like(log.visits))
+        plan = new_plan(task, chosen, learns=True, games_each=games, key=agents_key(seed))
+        memory = with_room(new_memory(chosen, 0), options + task.max_steps)
+        for _, played in play_in_pieces(task, memory, plan, own, range(*share)):
+            if stop.is_set():
+                return
+            with lock:
+                advance(played)
+        with lock:
+            log.visits[:] += own.visits
+
+    with progress("Games", agents * games, show=show_progress) as advance:
+        if workers == 1:
+            work(shares[0])
+            return log
+        with ThreadPoolExecutor(workers) as pool:
+            try:
+                list(pool.map(work, shares))
+            finally:
+                stop.set()
+    return log

@@ -1,0 +1,89 @@
+"""Q-learning: Q(s, a) ← (1 − α) Q(s, a) + α (r + γ max Q(s′, ·)) (Fuchs et al. 2022, equation 1)."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from whodecides.compiled import hot_kernel
+from whodecides.learning.protocol import State, copy_into
+from whodecides.learning.randomness import Counter, new_counter, pick_best, uniform
+from whodecides.learning.solver import greedy
+from whodecides.learning.stepping import draw_start, draw_step, record_decision, record_game
+from whodecides.learning.task import Games, TabularTask, require_shape
+from whodecides.progress import Advance, unwatched
+from whodecides.settings.learning import QSettings
+from whodecides.streams import stream_key
+
+_STEPS_PER_CALL = 5_000_000
+
+
+@hot_kernel
+def _train(
+    task: TabularTask, values: Any, rates: Any, rules: Any, counter: Counter, log: Any, games: Any
+) -> None:
+    alpha_decay, epsilon_decay, gamma, last_reward = rules
+    for game in range(games[0], games[1]):
+        state, steps, total, ended, over = draw_start(task, counter), 0, 0.0, False, False
+        alpha, epsilon = rates[0], rates[1]
+        while not over:
+            if uniform(counter) < epsilon:
+                action = int(uniform(counter) * task.actions)
+            else:
+                action = pick_best(values[state], task.actions, counter)
+            pair = state * task.actions + action
+            record_decision(log, game, steps, pair, action)
+            steps += 1
+            after, reward, ended, over = draw_step(task, pair, steps, counter)
+            if over and not ended and not np.isnan(last_reward):
+                reward = last_reward
+            later = values[after, 0]
+            for other in range(1, task.actions):
+                later = max(later, values[after, other])
+            target = reward if ended else reward + gamma * later
+            values[state, action] += alpha * (target - values[state, action])
+            state, total = after, total + reward
+        record_game(log, game, steps, total, ended)
+        rates[0], rates[1] = alpha * alpha_decay, epsilon * epsilon_decay
+
+
+class QLearner:
+    """ε-greedy, with values that start at 0.
+
+    `last_reward`, if given, replaces the reward of the step on which time runs out.
+    """
+
+    def __init__(
+        self,
+        task: TabularTask,
+        settings: QSettings | None = None,
+        seed: int = 0,
+        last_reward: float | None = None,
+    ) -> None:
+        self.settings, self.last_reward = settings or QSettings(), last_reward
+        self.values = np.zeros((task.states, task.actions))
+        self.rates = np.array([self.settings.alpha, self.settings.epsilon], dtype=float)
+        self.counter = new_counter(stream_key(seed, "q"))
+
+    def train(self, task: TabularTask, games: int, advance: Advance = unwatched) -> Games:
+        require_shape(task, self.values.shape)
+        log, chosen = Games.blank(task, games), self.settings
+        last_reward = np.nan if self.last_reward is None else self.last_reward
+        rules = tuple(
+            map(float, (chosen.alpha_decay, chosen.epsilon_decay, chosen.gamma, last_reward))
+        )
+        batch = _STEPS_PER_CALL // task.max_steps
+        for first in range(0, games, batch):
+            end = min(first + batch, games)
+            _train(task, self.values, self.rates, rules, self.counter, log.flat(), (first, end))
+            advance(end - first)
+        return log
+
+    def policy(self) -> NDArray[np.float64]:
+        return greedy(self.values)
+
+    def state(self) -> State:
+        return {"values": self.values, "rates": self.rates, "counter": self.counter}
+
+    def restore(self, state: State) -> None:
+        copy_into(self.state(), state)
