@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from functools import reduce
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 
 from whodecides.errors import InputError
 from whodecides.files import PathLike
@@ -15,7 +15,10 @@ from whodecides.settings.advice_questions import (
     SensitivitySettings,
 )
 from whodecides.settings.base import Settings, Whole, merge, parse
+from whodecides.settings.delegation import DelegationSettings
+from whodecides.settings.delegation_questions import RivalSettings, SweepSettings
 from whodecides.settings.fitting import FitSettings, PowerSettings, RecoverySettings
+from whodecides.settings.learning import Engine, pyibl_objection
 from whodecides.yaml_files import read_yaml
 
 FORMAT_VERSION = 1
@@ -34,13 +37,25 @@ class Config(Settings):
     """The format of this file."""
     seed: Annotated[Whole, Field(ge=0)] = 1
     """The source of all randomness."""
+    engine: Engine = "fast"
+    """What runs IBL in the delegation study. PyIBL is the reference, for small runs with
+    `delegation.ibl.k: null`."""
     advice: AdviceSettings = AdviceSettings()
+    delegation: DelegationSettings = DelegationSettings()
     advice_optimal: OptimalSettings = OptimalSettings()
     advice_population: PopulationSettings = PopulationSettings()
     advice_sensitivity: SensitivitySettings = SensitivitySettings()
     fit: FitSettings = FitSettings()
     recovery: RecoverySettings = RecoverySettings()
     power: PowerSettings = PowerSettings()
+    delegation_managers: RivalSettings = RivalSettings()
+    delegation_sweeps: SweepSettings = SweepSettings()
+
+    @model_validator(mode="after")
+    def _suit_the_engine(self) -> Self:
+        if self.engine == "pyibl" and (objection := pyibl_objection(self.delegation.ibl)):
+            raise ValueError(f"delegation.ibl.k: {objection}")
+        return self
 
     def at(self, *keys: str) -> dict[str, Any]:
         """The values of dotted keys, as plain data: `{"seed": 1, "advice.trials": 240}`."""

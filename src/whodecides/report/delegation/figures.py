@@ -1,0 +1,98 @@
+"""Figures 2 and 3 of Fuchs et al. (2022)."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from whodecides.report.delegation.scenarios import (
+    AGENT_COLOURS,
+    by_scenario,
+    controller_label,
+    controller_style,
+    legend_below,
+    panel_title,
+    rate_columns,
+)
+from whodecides.report.style import GREY, PURPLE, new_figure
+
+_LEVEL_LABEL = "Error cells of each kind"
+
+
+def _across_grids(table: pd.DataFrame, keys: list[str], value: str) -> pd.DataFrame:
+    groups = table.groupby([*rate_columns(table), *keys, "level"], sort=False)[value]
+    return groups.agg(mean="mean", sd="std", grids="count").reset_index()
+
+
+def _draw_band(axes: Any, rows: pd.DataFrame, limits: Any, band: bool = True, **style: Any) -> None:
+    axes.plot(rows["level"], rows["mean"], **style)
+    if band:
+        low, high = ((rows["mean"] + side * rows["sd"]).clip(*limits) for side in (-1, 1))
+        axes.fill_between(rows["level"], low, high, color=style["color"], alpha=0.15, linewidth=0)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+
+
+def lengths_figure(lengths: pd.DataFrame, team: Sequence[str]) -> tuple[Figure, pd.DataFrame]:
+    """The paper's panels, and beneath them the success rates that the step limit would hide."""
+    measures = {"mean_length": "Game length (steps)", "success_rate": "Games that reach the goal"}
+    numbers = pd.concat(
+        [_across_grids(lengths, ["controller"], m).assign(measure=m) for m in measures]
+    )
+    panels = by_scenario(numbers)
+    size = max(4 * len(panels), 7), 6.2
+    figure, grid = new_figure(2, len(panels), size=size, squeeze=False, height_ratios=(5, 2))
+    for column, (rates, panel) in enumerate(panels.items()):
+        for axes, (measure, label) in zip(grid[:, column], measures.items(), strict=True):
+            # A band stops where no grid's value lies, as at the step limit.
+            limits = lengths[measure].min(), lengths[measure].max()
+            for name, rows in panel[panel["measure"] == measure].groupby("controller", sort=False):
+                _draw_band(
+                    axes, rows, limits, label=controller_label(name, team), **controller_style(name)
+                )
+            axes.set(xlabel=_LEVEL_LABEL, ylabel=label)
+        grid[0, column].set_title(panel_title(column, rates))
+        grid[1, column].set_ylim(-0.05, 1.05)
+    legend_below(figure, 5 if len(panels) > 2 else 3)
+    return figure, numbers
+
+
+def preferences_figure(preferences: pd.DataFrame) -> tuple[Figure, pd.DataFrame]:
+    """A row for each agent. Grids whose games never enter a kind of cell are left out there."""
+    table = preferences[preferences["cell"] != "none"]
+    situation = ["grid", "level", *rate_columns(table), "controller", "cell"]
+    table = table.assign(
+        share=table["decisions"] / table.groupby(situation)["decisions"].transform("sum")
+    )
+    numbers = _across_grids(table, ["controller", "cell", "agent"], "share")
+    panels, agents = by_scenario(numbers), int(table["agent"].max())
+    size = max(4 * len(panels), 7), 2.8 * agents + 0.8
+    figure, grid = new_figure(agents, len(panels), size=size, squeeze=False)
+    for column, (rates, panel) in enumerate(panels.items()):
+        for (controller, cell, agent), rows in panel.groupby(
+            ["controller", "cell", "agent"], sort=False
+        ):
+            index = -1 if cell == "E-J" else int(cell[-1]) - 1
+            style: dict[str, Any] = {
+                "color": GREY,
+                "linestyle": ":",
+                "label": "Random manager, each kind",
+            }
+            if controller == "ibl":
+                colour = PURPLE if cell == "E-J" else AGENT_COLOURS[index]
+                style = {
+                    "color": colour,
+                    "marker": "s^vD<>ph*o"[index],
+                    "label": f"IBL manager in {cell}",
+                }
+            axes = grid[agent - 1, column]
+            _draw_band(axes, rows, (0, 1), band=controller == "ibl", markersize=4, **style)
+            axes.set(
+                xlabel=_LEVEL_LABEL,
+                ylabel=f"Share of decisions for agent {agent}",
+                ylim=(-0.03, 1.03),
+            )
+        grid[0, column].set_title(panel_title(column, rates))
+    legend_below(figure, 4 if len(panels) > 2 else 3)
+    return figure, numbers

@@ -1,0 +1,66 @@
+"""Splitting a table by scenario, and naming and drawing what is in it."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from whodecides.report.style import BLACK, BLUE, GREEN, GREY, ORANGE, PURPLE, SKY, VERMILION
+
+Rates = tuple[float, ...]
+_KINDS = {"q": "Q", "ibl": "IBL", "shortest": "shortest path"}
+AGENT_COLOURS = (ORANGE, SKY, GREEN, VERMILION, PURPLE, BLUE, "#F0E442", "#999933", "#882255")
+_MANAGERS = {
+    "ibl": (BLUE, "o", "-"),
+    "random": (PURPLE, "x", ":"),
+    "optimal": (BLACK, "", "--"),
+    "q": (ORANGE, "s", "-"),
+    "bandit": (VERMILION, "^", "-"),
+    "planner": (GREEN, "D", "-"),
+}
+
+
+def rate_columns(table: pd.DataFrame) -> list[str]:
+    return [name for name in table if re.fullmatch(r"p\d", name)]
+
+
+def by_scenario(table: pd.DataFrame) -> dict[Rates, pd.DataFrame]:
+    return {
+        tuple(map(float, k)): rows for k, rows in table.groupby(rate_columns(table), sort=False)
+    }
+
+
+def scenario_label(rates: Rates) -> str:
+    return f"({', '.join(f'{rate:g}' for rate in rates)})"
+
+
+def panel_title(index: int, rates: Rates) -> str:
+    return f"({chr(ord('a') + index % 26)}) Error rates {scenario_label(rates)}"
+
+
+def controller_label(controller: str, team: Sequence[str]) -> str:
+    if controller.startswith("solo_"):
+        number = int(controller.removeprefix("solo_"))
+        return f"Agent {number} alone ({_KINDS.get(team[number - 1], team[number - 1])})"
+    names = {"ibl": "IBL manager", "random": "Random manager", "optimal": "Best possible manager"}
+    return names.get(controller, controller)
+
+
+def controller_style(controller: str) -> dict[str, Any]:
+    """A user's own manager is grey, with its initial as the marker."""
+    initial = controller[0] if controller[0].isascii() and controller[0].isalpha() else "?"
+    colour, marker, line = _MANAGERS.get(controller, (GREY, f"${initial}$", "-"))
+    if re.fullmatch(r"solo_[1-9]", controller):
+        index = int(controller[-1]) - 1
+        colour, marker, line = AGENT_COLOURS[index], "s^vD<>ph*"[index], "-"
+    return {"color": colour, "marker": marker, "linestyle": line, "markersize": 4}
+
+
+def legend_below(figure: Any, columns: int) -> None:
+    """One legend for all panels."""
+    entries = {}
+    for axes in figure.axes:
+        handles, labels = axes.get_legend_handles_labels()
+        entries |= dict(zip(labels, handles, strict=True))
+    figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns)

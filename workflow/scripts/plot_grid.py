@@ -1,0 +1,10 @@
+from whodecides.delegation.generation import add_error_cells, generate_grid
+from whodecides.jobs.context import workflow_job
+from whodecides.report.delegation.maps import grid_figure
+from whodecides.report.style import save_figure
+from whodecides.settings.delegation import GridSettings
+
+with workflow_job() as job:
+    grid = generate_grid(GridSettings(**job.params.grid), job.params.seed, number=1)
+    marked = add_error_cells(grid, job.params.level, job.params.agents, job.params.seed, number=1)
+    save_figure(job.output.png, *grid_figure(marked, f"Grid 1 at level {job.params.level}"))

@@ -1,0 +1,7 @@
+from whodecides.files import read_table
+from whodecides.jobs.context import workflow_job
+from whodecides.report.delegation.figures import preferences_figure
+from whodecides.report.style import save_figure
+
+with workflow_job() as job:
+    save_figure(job.output.png, *preferences_figure(read_table(job.input[0])))

@@ -1,0 +1,10 @@
+from whodecides.report.delegation.section import delegation_section
+
+from whodecides.files import read_table
+from whodecides.jobs.context import workflow_job
+
+with workflow_job() as job:
+    tables = (read_table(job.input[name]) for name in ("lengths", "navigators", "claims"))
+    section = delegation_section(job.input.figures, *tables)
+    section.made_with = job.params.made_with
+    section.save(job.output[0])
