@@ -120,6 +120,7 @@ def test_the_offered_map_works_as_printed(read):
 @pytest.mark.parametrize(
     ("columns", "message"),
     [
+        ("", r"map\.yaml is empty"),
         ("version: 2", r"map\.yaml: version: .*format 1, not '2'"),
         ("participnat: x", r"map\.yaml: .*Did you mean `participant`"),
         ("asked: {form: x}", r"map\.yaml: asked: .*Did you mean `from`"),

@@ -104,6 +104,7 @@ FORMS = {
         "007,,,,,,,,space,",
         *(re.sub("(left|right)", r"['\1']", row) + ",," for row in ROWS),
     ),
+    "totals": CLEAN + "Total,15,3,2,2,,,\n",
     "Gorilla": CLEAN + "END OF FILE\n",
     "Qualtrics": lines(
         HEADER, "Who,Which,Did you ask?,a,b,c,d,e", ",".join(['"{""ImportId"":""Q""}"'] * 8), *ROWS

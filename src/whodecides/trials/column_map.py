@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
+from whodecides.errors import InputError
 from whodecides.files import PathLike
 from whodecides.settings.base import Settings, parse
 from whodecides.trials.names import STANDARD, name_key, quoted
@@ -160,4 +161,6 @@ class ColumnMap(Settings):
 
 
 def read_column_map(path: PathLike) -> ColumnMap:
-    return parse(ColumnMap, read_yaml(path, all_text=True), str(path))
+    if not (content := read_yaml(path, all_text=True)):
+        raise InputError(f"{path} is empty. A column map has lines such as `participant: id`.")
+    return parse(ColumnMap, content, str(path))

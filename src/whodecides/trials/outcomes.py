@@ -34,6 +34,11 @@ def score(cells: Cells, name: str, answer: pd.Series, truth: pd.Series) -> pd.Se
             f"`{name}` holds {listed(sorted(answers - truths), 6)}, which `truth` never does. "
             f"That counts as wrong on {counted(int(never_true.sum()), 'row')}."
         )
+    if len(truths) > 2 and (unmatched := known & ~truth.isin(answers)).any():
+        cells.notes.append(
+            f"`truth` holds {listed(truth[unmatched].unique(), 6)}, which `{name}` never does, "
+            f"first in {cells.place(int(unmatched.idxmax()))}. Check that it is not a slip."
+        )
     return (answer == truth).astype(float).where(known)
 
 

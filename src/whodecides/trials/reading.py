@@ -51,7 +51,9 @@ def _text_of_trials(cells: Cells, plan: Plan, column_map: ColumnMap) -> pd.DataF
     keep = mapper.holds(column_map.keep, cells.text.index)
     cells.leave_out(~keep, "not selected by `keep` in the column map")
     participant = mapper.apply(person, keep.index[keep]).fillna(person.otherwise or "")
-    trial = ordering.number_trials(mapper, plan, participant)
+    totals = participant.str.fullmatch("(grand )?totals?:?|sum|average", case=False)
+    cells.leave_out(totals, "a row of totals")
+    trial = ordering.number_trials(mapper, plan, participant[~totals])
     _refuse_if_none_left(cells, trial)
     rows = trial.index
     rules = {name: rule for name, rule in plan.rules.items() if name not in ordering.KEY}

@@ -24,6 +24,7 @@ _OTHER = {".": ",", ",": "."}
 _DECIMAL = {mark: re.compile(_DIGITS.format(re.escape(mark))) for mark in _OTHER}
 _THOUSANDS = {m: re.compile(_GROUPED.format(other, re.escape(m))) for m, other in _OTHER.items()}
 _EITHER = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
+_AS_ASCII = str.maketrans("−－．，０１２３４５６７８９", "--.,0123456789")
 _ONE_ITEM_LIST = re.compile(r"""\[u?(?:'([^']*)'|"([^"]*)"|([0-9.eE+-]+))\]""")
 
 
@@ -96,7 +97,7 @@ def clean_column(
 
     def clean(values: list[str]) -> list[str]:
         values = [_without_wrapping(value) for value in plain(values)]
-        signed = [value.replace("−", "-") for value in values]
+        signed = [value if value.isascii() else value.translate(_AS_ASCII) for value in values]
         marks = {decimal} if decimal else set()
         if not marks and any(map(_EITHER.fullmatch, signed)):
             marks = decimal_marks(signed) or marks_elsewhere()
@@ -120,7 +121,8 @@ def comparable(text: str) -> str:
     """Equal for two cells that say the same: 1, 1.0 and TRUE, or Left and left."""
     if is_number(text) and not is_code(text):
         return f"{float(text):z.15g}"
-    return YES_NO.get(folded := text.casefold(), folded)
+    folded = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    return YES_NO.get(folded, folded)
 
 
 def comparables(column: pd.Series) -> pd.Series:
