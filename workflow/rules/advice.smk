@@ -1,3 +1,288 @@
+from whodecides.jobs.advice_rules import AdviceJobs
+
+ADVICE = AdviceJobs(CONFIG.advice)
+
+
 rule advice:
+    """The advice paper: its figures, its claims and its section of the report."""
     input:
-        [],
+        "results/sections/advice.json",
+        expand("results/advice/figures/fig{n}.{kind}", n=range(1, 7), kind=["png", "pdf", "csv"]),
+    localrule: True
+
+
+rule advice_fig1:
+    input:
+        **figure_files("results/advice/figures/fig1"),
+    localrule: True
+
+
+rule advice_fig2:
+    input:
+        **figure_files("results/advice/figures/fig2"),
+    localrule: True
+
+
+rule advice_fig3:
+    input:
+        **figure_files("results/advice/figures/fig3"),
+    localrule: True
+
+
+rule advice_fig4:
+    input:
+        **figure_files("results/advice/figures/fig4"),
+    localrule: True
+
+
+rule advice_fig5:
+    input:
+        **figure_files("results/advice/figures/fig5"),
+    localrule: True
+
+
+rule advice_fig6:
+    input:
+        **figure_files("results/advice/figures/fig6"),
+    localrule: True
+
+
+rule generate_stimuli:
+    output:
+        "results/advice/stimuli.csv",
+    log:
+        "results/logs/generate_stimuli.log",
+    threads: 1
+    resources:
+        mem_mb=memory(150 + 100 * ADVICE.millions),
+        runtime=minutes(2 + 4 * ADVICE.millions),
+    params:
+        code=code_of("generate_stimuli"),
+        seed=CONFIG.seed,
+        advice=ADVICE.only("participants", "trials", "max_coherence"),
+    script:
+        "../scripts/generate_stimuli.py"
+
+
+if CONFIG.advice.replay:
+
+    rule replay_people:
+        input:
+            people=CONFIG.advice.empirical,
+        output:
+            "results/advice/trials/{model}.csv",
+        log:
+            "results/logs/replay_people/{model}.log",
+        wildcard_constraints:
+            model="|".join(ADVICE.simulations),
+        threads: 1
+        resources:
+            mem_mb=memory(350 + 400 * ADVICE.millions),
+            runtime=minutes(5 + 200 * ADVICE.millions + ADVICE.sampling_seconds),
+        params:
+            code=code_of("replay_people"),
+            seed=CONFIG.seed,
+            advice=ADVICE.simulation_settings,
+        script:
+            "../scripts/replay_people.py"
+
+else:
+
+    rule simulate_people:
+        input:
+            stimuli="results/advice/stimuli.csv",
+            items=CONFIG.advice.adviser.table or [],
+        output:
+            "results/advice/trials/{model}.csv",
+        log:
+            "results/logs/simulate_people/{model}.log",
+        wildcard_constraints:
+            model="|".join(ADVICE.simulations),
+        threads: 1
+        resources:
+            mem_mb=memory(350 + 400 * ADVICE.millions),
+            runtime=minutes(5 + 15 * ADVICE.millions + ADVICE.sampling_seconds),
+        params:
+            code=code_of("simulate_people"),
+            seed=CONFIG.seed,
+            advice=ADVICE.simulation_settings,
+        script:
+            "../scripts/simulate_people.py"
+
+
+rule plot_advice_task:
+    output:
+        png=report("results/advice/figures/fig1.png", caption="../report/advice_fig1.rst", category="Advice"),
+        pdf="results/advice/figures/fig1.pdf",
+        csv="results/advice/figures/fig1.csv",
+    log:
+        "results/logs/plot_advice_task.log",
+    threads: 1
+    resources:
+        mem_mb=memory(300),
+        runtime=minutes(4),
+    params:
+        code=code_of("plot_advice_task"),
+        seed=CONFIG.seed,
+        advice=ADVICE.only("max_coherence", "kinematogram"),
+    script:
+        "../scripts/plot_advice_task.py"
+
+
+rule animate_dots:
+    output:
+        report("results/advice/figures/kinematograms.gif", caption="../report/advice_dots.rst", category="Advice"),
+    log:
+        "results/logs/animate_dots.log",
+    threads: 1
+    resources:
+        mem_mb=memory(300),
+        runtime=minutes(4),
+    params:
+        code=code_of("animate_dots"),
+        seed=CONFIG.seed,
+        advice=ADVICE.only("max_coherence", "kinematogram"),
+    script:
+        "../scripts/animate_dots.py"
+
+
+rule plot_advice_beliefs:
+    input:
+        ADVICE.tables("basic"),
+    output:
+        png=report("results/advice/figures/fig2.png", caption="../report/advice_fig2.rst", category="Advice"),
+        pdf="results/advice/figures/fig2.pdf",
+        csv="results/advice/figures/fig2.csv",
+    log:
+        "results/logs/plot_advice_beliefs.log",
+    threads: 1
+    resources:
+        mem_mb=memory(300 + 250 * ADVICE.millions),
+        runtime=minutes(4 + 5 * ADVICE.millions),
+    params:
+        code=code_of("plot_advice_beliefs"),
+        advice=ADVICE.basic_beliefs,
+    script:
+        "../scripts/plot_advice_beliefs.py"
+
+
+rule plot_advice_rasters:
+    input:
+        people=ADVICE.people,
+        tables=ADVICE.tables(),
+    output:
+        png=report("results/advice/figures/fig3.png", caption="../report/advice_fig3.rst", category="Advice"),
+        pdf="results/advice/figures/fig3.pdf",
+        csv="results/advice/figures/fig3.csv",
+    log:
+        "results/logs/plot_advice_rasters.log",
+    threads: 1
+    resources:
+        mem_mb=memory(300 + 250 * ADVICE.millions),
+        runtime=minutes(4 + 5 * ADVICE.millions),
+    params:
+        code=code_of("plot_advice_rasters"),
+        published=not CONFIG.advice.empirical,
+    script:
+        "../scripts/plot_advice_rasters.py"
+
+
+rule plot_advice_rates:
+    input:
+        people=ADVICE.people,
+        tables=ADVICE.tables(),
+    output:
+        png=report("results/advice/figures/fig4.png", caption="../report/advice_fig4.rst", category="Advice"),
+        pdf="results/advice/figures/fig4.pdf",
+        csv="results/advice/figures/fig4.csv",
+    log:
+        "results/logs/plot_advice_rates.log",
+    threads: 1
+    resources:
+        mem_mb=memory(300 + 250 * ADVICE.millions),
+        runtime=minutes(4 + 5 * ADVICE.millions),
+    params:
+        code=code_of("plot_advice_rates"),
+        published=not CONFIG.advice.empirical,
+    script:
+        "../scripts/plot_advice_rates.py"
+
+
+rule plot_advice_observer:
+    output:
+        png=report("results/advice/figures/fig5.png", caption="../report/advice_fig5.rst", category="Advice"),
+        pdf="results/advice/figures/fig5.pdf",
+        csv="results/advice/figures/fig5.csv",
+    log:
+        "results/logs/plot_advice_observer.log",
+    threads: 1
+    resources:
+        mem_mb=memory(300),
+        runtime=minutes(4),
+    params:
+        code=code_of("plot_advice_observer"),
+        advice=ADVICE.only("max_coherence", "perceptual_noise", "medium_confidence", "high_confidence"),
+    script:
+        "../scripts/plot_advice_observer.py"
+
+
+rule plot_advice_confidence:
+    input:
+        people=ADVICE.people,
+        tables=ADVICE.tables("difficulty"),
+    output:
+        png=report("results/advice/figures/fig6.png", caption="../report/advice_fig6.rst", category="Advice"),
+        pdf="results/advice/figures/fig6.pdf",
+        csv="results/advice/figures/fig6.csv",
+    log:
+        "results/logs/plot_advice_confidence.log",
+    threads: 1
+    resources:
+        mem_mb=memory(300 + 250 * ADVICE.millions),
+        runtime=minutes(4 + 5 * ADVICE.millions),
+    params:
+        code=code_of("plot_advice_confidence"),
+        published=not CONFIG.advice.empirical,
+    script:
+        "../scripts/plot_advice_confidence.py"
+
+
+rule judge_advice_claims:
+    input:
+        ADVICE.tables(*ADVICE.simulations),
+    output:
+        "results/advice/claims.csv",
+    log:
+        "results/logs/judge_advice_claims.log",
+    threads: 1
+    resources:
+        mem_mb=memory(300 + 250 * ADVICE.millions),
+        runtime=minutes(5 + 10 * ADVICE.millions),
+    params:
+        code=code_of("judge_advice_claims"),
+        seed=CONFIG.seed,
+        advice=ADVICE.only("perceptual_noise", "replay"),
+    script:
+        "../scripts/judge_advice_claims.py"
+
+
+rule write_advice_section:
+    input:
+        people=ADVICE.people,
+        tables=ADVICE.tables(),
+        claims="results/advice/claims.csv",
+        pictures=[*expand("results/advice/figures/fig{n}.png", n=range(1, 7)), "results/advice/figures/kinematograms.gif"],
+    output:
+        "results/sections/advice.json",
+    log:
+        "results/logs/write_advice_section.log",
+    threads: 1
+    resources:
+        mem_mb=memory(300 + 250 * ADVICE.millions),
+        runtime=minutes(4 + 5 * ADVICE.millions),
+    params:
+        code=code_of("write_advice_section"),
+        published=not CONFIG.advice.empirical,
+        made_with=CONFIG.at("seed", "advice"),
+    script:
+        "../scripts/write_advice_section.py"

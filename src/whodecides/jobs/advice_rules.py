@@ -1,0 +1,59 @@
+"""What the advice study's rules take from the settings."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from whodecides.jobs.rules import resource_file
+from whodecides.settings.advice import PAPER_MODELS, SIMULATION_KEYS, AdviceSettings
+
+
+@dataclass(frozen=True)
+class AdviceJobs:
+    settings: AdviceSettings
+    simulations = tuple(SIMULATION_KEYS)
+
+    def only(self, *keys: str) -> dict[str, Any]:
+        """Just these settings, so that a change to another reruns nothing."""
+        wanted = {*keys, "empirical"} if "replay" in keys and self.settings.replay else set(keys)
+        return self.settings.model_dump(mode="json", include=wanted)
+
+    def simulation_settings(self, wildcards: Any) -> dict[str, Any]:
+        frames = ["kinematogram"] if self.settings.adviser.sees_frames else []
+        return self.only(*SIMULATION_KEYS[wildcards.model], *frames)
+
+    @property
+    def basic_beliefs(self) -> dict[str, Any]:
+        priors = [f"{arm}_prior_{side}" for arm in ("own", "ai") for side in ("right", "wrong")]
+        return self.only(*priors, "tail", "cost", "unasked_trials")
+
+    @staticmethod
+    def tables(*models: str) -> list[str]:
+        return [f"results/advice/trials/{model}.csv" for model in models or PAPER_MODELS]
+
+    @property
+    def people(self) -> list[str]:
+        if self.settings.empirical:
+            return [self.settings.empirical]
+        summaries = ("by_participant", "by_trial", "by_confidence")
+        return [resource_file(f"kumar2021/{name}.csv") for name in summaries]
+
+    @property
+    def millions(self) -> float:
+        """Millions of trials in a table, by which memory and time grow."""
+        simulated = self.settings.participants * self.settings.trials / 1e6
+        return max(simulated, millions_of_rows([self.settings.empirical or ""]))
+
+    @property
+    def sampling_seconds(self) -> float:
+        if self.settings.ability_method != "nuts":
+            return 0
+        sweeps = self.settings.ability_draws + 400
+        return 30 + 1e6 * self.millions * self.settings.trials * sweeps * 2.5e-7
+
+
+def millions_of_rows(paths: list[str]) -> float:
+    """A generous guess from the size of people's files, at 20 bytes a row. Readers stop at 2."""
+    given = [Path(path) for path in paths if path]
+    files = [file for path in given for file in (path.iterdir() if path.is_dir() else [path])]
+    return min(sum(file.stat().st_size for file in files if file.is_file()) / 20e6, 2)

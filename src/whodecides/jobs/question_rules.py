@@ -1,0 +1,63 @@
+"""What the rules of the advice study's open questions take from the settings."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from whodecides.errors import InputError, exit_on_bad_input
+from whodecides.jobs.rules import resource_file
+from whodecides.settings.advice import PAPER_MODELS, SIMULATION_KEYS, AdviceSettings
+from whodecides.settings.advice_questions import MOST_EXACT_TRIALS
+
+_BELIEFS = ("own_prior_right", "own_prior_wrong", "tail", "unasked_trials", "asks_when_higher")
+_PRIOR_AND_COST = ("ai_prior_right", "ai_prior_wrong", "cost")
+_NOT_SIMULATED = {"replay", "ability_method", "ability_draws"}
+_SIMULATED = {key for keys in SIMULATION_KEYS.values() for key in keys} - _NOT_SIMULATED
+_REAL_AI = {"kind", "pixel_noise", "table", "table_order"}
+
+
+def dotted(keys: Any) -> list[str]:
+    return [f"advice.{key}" for key in keys]
+
+
+@dataclass(frozen=True)
+class QuestionJobs:
+    settings: AdviceSettings
+    models = PAPER_MODELS
+    policy_keys = ("trials", *_BELIEFS, "lapse", *_PRIOR_AND_COST, "temperature")
+    map_keys = ("trials", *_BELIEFS, "lapse", "perceptual_noise", "max_coherence")
+
+    def _exact(self, keys: tuple[str, ...]) -> dict[str, Any]:
+        with exit_on_bad_input():
+            if self.settings.trials > MOST_EXACT_TRIALS:
+                raise InputError(
+                    f"advice.trials: `advice_optimal` takes {MOST_EXACT_TRIALS} at most, as its "
+                    "time and memory grow with the fourth power. Lower it, or leave out the target."
+                )
+        return self.settings.model_dump(mode="json", include=set(keys))
+
+    def policy_settings(self, wildcards: Any) -> dict[str, Any]:
+        """A function of the job, so that too many trials stop only a run that needs this rule."""
+        return self._exact(self.policy_keys)
+
+    def map_settings(self, wildcards: Any) -> dict[str, Any]:
+        return self._exact(self.map_keys)
+
+    @property
+    def states(self) -> float:
+        """The exact solution's states, as a multiple of those at the paper's size."""
+        return (self.settings.trials / 240) ** 4
+
+    def with_coin(self, *more: str) -> dict[str, Any]:
+        """All that shapes simulated people, with the paper's adviser whatever the config's is."""
+        keys, not_coin = {*_SIMULATED, *more}, {"adviser": _REAL_AI}
+        return self.settings.model_dump(mode="json", include=keys, exclude=not_coin)
+
+    def keys(self, *more: str) -> list[str]:
+        """The dotted keys of `with_coin`."""
+        plain = self.with_coin(*more)
+        return dotted([*(f"adviser.{key}" for key in plain.pop("adviser")), *plain])
+
+    @property
+    def published(self) -> dict[str, str]:
+        names = ("by_participant", "by_confidence")
+        return {name: resource_file(f"kumar2021/{name}.csv") for name in names}

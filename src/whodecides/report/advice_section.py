@@ -1,0 +1,130 @@
+"""The advice study's part of the report."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from whodecides.advice.summaries import by_person, opening_and_close
+from whodecides.report.advice_belief_figure import CHOICE_RULE
+from whodecides.report.advice_people import People
+from whodecides.report.page import Section, heading, paragraph, picture, table
+
+# By file: the caption, and what the picture shows to someone who cannot see it.
+_PICTURES = {
+    "fig1": (
+        "Figure 1. (a) One step of the dots at four coherences. The coherent dots are coloured "
+        "here, and not in the task. (b) The events of a trial.",
+        "Four fields of arrows in which more and more point right, above a flow chart of a trial",
+    ),
+    "kinematograms": (
+        "The kinematograms of Figure 1 in motion.",
+        "An animation of four fields of moving dots, with more and more drifting right",
+    ),
+    "fig2": (
+        "Figure 2. Beliefs of three simulated people under `basic`, before each trial. The AI's "
+        "utility is its accuracy less the cost. A person asks while the top of the AI's band is "
+        f"above the dotted line. {CHOICE_RULE}",
+        "Six panels of belief bands over trials, for the AI and for oneself in three people",
+    ),
+    "fig3": (
+        "Figure 3. Who asked on which trial, with people sorted by how often they asked. For the "
+        "paper's participants we hold only each one's total.",
+        "Asking by participant and trial, for real people and three models",
+    ),
+    "fig4": (
+        "Figure 4. The share of people who ask on each trial, with 95 % Wilson intervals.",
+        "Four curves of the ask rate over trials, for real people and three models",
+    ),
+    "fig5": (
+        "Figure 5. How a coherence becomes a percept, an answer and a confidence.",
+        "A uniform density of coherence above a normal density of percepts, shaded by confidence",
+    ),
+    "fig6": (
+        "Figure 6. Accuracy and asking by confidence, over all trials. Bars show 95 % intervals "
+        "clustered by participant. The paper's participants' values were read from a plot, to "
+        "about ±0.01, and have no interval.",
+        "Bars of accuracy and of ask rate by confidence, for real people and the difficulty model",
+    ),
+}
+
+
+def _describe(
+    source: str, rates: Sequence[float], opening: float, close: float
+) -> dict[str, object]:
+    each = np.asarray(rates)
+    return {
+        "source": source,
+        "people": len(each),
+        "ask rate": each.mean(),
+        "first twelfth": opening,
+        "last sixth": close,
+        "SD between people": each.std(),
+        "ask under 10 %": int((each < 0.1).sum()),
+        "ask over 90 %": int((each > 0.9).sum()),
+    }
+
+
+def _comparison(people: People, tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    rows = []
+    if people.table is None:
+        totals = people.by_participant
+        opening, close = totals["asks_first_20"].mean() / 20, totals["asks_last_40"].mean() / 40
+        rows.append(_describe(people.label, totals["asks"] / totals["trials"], opening, close))
+    sources = {people.label: people.table} | {f"Simulated: {m}": t for m, t in tables.items()}
+    for source, trials in sources.items():
+        if trials is not None:
+            asked = by_person(trials, "asked")
+            ends = (float(rates.mean()) for rates in opening_and_close(asked))
+            rows.append(_describe(source, np.nanmean(asked, axis=1), *ends))
+    return pd.DataFrame(rows)
+
+
+def _findings(claims: pd.DataFrame, comparison: pd.DataFrame) -> list[str]:
+    counts = claims["verdict"].value_counts()
+    findings = [
+        f"Advice: {counts.get('reproduced', 0)} of {len(claims)} claims are reproduced, "
+        f"{counts.get('not reproduced', 0)} not reproduced and {counts.get('not testable', 0)} "
+        "not testable."
+    ]
+    for claim in claims[claims["verdict"] == "not reproduced"].itertuples():
+        findings.append(
+            f"Not reproduced: “{claim.claim}”. We measure {claim.measured:.3f} "
+            f"({claim.low:.3f} to {claim.high:.3f}); the paper has: {claim.paper}."
+        )
+    real, model = comparison["SD between people"].iloc[[0, -1]]
+    findings.append(
+        f"Ask rates differ between the real people with an SD of {real:.2f}, and between those "
+        f"simulated from `difficulty` with an SD of {model:.2f}."
+    )
+    return findings
+
+
+def advice_section(
+    claims: pd.DataFrame,
+    pictures: Sequence[str],
+    people: People,
+    tables: Mapping[str, pd.DataFrame],
+) -> Section:
+    comparison, files = _comparison(people, tables), {Path(file).stem: file for file in pictures}
+    return Section(
+        title="Asking an AI for advice (Kumar et al. 2021)",
+        findings=_findings(claims, comparison),
+        blocks=[
+            paragraph(
+                "People judge which way dots move, and may then ask an AI. The paper explains when "
+                "they ask with a bandit that weighs the AI against oneself. Our values come from "
+                "simulated people, who meet the same sessions under every model."
+            ),
+            heading("Claims"),
+            table(
+                claims.drop(columns="study"),
+                "Each claim, with a 95 % interval that resamples participants unless its rule "
+                "says otherwise.",
+            ),
+            heading("Figures"),
+            *(picture(files[name], text, alt=alt) for name, (text, alt) in _PICTURES.items()),
+            table(comparison, "Asking by real and by simulated people."),
+        ],
+    )

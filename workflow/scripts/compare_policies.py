@@ -1,0 +1,10 @@
+from whodecides.advice.optimality import POLICIES, compare_policies
+from whodecides.files import write_table
+from whodecides.jobs.context import workflow_job
+from whodecides.progress import progress
+from whodecides.settings.advice import AdviceSettings
+
+with workflow_job() as job:
+    settings = AdviceSettings(**job.params.advice)
+    with progress("Trials solved", 2 * len(POLICIES) * settings.trials) as advance:
+        write_table(job.output[0], compare_policies(settings, advance))

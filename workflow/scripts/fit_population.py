@@ -1,0 +1,15 @@
+from whodecides.files import read_table, write_table
+from whodecides.inference.population import Bank, traits_of
+from whodecides.inference.population_smc import fit_population
+from whodecides.jobs.context import workflow_job
+from whodecides.settings.advice import AdviceSettings
+from whodecides.settings.advice_questions import PopulationSettings
+from whodecides.streams import stream_key
+
+with workflow_job() as job:
+    settings = PopulationSettings(**job.params.fit)
+    traits = traits_of(AdviceSettings(**job.params.advice), settings)
+    bank = Bank.from_table(read_table(job.input.bank))
+    observed = read_table(job.input.observed).iloc[0]
+    seed, chain = stream_key(job.params.seed, job.wildcards.stage), int(job.wildcards.chain)
+    write_table(job.output[0], fit_population(bank, traits, observed, settings.draws, seed, chain))

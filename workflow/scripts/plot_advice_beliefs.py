@@ -1,0 +1,8 @@
+from whodecides.jobs.context import workflow_job
+from whodecides.report.advice_belief_figure import draw_beliefs
+from whodecides.report.advice_tables import read_simulated
+from whodecides.report.style import save_figure
+
+with workflow_job() as job:
+    table = read_simulated(job.input)["basic"]
+    save_figure(job.output.png, *draw_beliefs(table, job.params.advice))

@@ -1,0 +1,10 @@
+from whodecides.jobs.context import workflow_job
+from whodecides.report.advice_asking_figures import draw_confidence
+from whodecides.report.advice_people import read_people
+from whodecides.report.advice_tables import read_simulated
+from whodecides.report.style import save_figure
+
+with workflow_job() as job:
+    people = read_people(job.input.people, published=job.params.published)
+    tables = read_simulated(job.input.tables)
+    save_figure(job.output.png, *draw_confidence(people, tables["difficulty"]))

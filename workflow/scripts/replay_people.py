@@ -1,0 +1,16 @@
+from whodecides.advice.replay import replayed_groups
+from whodecides.advice.study import study_table
+from whodecides.files import write_table
+from whodecides.jobs.context import workflow_job
+from whodecides.progress import progress
+from whodecides.settings.advice import AdviceSettings
+from whodecides.trials import read_trials
+
+with workflow_job() as job:
+    settings, seed = AdviceSettings(**job.params.advice), job.params.seed
+    people = read_trials(job.input.people).table
+    groups = replayed_groups(people, settings, seed)
+    with progress("Participants", people["participant"].nunique()) as advance:
+        write_table(
+            job.output[0], study_table(job.wildcards.model, groups, settings, seed, advance)
+        )

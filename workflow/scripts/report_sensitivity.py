@@ -1,0 +1,17 @@
+import pandas as pd
+
+from whodecides.files import read_table, write_table
+from whodecides.jobs.context import workflow_job
+from whodecides.report.sensitivity_section import (
+    sensitivity_figure,
+    sensitivity_section,
+    shares_that_hold,
+)
+from whodecides.report.style import save_figure
+
+with workflow_job() as job:
+    runs = pd.concat(map(read_table, job.input), ignore_index=True)
+    shares = shares_that_hold(runs)
+    write_table(job.output.table, shares)
+    save_figure(job.output.png, sensitivity_figure(shares), shares)
+    sensitivity_section(runs, job.output.png, job.params.made_with).save(job.output.section)

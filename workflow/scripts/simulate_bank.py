@@ -1,0 +1,14 @@
+from whodecides.files import read_table, write_table
+from whodecides.inference.population import simulate_bank, traits_of
+from whodecides.jobs.context import workflow_job
+from whodecides.progress import progress
+from whodecides.settings.advice import AdviceSettings
+from whodecides.settings.advice_questions import PopulationSettings
+
+with workflow_job() as job:
+    advice, settings = AdviceSettings(**job.params.advice), PopulationSettings(**job.params.fit)
+    traits = traits_of(advice, settings)
+    pilot = read_table(job.input[0]) if job.input else None
+    with progress("People", settings.bank) as advance:
+        bank = simulate_bank(advice, traits, settings.bank, job.params.seed, pilot, advance)
+    write_table(job.output[0], bank.to_table(traits))

@@ -1,0 +1,8 @@
+from whodecides.advice.group_statistics import published_statistics
+from whodecides.files import read_table, write_table
+from whodecides.jobs.context import workflow_job
+from whodecides.report.advice_claims import PEOPLES_ACCURACY
+
+with workflow_job() as job:
+    tables = read_table(job.input.by_participant), read_table(job.input.by_confidence)
+    write_table(job.output[0], published_statistics(*tables, PEOPLES_ACCURACY).to_frame().T)

@@ -1,0 +1,12 @@
+from whodecides.files import read_table
+from whodecides.jobs.context import workflow_job
+from whodecides.report.advice_people import read_people
+from whodecides.report.advice_section import advice_section
+from whodecides.report.advice_tables import read_simulated
+
+with workflow_job() as job:
+    people = read_people(job.input.people, published=job.params.published)
+    claims, tables = read_table(job.input.claims), read_simulated(job.input.tables)
+    section = advice_section(claims, job.input.pictures, people, tables)
+    section.made_with = job.params.made_with
+    section.save(job.output[0])
