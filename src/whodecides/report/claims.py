@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
+
+from whodecides.report.page import Table, table
 
 Verdict = Literal["reproduced", "not reproduced", "not testable"]
 RESAMPLES = 10_000
@@ -77,3 +79,21 @@ def bootstrap(
 
 def claims_table(claims: Iterable[Claim]) -> pd.DataFrame:
     return pd.DataFrame([asdict(claim) for claim in claims])
+
+
+def findings(claims: pd.DataFrame) -> list[str]:
+    """The tally of one study's verdicts, and each claim that failed."""
+    counts = claims["verdict"].value_counts()
+    tally = ", ".join(f"{counts.get(verdict, 0)} {verdict}" for verdict in get_args(Verdict))
+    return [f"The {claims['study'].iloc[0]} paper's {len(claims)} claims: {tally}."] + [
+        f"Not reproduced: “{claim.claim}”. We measure {claim.measured:.3f} "
+        f"({claim.low:.3f} to {claim.high:.3f}); the paper has: {claim.paper}."
+        for claim in claims[claims["verdict"] == "not reproduced"].itertuples()
+    ]
+
+
+def claims_block(
+    claims: pd.DataFrame, caption: str = "Each claim, with our value and its 95 % interval."
+) -> Table:
+    first = ["claim", "verdict", "paper", "measured", "low", "high"]
+    return table(claims[[*first, "rule", "note"]], caption)
