@@ -1,5 +1,5 @@
 from whodecides.jobs.context import workflow_job
-from whodecides.report.advice_task_figures import save_animation
+from whodecides.report.advice.task_figures import save_animation
 from whodecides.settings.advice import AdviceSettings
 
 with workflow_job() as job:

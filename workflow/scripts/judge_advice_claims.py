@@ -1,7 +1,7 @@
 from whodecides.files import write_table
 from whodecides.jobs.context import workflow_job
-from whodecides.report.advice_claims import advice_claims
-from whodecides.report.advice_tables import read_simulated
+from whodecides.report.advice.claims import advice_claims
+from whodecides.report.advice.tables import read_simulated
 from whodecides.report.claims import claims_table
 from whodecides.settings.advice import AdviceSettings
 

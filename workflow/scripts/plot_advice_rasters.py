@@ -1,7 +1,7 @@
 from whodecides.jobs.context import workflow_job
-from whodecides.report.advice_asking_figures import draw_rasters
-from whodecides.report.advice_people import read_people
-from whodecides.report.advice_tables import read_simulated
+from whodecides.report.advice.asking_figures import draw_rasters
+from whodecides.report.advice.people import read_people
+from whodecides.report.advice.tables import read_simulated
 from whodecides.report.style import save_figure
 
 with workflow_job() as job:

@@ -1,5 +1,5 @@
 from whodecides.jobs.context import workflow_job
-from whodecides.report.advice_task_figures import draw_task
+from whodecides.report.advice.task_figures import draw_task
 from whodecides.report.style import save_figure
 from whodecides.settings.advice import AdviceSettings
 

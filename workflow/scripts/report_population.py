@@ -7,7 +7,7 @@ from whodecides.files import read_table, write_table
 from whodecides.inference.population import Bank, traits_of
 from whodecides.inference.population_checks import diagnostics, parameter_table, predictive_table
 from whodecides.jobs.context import workflow_job
-from whodecides.report.population_section import population_figure, population_section
+from whodecides.report.advice.population_section import population_figure, population_section
 from whodecides.report.style import save_figure
 from whodecides.settings.advice import AdviceSettings
 from whodecides.settings.advice_questions import PopulationSettings

@@ -1,8 +1,8 @@
 from whodecides.files import read_table
 from whodecides.jobs.context import workflow_job
-from whodecides.report.advice_people import read_people
-from whodecides.report.advice_section import advice_section
-from whodecides.report.advice_tables import read_simulated
+from whodecides.report.advice.people import read_people
+from whodecides.report.advice.section import advice_section
+from whodecides.report.advice.tables import read_simulated
 
 with workflow_job() as job:
     people = read_people(job.input.people, published=job.params.published)

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from whodecides.advice.summaries import by_person, opening_and_close
-from whodecides.report.advice_belief_figure import CHOICE_RULE
-from whodecides.report.advice_people import People
+from whodecides.report.advice.belief_figure import CHOICE_RULE
+from whodecides.report.advice.people import People
 from whodecides.report.page import Section, heading, paragraph, picture, table
 
 # By file: the caption, and what the picture shows to someone who cannot see it.

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from whodecides.advice.summaries import asks_by_trial, by_confidence, by_person, wilson_interval
-from whodecides.report.advice_people import People
+from whodecides.report.advice.people import People
 from whodecides.report.style import BLACK, BLUE, ORANGE, new_figure
 
 Tables = Mapping[str, pd.DataFrame]

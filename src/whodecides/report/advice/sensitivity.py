@@ -6,7 +6,7 @@ import pandas as pd
 
 from whodecides.advice.study import study_tables
 from whodecides.progress import Advance, unwatched
-from whodecides.report.advice_claims import advice_claims
+from whodecides.report.advice.claims import advice_claims
 from whodecides.report.claims import claims_table
 from whodecides.settings.advice import AdviceSettings
 from whodecides.settings.advice_questions import READINGS

@@ -1,0 +1,1 @@
+"""Figures, claims and report sections of the advice study."""
