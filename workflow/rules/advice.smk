@@ -91,7 +91,7 @@ else:
     rule simulate_people:
         input:
             stimuli="results/advice/stimuli.csv",
-            items=CONFIG.advice.adviser.table or [],
+            answers=CONFIG.advice.adviser.table or [],
         output:
             "results/advice/trials/{model}.csv",
         log:
