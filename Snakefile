@@ -1,4 +1,4 @@
-"""whodecides: `snakemake --cores N` reproduces both papers. See docs/outputs.md for the targets."""
+"""whodecides: `snakemake --cores N` reproduces both papers. docs/outputs.md lists the targets."""
 
 from snakemake.utils import min_version
 
@@ -11,3 +11,14 @@ include: "workflow/rules/advice_questions.smk"
 include: "workflow/rules/fitting.smk"
 include: "workflow/rules/planning.smk"
 include: "workflow/rules/delegation.smk"
+include: "workflow/rules/report.smk"
+
+
+rule papers:
+    """Both papers: every figure, the verdicts and the report."""
+    input:
+        "results/claims.csv",
+        "results/report.html",
+        expand("results/advice/figures/fig{n}.{kind}", n=range(1, 7), kind=FIGURE_KINDS),
+        expand("results/delegation/figures/fig{n}.{kind}", n=range(1, 4), kind=FIGURE_KINDS),
+    default_target: True

@@ -1,9 +1,19 @@
 from pathlib import Path
 
-from whodecides.config import load_config
+from whodecides.config import Config, load_config
 from whodecides.errors import exit_on_bad_input
+from whodecides.fingerprint import fingerprint
 from whodecides.jobs.delegation import STUDY_PATTERN, DelegationJobs
-from whodecides.jobs.rules import code_of, figure_files, memory, minutes, resource_file
+from whodecides.jobs.rules import (
+    FIGURE_KINDS,
+    PAGE_TEMPLATE,
+    code_of,
+    figure_files,
+    in_report,
+    memory,
+    minutes,
+    resource_file,
+)
 
 with exit_on_bad_input():
     own_file = Path("config/config.yaml")

@@ -1,6 +1,8 @@
 rule delegation:
+    """The delegation paper: its figures, its claims and its section of the report."""
     input:
-        "results/sections/delegation.json",
+        in_report("delegation"),
+        expand("results/delegation/figures/fig{n}.{kind}", n=range(1, 4), kind=FIGURE_KINDS),
 
 
 rule delegation_fig1:
@@ -204,7 +206,6 @@ rule judge_delegation:
 rule summarise_delegation:
     input:
         figures=expand("results/delegation/figures/fig{n}.png", n=(1, 2, 3)),
-        others=expand("results/delegation/figures/fig{n}.{kind}", n=(1, 2, 3), kind=("pdf", "csv")),
         lengths="results/delegation/lengths.csv",
         navigators="results/delegation/navigators.csv",
         claims="results/delegation/claims.csv",

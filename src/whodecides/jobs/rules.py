@@ -2,12 +2,15 @@
 
 import math
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from whodecides.fingerprint import fingerprint
 from whodecides.jobs.launch import workflow_root
 
 Resource = Callable[[Any, int], int]
+FIGURE_KINDS = ("png", "pdf", "csv")
+PAGE_TEMPLATE = Path(__file__).parent.parent / "report" / "templates" / "page.html"
 
 
 def code_of(script: str) -> str:
@@ -31,4 +34,9 @@ def minutes(measured_seconds: float) -> Resource:
 
 def figure_files(stem: str) -> dict[str, str]:
     """The outputs of a figure, for `**figure_files(...)` in a rule."""
-    return {kind: f"{stem}.{kind}" for kind in ("png", "pdf", "csv")}
+    return {kind: f"{stem}.{kind}" for kind in FIGURE_KINDS}
+
+
+def in_report(section: str) -> str:
+    """For a target's `input`: builds results/sections/<section>.json and shows it in the report."""
+    return f"results/sections/.{section}.shown"

@@ -5,6 +5,7 @@ import random
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,16 +14,20 @@ from numpy.typing import NDArray
 
 from whodecides.errors import InputError
 from whodecides.learning.runner import Game, Runner
+from whodecides.learning.solver import greedy
 from whodecides.learning.task import Games, TabularTask, require_shape
 from whodecides.progress import Advance, unwatched
 from whodecides.settings.learning import POLICY_DRAWS, IBLSettings, pyibl_objection
 from whodecides.streams import stream
 
+_WORTHLESS = -1e30
+
 
 class PyIBLLearner:
     """PyIBL's `respond` would store a provisional instance during a game, which the paper does not.
 
-    So the clock is advanced by hand, and each step is entered afterwards with `populate`.
+    So each decision also offers a new, worthless option, which takes the response. The real steps
+    are entered afterwards with `populate`.
     """
 
     def __init__(self, task: TabularTask, settings: IBLSettings, seed: int = 0) -> None:
@@ -32,7 +37,11 @@ class PyIBLLearner:
         self.rng = stream(seed, "pyibl")
         with warnings.catch_warnings(action="ignore"):  # its advice about unusual settings
             self.agent = pyibl.Agent(
-                noise=settings.noise, decay=settings.decay, temperature=settings.tau
+                noise=settings.noise,
+                decay=settings.decay,
+                temperature=settings.tau,
+                default_utility=_WORTHLESS,
+                default_utility_populates=False,
             )
         self.agent.populate(list(range(task.states * task.actions)), settings.default_utility)
 
@@ -49,8 +58,11 @@ class PyIBLLearner:
             random.setstate(outer)
 
     def _choose(self, agent: Any, state: int) -> int:
-        first = state * self.shape[1]
-        return int(agent.choose(list(range(first, first + self.shape[1])))) - first
+        """Ticks the clock."""
+        first, spare = state * self.shape[1], -1 - agent.time
+        choice = agent.choose([*range(first, first + self.shape[1]), spare])
+        agent.respond(_WORTHLESS, spare)
+        return int(choice) - first
 
     def _store(self, game: Game, steps: int, outcome: float) -> None:
         discount = self.settings.discount if self.settings.feedback == "discounted" else 1
@@ -63,16 +75,14 @@ class PyIBLLearner:
         log, learns = Games.blank(runner.task, games), agent is self.agent
         at_once = learns and self.settings.feedback == "immediate"
 
-        def tick_and_choose(state: int) -> int:
-            agent.advance()
-            return self._choose(agent, state)
-
         def store_last_step(game: Game) -> None:
             self._store(game, 1, game.rewards[-1])
 
         with self._seeded(agent, runner.rng):
             for number in range(games):
-                game = runner.play(tick_and_choose, store_last_step if at_once else None)
+                game = runner.play(
+                    partial(self._choose, agent), store_last_step if at_once else None
+                )
                 if learns and not at_once:
                     self._store(game, len(game.actions), sum(game.rewards))
                 game.record(log, number)
@@ -87,9 +97,16 @@ class PyIBLLearner:
         return self._play(copy.deepcopy(self.agent), runner, games, unwatched)
 
     def policy(self, draws: int = POLICY_DRAWS) -> NDArray[np.float64]:
-        agent, counts = copy.deepcopy(self.agent), np.zeros(self.shape)
+        agent, rng = copy.deepcopy(self.agent), copy.deepcopy(self.rng)
         agent.advance()
-        with self._seeded(agent, copy.deepcopy(self.rng)):
-            for state, _ in np.ndindex(self.shape[0], draws):
-                counts[state, self._choose(agent, state)] += 1
+        counts, options = np.zeros(self.shape), np.arange(np.prod(self.shape)).reshape(self.shape)
+        with self._seeded(agent, rng):
+            for state, offered in enumerate(options.tolist()):
+                values = [[_blended(agent, option) for option in offered] for _ in range(draws)]
+                counts[state] = greedy(np.array(values)).sum(axis=0)
         return counts / draws
+
+
+def _blended(agent: Any, option: int) -> float:
+    """PyIBL has no public way to choose again and again without ticking, so ask its memory."""
+    return float(agent._memory.blend("_utility", {"_decision": option}))

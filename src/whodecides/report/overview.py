@@ -1,0 +1,110 @@
+"""results/report.html: every section that has been built, and how it was made."""
+
+import platform
+from collections.abc import Iterator, Mapping
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from whodecides.jobs import checksums
+from whodecides.report.advice.departures import DEPARTURES as ADVICE_DEPARTURES
+from whodecides.report.delegation.departures import DEPARTURES as DELEGATION_DEPARTURES
+from whodecides.report.page import Section, heading, paragraph, table, write_page
+
+ORDER = (
+    "advice",
+    "delegation",
+    "advice_optimal",
+    "advice_population",
+    "advice_sensitivity",
+    "advice_advisers",
+    "recovery",
+    "power",
+    "delegation_managers",
+    "delegation_sweeps",
+)
+_PACKAGES = "whodecides snakemake numpy scipy pandas numba matplotlib pymc pyibl"
+DEPARTURES = {"Advice": ADVICE_DEPARTURES, "Delegation": DELEGATION_DEPARTURES}
+
+
+def _dotted(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in values.items():
+        if isinstance(value, Mapping):
+            yield from _dotted(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value
+
+
+def departures_table(study: str) -> pd.DataFrame:
+    frame = pd.DataFrame(DEPARTURES[study], columns=["The paper", "Our default", "Why", "Setting"])
+    return frame.assign(Setting=[f"`{key}`" if key else "" for key in frame["Setting"]])
+
+
+def _departures() -> Section:
+    blocks = [table(departures_table(study), f"{study}.") for study in DEPARTURES]
+    return Section(title="Where we depart from the printed papers", blocks=list(blocks))
+
+
+def _provenance(settings: dict[str, Any], changed: list[str]) -> Section:
+    packages = {name: version(name) for name in _PACKAGES.split()}
+    versions = {"Python": platform.python_version()} | packages
+    values = pd.DataFrame([(k, str(v)) for k, v in settings.items()], columns=["key", "value"])
+    differing = values[values["key"].isin(changed)]
+    return Section(
+        title="Settings, seed and versions",
+        blocks=[
+            paragraph(f"The seed is {settings['seed']}."),
+            table(differing, "Settings that differ from the defaults.")
+            if changed
+            else paragraph(
+                "Every setting has its default, which is the papers' where they give one."
+            ),
+            table(values, "All settings.", folded=True),
+            heading("Versions"),
+            table(pd.DataFrame(versions.items(), columns=["package", "version"]), "Versions."),
+        ],
+    )
+
+
+def _warnings(
+    sections: dict[str, Section], settings: dict[str, Any], changed: list[str]
+) -> Iterator[str]:
+    if departing := [key for key in changed if key.split(".")[0] in ("advice", "delegation")]:
+        yield (
+            f"This run changes {len(departing)} of the studies' settings, such as "
+            f"`{departing[0]}`. Its verdicts are not those of the papers' design."
+        )
+    for name, section in sections.items():
+        made_with = dict(_dotted(section.made_with))
+        if stale := [key for key, value in made_with.items() if settings.get(key) != value]:
+            yield (
+                f"“{section.title}” was built with other settings than those listed here: "
+                f"`{stale[0]}` was {made_with[stale[0]]}. Run the target `{name}` to update it."
+            )
+
+
+def _built(folder: Path) -> dict[str, bytes]:
+    found = {file.stem: file for file in sorted(folder.glob("[!.]*.json"))}
+    for file in found.values():
+        checksums.verify(file)
+    return {name: found[name].read_bytes() for name in (*ORDER, *found) if name in found}
+
+
+def write_report(
+    path: Path, folder: Path, settings: Mapping[str, Any], defaults: Mapping[str, Any]
+) -> None:
+    """Jobs may call this at the same time. Each repeats it until no section has come meanwhile."""
+    now, usual = dict(_dotted(settings)), dict(_dotted(defaults))
+    changed = [key for key, value in now.items() if usual.get(key) != value]
+    shown = None
+    while (built := _built(folder)) != shown:
+        sections = {name: Section.model_validate_json(text) for name, text in built.items()}
+        write_page(
+            path,
+            "Who should decide, the person or the AI?",
+            [*sections.values(), _departures(), _provenance(now, changed)],
+            warnings=list(_warnings(sections, now, changed)),
+        )
+        shown = built

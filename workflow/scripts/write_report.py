@@ -1,0 +1,11 @@
+from pathlib import Path
+
+from whodecides.files import write_text
+from whodecides.jobs.context import workflow_job
+from whodecides.report.overview import write_report
+
+with workflow_job() as job:
+    page, sections = Path("results/report.html"), Path("results/sections")
+    write_report(page, sections, job.params.settings, job.params.defaults)
+    if job.wildcards:
+        write_text(job.output[0], "")
