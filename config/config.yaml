@@ -88,8 +88,6 @@ advice:
     bad_spell_trials: 10
     # The AI's accuracy during it.
     bad_spell_accuracy: 0.5
-    # A file of items and a model's answers to them.
-    table: null
 
   # The moving dots. The paper gives only the duration.
   kinematogram:
@@ -228,6 +226,17 @@ advice_sensitivity:
   readings: [ours, printed_sign, printed_failures, printed_difficulty, all_printed, ai_falls, ai_flat, standard_ability, weighed_advice, noisier_people]
   # Bootstrap resamples behind each claim's interval.
   resamples: 1000
+
+# The target `advice_advisers`. The people and the paper's adviser are `advice`'s.
+advice_advisers:
+  # How the simulated people decide to ask.
+  model: difficulty
+  # One motion-energy adviser for each SD of noise in its camera. A dot has brightness 1.
+  pixel_noise: [1.0, 2.0, 3.0]
+  # One adviser for each file of items and a model's answers. See docs/advice-questions.md.
+  tables: []
+  # Whether each person meets a table's items in a random order, or all in the file's.
+  shuffle: true
 
 # Fitting the asking models to data.
 fit:

@@ -10,6 +10,7 @@ from whodecides.errors import InputError
 from whodecides.files import PathLike
 from whodecides.settings.advice import AdviceSettings
 from whodecides.settings.advice_questions import (
+    AdviserComparisonSettings,
     OptimalSettings,
     PopulationSettings,
     SensitivitySettings,
@@ -45,6 +46,7 @@ class Config(Settings):
     advice_optimal: OptimalSettings = OptimalSettings()
     advice_population: PopulationSettings = PopulationSettings()
     advice_sensitivity: SensitivitySettings = SensitivitySettings()
+    advice_advisers: AdviserComparisonSettings = AdviserComparisonSettings()
     fit: FitSettings = FitSettings()
     recovery: RecoverySettings = RecoverySettings()
     power: PowerSettings = PowerSettings()

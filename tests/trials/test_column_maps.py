@@ -121,7 +121,7 @@ def test_the_offered_map_works_as_printed(read):
     ("columns", "message"),
     [
         ("", r"map\.yaml is empty"),
-        ("version: 2", r"map\.yaml: version: .*format 1, not '2'"),
+        ("version: 2\nnew_key: x", r"map\.yaml: version: .*format 1, not '2'"),
         ("participnat: x", r"map\.yaml: .*Did you mean `participant`"),
         ("asked: {form: x}", r"map\.yaml: asked: .*Did you mean `from`"),
         ("asked:", r"map\.yaml: asked: is empty"),

@@ -7,7 +7,7 @@ rule advice:
     """The advice paper: its figures, its claims and its section of the report."""
     input:
         "results/sections/advice.json",
-        expand("results/advice/figures/fig{n}.{kind}", n=range(1, 7), kind=["png", "pdf", "csv"]),
+        expand("results/advice/figures/fig{n}.{kind}", n=range(1, 7), kind=FIGURE_KINDS),
     localrule: True
 
 
@@ -68,7 +68,7 @@ if CONFIG.advice.replay:
 
     rule replay_people:
         input:
-            people=CONFIG.advice.empirical,
+            people=ADVICE.people,
         output:
             "results/advice/trials/{model}.csv",
         log:
@@ -91,7 +91,6 @@ else:
     rule simulate_people:
         input:
             stimuli="results/advice/stimuli.csv",
-            answers=CONFIG.advice.adviser.table or [],
         output:
             "results/advice/trials/{model}.csv",
         log:
@@ -112,14 +111,18 @@ else:
 
 rule plot_advice_task:
     output:
-        png=report("results/advice/figures/fig1.png", caption="../report/advice_fig1.rst", category="Advice"),
+        png=report(
+            "results/advice/figures/fig1.png",
+            caption="../report/advice_fig1.rst",
+            category="Advice",
+        ),
         pdf="results/advice/figures/fig1.pdf",
         csv="results/advice/figures/fig1.csv",
     log:
         "results/logs/plot_advice_task.log",
     threads: 1
     resources:
-        mem_mb=memory(300),
+        mem_mb=memory(300 + 8 * ADVICE.dots_mb),
         runtime=minutes(4),
     params:
         code=code_of("plot_advice_task"),
@@ -131,12 +134,16 @@ rule plot_advice_task:
 
 rule animate_dots:
     output:
-        report("results/advice/figures/kinematograms.gif", caption="../report/advice_dots.rst", category="Advice"),
+        report(
+            "results/advice/figures/kinematograms.gif",
+            caption="../report/advice_dots.rst",
+            category="Advice",
+        ),
     log:
         "results/logs/animate_dots.log",
     threads: 1
     resources:
-        mem_mb=memory(300),
+        mem_mb=memory(300 + 8 * ADVICE.dots_mb),
         runtime=minutes(4),
     params:
         code=code_of("animate_dots"),
@@ -150,7 +157,11 @@ rule plot_advice_beliefs:
     input:
         ADVICE.tables("basic"),
     output:
-        png=report("results/advice/figures/fig2.png", caption="../report/advice_fig2.rst", category="Advice"),
+        png=report(
+            "results/advice/figures/fig2.png",
+            caption="../report/advice_fig2.rst",
+            category="Advice",
+        ),
         pdf="results/advice/figures/fig2.pdf",
         csv="results/advice/figures/fig2.csv",
     log:
@@ -171,7 +182,11 @@ rule plot_advice_rasters:
         people=ADVICE.people,
         tables=ADVICE.tables(),
     output:
-        png=report("results/advice/figures/fig3.png", caption="../report/advice_fig3.rst", category="Advice"),
+        png=report(
+            "results/advice/figures/fig3.png",
+            caption="../report/advice_fig3.rst",
+            category="Advice",
+        ),
         pdf="results/advice/figures/fig3.pdf",
         csv="results/advice/figures/fig3.csv",
     log:
@@ -192,7 +207,11 @@ rule plot_advice_rates:
         people=ADVICE.people,
         tables=ADVICE.tables(),
     output:
-        png=report("results/advice/figures/fig4.png", caption="../report/advice_fig4.rst", category="Advice"),
+        png=report(
+            "results/advice/figures/fig4.png",
+            caption="../report/advice_fig4.rst",
+            category="Advice",
+        ),
         pdf="results/advice/figures/fig4.pdf",
         csv="results/advice/figures/fig4.csv",
     log:
@@ -210,7 +229,11 @@ rule plot_advice_rates:
 
 rule plot_advice_observer:
     output:
-        png=report("results/advice/figures/fig5.png", caption="../report/advice_fig5.rst", category="Advice"),
+        png=report(
+            "results/advice/figures/fig5.png",
+            caption="../report/advice_fig5.rst",
+            category="Advice",
+        ),
         pdf="results/advice/figures/fig5.pdf",
         csv="results/advice/figures/fig5.csv",
     log:
@@ -221,7 +244,9 @@ rule plot_advice_observer:
         runtime=minutes(4),
     params:
         code=code_of("plot_advice_observer"),
-        advice=ADVICE.only("max_coherence", "perceptual_noise", "medium_confidence", "high_confidence"),
+        advice=ADVICE.only(
+            "max_coherence", "perceptual_noise", "medium_confidence", "high_confidence"
+        ),
     script:
         "../scripts/plot_advice_observer.py"
 
@@ -231,7 +256,11 @@ rule plot_advice_confidence:
         people=ADVICE.people,
         tables=ADVICE.tables("difficulty"),
     output:
-        png=report("results/advice/figures/fig6.png", caption="../report/advice_fig6.rst", category="Advice"),
+        png=report(
+            "results/advice/figures/fig6.png",
+            caption="../report/advice_fig6.rst",
+            category="Advice",
+        ),
         pdf="results/advice/figures/fig6.pdf",
         csv="results/advice/figures/fig6.csv",
     log:
@@ -271,7 +300,10 @@ rule write_advice_section:
         people=ADVICE.people,
         tables=ADVICE.tables(),
         claims="results/advice/claims.csv",
-        pictures=[*expand("results/advice/figures/fig{n}.png", n=range(1, 7)), "results/advice/figures/kinematograms.gif"],
+        pictures=[
+            *expand("results/advice/figures/fig{n}.png", n=range(1, 7)),
+            "results/advice/figures/kinematograms.gif",
+        ],
     output:
         "results/sections/advice.json",
     log:

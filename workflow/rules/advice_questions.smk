@@ -1,6 +1,8 @@
-from whodecides.jobs.question_rules import QuestionJobs, dotted
+from whodecides.jobs.advice_rules import millions_of_rows
+from whodecides.jobs.question_rules import AdviserJobs, QuestionJobs, dotted
 
 QUESTIONS = QuestionJobs(CONFIG.advice)
+ADVISERS = AdviserJobs(CONFIG.advice_advisers, CONFIG.advice)
 OPTIMAL = CONFIG.advice_optimal
 POPULATION = CONFIG.advice_population
 SENSITIVITY = CONFIG.advice_sensitivity
@@ -14,7 +16,7 @@ rule advice_optimal:
     """Is aversion near-optimal? The bandits against the exact best policy."""
     input:
         "results/advice/optimal.csv",
-        "results/sections/advice_optimal.json",
+        in_report("advice_optimal"),
         **figure_files("results/advice/figures/optimal"),
     localrule: True
 
@@ -23,7 +25,7 @@ rule advice_population:
     """A population of people who differ, fitted to the published participants."""
     input:
         "results/advice/population.csv",
-        "results/sections/advice_population.json",
+        in_report("advice_population"),
         **figure_files("results/advice/figures/population"),
     localrule: True
 
@@ -32,8 +34,17 @@ rule advice_sensitivity:
     """The claims under each reading of the paper, over many seeds."""
     input:
         "results/advice/sensitivity.csv",
-        "results/sections/advice_sensitivity.json",
+        in_report("advice_sensitivity"),
         **figure_files("results/advice/figures/sensitivity"),
+    localrule: True
+
+
+rule advice_advisers:
+    """How simulated people would use an AI that sees the dots, or a classifier of your own."""
+    input:
+        "results/advice/advisers.csv",
+        in_report("advice_advisers"),
+        **figure_files("results/advice/figures/advisers"),
     localrule: True
 
 
@@ -134,7 +145,7 @@ rule simulate_bank:
     params:
         code=code_of("simulate_bank"),
         seed=CONFIG.seed,
-        advice=QUESTIONS.with_coin(),
+        advice=QUESTIONS.simulated(),
         fit=POPULATION.model_dump(mode="json", include={"traits", "bank"}),
     script:
         "../scripts/simulate_bank.py"
@@ -158,7 +169,7 @@ rule fit_population:
     params:
         code=code_of("fit_population"),
         seed=CONFIG.seed,
-        advice=QUESTIONS.with_coin(),
+        advice=QUESTIONS.simulated(),
         fit=POPULATION.model_dump(mode="json", include={"traits", "draws"}),
     script:
         "../scripts/fit_population.py"
@@ -180,7 +191,7 @@ rule predict_groups:
     params:
         code=code_of("predict_groups"),
         seed=CONFIG.seed,
-        advice=QUESTIONS.with_coin(),
+        advice=QUESTIONS.simulated(),
         fit=POPULATION.model_dump(mode="json", include={"traits", "groups"}),
     script:
         "../scripts/predict_groups.py"
@@ -215,9 +226,9 @@ rule report_population:
     params:
         code=code_of("report_population"),
         seed=CONFIG.seed,
-        advice=QUESTIONS.with_coin(),
+        advice=QUESTIONS.simulated(),
         fit=POPULATION.model_dump(mode="json", include={"traits"}),
-        made_with=CONFIG.at("seed", "advice_population", *QUESTIONS.keys()),
+        made_with=CONFIG.at("seed", "advice_population", *dotted(QUESTIONS.simulated())),
     script:
         "../scripts/report_population.py"
 
@@ -240,7 +251,7 @@ rule rerun_claims:
         seed=CONFIG.seed,
         seeds=SENSITIVITY.seeds,
         resamples=SENSITIVITY.resamples,
-        advice=QUESTIONS.with_coin("participants", "trials"),
+        advice=QUESTIONS.simulated("participants", "trials"),
     script:
         "../scripts/rerun_claims.py"
 
@@ -266,6 +277,68 @@ rule report_sensitivity:
         runtime=minutes(10),
     params:
         code=code_of("report_sensitivity"),
-        made_with=CONFIG.at("seed", "advice_sensitivity", *QUESTIONS.keys("participants", "trials")),
+        made_with=CONFIG.at(
+            "seed", "advice_sensitivity", *dotted(QUESTIONS.simulated("participants", "trials"))
+        ),
     script:
         "../scripts/report_sensitivity.py"
+
+
+rule consult_adviser:
+    input:
+        ADVISERS.table,
+    output:
+        "results/advice/advisers/{adviser}.csv",
+    log:
+        "results/logs/consult_adviser/{adviser}.log",
+    wildcard_constraints:
+        adviser="|".join(ADVISERS.labels),
+    threads: 1
+    resources:
+        mem_mb=memory(
+            300
+            + 400 * (SIMULATED_MILLIONS + millions_of_rows(CONFIG.advice_advisers.tables))
+            + 6 * ADVICE.dots_mb
+        ),
+        runtime=minutes(5 + ADVISERS.seconds),
+    params:
+        code=code_of("consult_adviser"),
+        seed=CONFIG.seed,
+        model=CONFIG.advice_advisers.model,
+        adviser=ADVISERS.adviser,
+        advice=ADVISERS.people,
+    script:
+        "../scripts/consult_adviser.py"
+
+
+rule report_advisers:
+    input:
+        expand("results/advice/advisers/{adviser}.csv", adviser=list(ADVISERS.labels)),
+    output:
+        table="results/advice/advisers.csv",
+        section="results/sections/advice_advisers.json",
+        png=report(
+            "results/advice/figures/advisers.png",
+            caption="../report/advice_advisers.rst",
+            category="Advice: open questions",
+        ),
+        pdf="results/advice/figures/advisers.pdf",
+        csv="results/advice/figures/advisers.csv",
+    log:
+        "results/logs/report_advisers.log",
+    threads: 1
+    resources:
+        mem_mb=memory(200 + (150 + 30 * len(ADVISERS.labels)) * SIMULATED_MILLIONS),
+        runtime=minutes(5 + 3 * len(ADVISERS.labels) * SIMULATED_MILLIONS),
+    params:
+        code=code_of("report_advisers"),
+        labels=list(ADVISERS.labels.values()),
+        cost=CONFIG.advice.cost,
+        model=CONFIG.advice_advisers.model,
+        made_with=CONFIG.at(
+            "seed",
+            "advice_advisers",
+            *dotted(QUESTIONS.simulated("participants", "trials", "kinematogram")),
+        ),
+    script:
+        "../scripts/report_advisers.py"

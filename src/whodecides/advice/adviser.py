@@ -1,5 +1,6 @@
 """The AI that gives advice."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 
@@ -18,16 +19,20 @@ class Items:
     """One participant's trials. Answers are +1 for right and −1 for left."""
 
     coherence: Floats
-    """The evidence that the person gets. It points to the truth."""
+    """The evidence that the person gets. It points to the truth, unless the item misleads."""
     truth: Whole
     advice: Whole
 
 
-def advise(coherence: Floats, seed: int, participant: int, settings: AdviceSettings) -> Items:
-    """The advice on every trial of one participant, whether they will ask for it or not.
+Adviser = Callable[[Floats, int, int, AdviceSettings], Items]
+"""From a participant's coherences, the seed and their number, to the advice on every trial.
 
-    An adviser that brings its own items returns their coherence and truth in place of those given.
-    """
+An adviser that brings its own items returns their coherences in place of those given.
+"""
+
+
+def advise(coherence: Floats, seed: int, participant: int, settings: AdviceSettings) -> Items:
+    """The paper's adviser: a coin whose bias depends on the coherence."""
     truth = direction(coherence)
     chance = chance_of_right_advice(coherence, settings.adviser, settings.max_coherence)
     right = stream(seed, "advice", "adviser", participant).random(len(coherence)) < chance

@@ -10,7 +10,6 @@ from whodecides.advice.asking import AskingModel, Outcome, Trial
 from whodecides.advice.beliefs import ai_belief, evidence_about_ai, own_belief
 from whodecides.advice.observer import felt_difficulty
 from whodecides.advice.parameters import COST, TEMPERATURE, Parameter
-from whodecides.advice.rasch import RaschBelief
 from whodecides.advice.rasch_nuts import SampledBelief
 
 
@@ -67,6 +66,8 @@ class Difficulty(Softmax):
     uses_percept = True
 
     def start(self) -> None:
+        from whodecides.advice.rasch import RaschBelief  # most jobs need not import numba
+
         self.ai = ai_belief(self.people, self.values)
         self.ability: RaschBelief | SampledBelief = RaschBelief(self.people, self.values)
 

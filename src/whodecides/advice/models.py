@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from whodecides.advice.adviser import Adviser, advise
 from whodecides.advice.asking import AskingModel
 from whodecides.advice.bandits import BANDITS, Difficulty, Softmax
 from whodecides.advice.replay import replayed_groups
@@ -35,6 +36,7 @@ def simulate(
     seed: int = 1,
     settings: AdviceSettings | None = None,
     replay: pd.DataFrame | None = None,
+    advised_by: Adviser = advise,
     **changes: Any,
 ) -> pd.DataFrame:
     """A trial table of simulated people, such as `simulate("softmax", participants=40, cost=0.2)`.
@@ -42,11 +44,14 @@ def simulate(
     `changes` are settings of the advice study or parameters of the model. A trait of people, such
     as `cost` or `perceptual_noise`, may be an array with one value for each participant. `replay`
     is a trial table whose participants, coherences and outcomes take the place of simulated ones.
+    `advised_by` is an AI in place of the paper's coin, such as `motion_energy_adviser(2)`.
     """
     chosen = find_model(model)
     if replay is not None:
         changes["participants"] = max(replay["participant"].nunique(), 1)
     settings, values = resolve(chosen, settings or AdviceSettings(), changes)
     if replay is None:
-        return simulate_groups(chosen, simulated_groups(settings, seed), values, seed)
-    return simulate_groups(chosen, replayed_groups(replay, settings, seed), values, seed)
+        groups = simulated_groups(settings, seed, adviser=advised_by)
+    else:
+        groups = replayed_groups(replay, settings, seed, advised_by)
+    return simulate_groups(chosen, groups, values, seed)

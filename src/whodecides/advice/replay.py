@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from whodecides.advice.adviser import Adviser, advise
 from whodecides.advice.arrays import Floats
 from whodecides.advice.sessions import draw_sessions
 from whodecides.advice.simulation import Group
@@ -22,6 +23,11 @@ def _check(table: pd.DataFrame) -> None:
     for name in ("coherence", "own_correct"):
         if name not in table or table[name].isna().all():
             raise InputError(f"A replay needs the column `{name}`. Add it, or turn `replay` off.")
+    if "episode" in table and table.groupby("participant")["episode"].nunique().max() > 1:
+        raise InputError(
+            "A replay keeps beliefs through a session, but these people have several episodes. "
+            "Give each episode its own `participant`, or remove the column `episode`."
+        )
     unusable = table[~pd.to_numeric(table["coherence"], errors="coerce").between(-1, 1)]
     if len(unusable):
         row = unusable.iloc[0]
@@ -31,7 +37,9 @@ def _check(table: pd.DataFrame) -> None:
         )
 
 
-def replayed_groups(table: pd.DataFrame, settings: AdviceSettings, seed: int) -> Iterator[Group]:
+def replayed_groups(
+    table: pd.DataFrame, settings: AdviceSettings, seed: int, adviser: Adviser = advise
+) -> Iterator[Group]:
     """One group for each participant, with their coherences, own outcomes and advice.
 
     Percepts are drawn around the coherences, as in the paper. The simulated observer and adviser
@@ -41,7 +49,7 @@ def replayed_groups(table: pd.DataFrame, settings: AdviceSettings, seed: int) ->
     people = table.groupby("participant", sort=False, observed=True)
     for number, (participant, rows) in enumerate(people, start=1):
         coherence = _column(rows, "coherence")
-        drawn = draw_sessions(settings, seed, [number], [coherence[:, 0]])
+        drawn = draw_sessions(settings, seed, [number], [coherence[:, 0]], adviser)
         if not np.array_equal(drawn.coherence, coherence):
             raise InputError("A replay cannot use an adviser that brings its own items.")
         advice_correct = _column(rows, "advice_correct")

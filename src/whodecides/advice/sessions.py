@@ -7,9 +7,10 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import ndtri
 
-from whodecides.advice.adviser import advise
+from whodecides.advice.adviser import Adviser, advise
 from whodecides.advice.arrays import Floats, Whole
 from whodecides.advice.stimuli import draw_coherences
+from whodecides.progress import Advance, unwatched
 from whodecides.settings.advice import AdviceSettings
 from whodecides.streams import stream
 
@@ -39,6 +40,8 @@ def draw_sessions(
     seed: int,
     participants: Iterable[int] | None = None,
     coherences: Iterable[Floats] | None = None,
+    adviser: Adviser = advise,
+    advance: Advance = unwatched,
 ) -> Sessions:
     """The sessions of the numbered participants: by default all, from 1, with stimuli drawn here.
 
@@ -48,7 +51,10 @@ def draw_sessions(
     if coherences is None:
         shape = (settings.trials, settings.max_coherence)
         coherences = (draw_coherences(*shape, seed, number) for number in numbers)
-    items = [advise(c, seed, n, settings) for n, c in zip(numbers, coherences, strict=True)]
+    items = []
+    for number, coherence in zip(numbers, coherences, strict=True):
+        items.append(adviser(coherence, seed, number, settings))
+        advance(1)
     trials = len(items[0].truth)
     draws = [stream(seed, "advice", "person", n).random((trials, 3)) for n in numbers]
     noise, ask_luck, use_luck = np.ascontiguousarray(np.transpose(draws))

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from whodecides.advice.adviser import Adviser, advise
 from whodecides.advice.arrays import Floats, Values
 from whodecides.advice.asking import AskingModel
 from whodecides.advice.observer import CONFIDENCE_LEVELS
@@ -32,14 +33,19 @@ class Group:
 
 
 def simulated_groups(
-    settings: AdviceSettings, seed: int, coherences: Floats | None = None
+    settings: AdviceSettings,
+    seed: int,
+    coherences: Floats | None = None,
+    adviser: Adviser = advise,
+    advance: Advance = unwatched,
 ) -> Iterator[Group]:
     """All participants, a group at a time. `coherences` is [person, trial], if already drawn."""
     people = settings.participants if coherences is None else len(coherences)
     for first in range(0, people, GROUP_SIZE):
         numbers = range(first + 1, min(first + GROUP_SIZE, people) + 1)
         given = None if coherences is None else coherences[first : first + GROUP_SIZE]
-        yield Group(numbers, list(map(str, numbers)), draw_sessions(settings, seed, numbers, given))
+        sessions = draw_sessions(settings, seed, numbers, given, adviser, advance)
+        yield Group(numbers, list(map(str, numbers)), sessions)
 
 
 def trial_table(ids: Sequence[str], sessions: Sessions, played: Play) -> pd.DataFrame:

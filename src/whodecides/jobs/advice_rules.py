@@ -1,11 +1,21 @@
 """What the advice study's rules take from the settings."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from whodecides.errors import InputError, exit_on_bad_input
 from whodecides.jobs.rules import resource_file
 from whodecides.settings.advice import PAPER_MODELS, SIMULATION_KEYS, AdviceSettings
+
+
+def users_file(key: str, path: str) -> str:
+    """A path from the config, as a rule's input."""
+    with exit_on_bad_input():
+        if not Path(path).exists():
+            raise InputError(f"{key}: {path} does not exist. Give its path from {Path.cwd()}.")
+    return path
 
 
 @dataclass(frozen=True)
@@ -19,8 +29,7 @@ class AdviceJobs:
         return self.settings.model_dump(mode="json", include=wanted)
 
     def simulation_settings(self, wildcards: Any) -> dict[str, Any]:
-        frames = ["kinematogram"] if self.settings.adviser.sees_frames else []
-        return self.only(*SIMULATION_KEYS[wildcards.model], *frames)
+        return self.only(*SIMULATION_KEYS[wildcards.model])
 
     @property
     def basic_beliefs(self) -> dict[str, Any]:
@@ -31,10 +40,9 @@ class AdviceJobs:
     def tables(*models: str) -> list[str]:
         return [f"results/advice/trials/{model}.csv" for model in models or PAPER_MODELS]
 
-    @property
-    def people(self) -> list[str]:
+    def people(self, wildcards: Any) -> list[str]:
         if self.settings.empirical:
-            return [self.settings.empirical]
+            return [users_file("advice.empirical", self.settings.empirical)]
         summaries = ("by_participant", "by_trial", "by_confidence")
         return [resource_file(f"kumar2021/{name}.csv") for name in summaries]
 
@@ -45,6 +53,11 @@ class AdviceJobs:
         return max(simulated, millions_of_rows([self.settings.empirical or ""]))
 
     @property
+    def dots_mb(self) -> float:
+        """The positions of one kinematogram."""
+        return 16e-6 * self.settings.kinematogram.dots * self.settings.kinematogram.frames
+
+    @property
     def sampling_seconds(self) -> float:
         if self.settings.ability_method != "nuts":
             return 0
@@ -52,7 +65,7 @@ class AdviceJobs:
         return 30 + 1e6 * self.millions * self.settings.trials * sweeps * 2.5e-7
 
 
-def millions_of_rows(paths: list[str]) -> float:
+def millions_of_rows(paths: Iterable[str]) -> float:
     """A generous guess from the size of people's files, at 20 bytes a row. Readers stop at 2."""
     given = [Path(path) for path in paths if path]
     files = [file for path in given for file in (path.iterdir() if path.is_dir() else [path])]

@@ -56,6 +56,12 @@ Value = TypeVar("Value")
 Axis = Annotated[tuple[Value, ...], Field(min_length=1, max_length=20)]
 
 
+def _refuse_repeats(settings: Settings, *names: str) -> None:
+    for name in names:
+        if len(set(getattr(settings, name))) < len(getattr(settings, name)):
+            raise ValueError(f"`{name}` lists a value twice. Remove one")
+
+
 class OptimalSettings(Settings):
     """The target `advice_optimal`. The trials, cost and priors that it compares are `advice`'s."""
 
@@ -70,9 +76,7 @@ class OptimalSettings(Settings):
 
     @model_validator(mode="after")
     def _no_repeats(self) -> Self:
-        for name in ("costs", "ai_accuracies", "ai_priors"):
-            if len(set(getattr(self, name))) < len(getattr(self, name)):
-                raise ValueError(f"`{name}` lists a value twice. Remove one")
+        _refuse_repeats(self, "costs", "ai_accuracies", "ai_priors")
         return self
 
 
@@ -149,6 +153,25 @@ class SensitivitySettings(Settings):
         for name in self.readings:
             if name not in READINGS:
                 raise ValueError(f"`{name}` is not one of the readings {', '.join(READINGS)}")
-        if len(set(self.readings)) < len(self.readings):
-            raise ValueError("`readings` lists one twice. Remove it")
+        _refuse_repeats(self, "readings")
+        return self
+
+
+class AdviserComparisonSettings(Settings):
+    """The target `advice_advisers`. The people and the paper's adviser are `advice`'s."""
+
+    model: Literal["basic", "softmax", "difficulty"] = "difficulty"
+    """How the simulated people decide to ask."""
+    pixel_noise: Annotated[
+        tuple[Annotated[Number, Field(ge=0, le=1000)], ...], Field(max_length=20)
+    ] = (1, 2, 3)
+    """One motion-energy adviser for each SD of noise in its camera. A dot has brightness 1."""
+    tables: Annotated[tuple[Annotated[str, Field(min_length=1)], ...], Field(max_length=20)] = ()
+    """One adviser for each file of items and a model's answers. See docs/advice-questions.md."""
+    shuffle: bool = True
+    """Whether each person meets a table's items in a random order, or all in the file's."""
+
+    @model_validator(mode="after")
+    def _no_repeats(self) -> Self:
+        _refuse_repeats(self, "pixel_noise", "tables")
         return self

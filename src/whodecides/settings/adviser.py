@@ -20,10 +20,3 @@ class AdviserSettings(Settings):
     """The length of that run."""
     bad_spell_accuracy: Probability = 0.5
     """The AI's accuracy during it."""
-    table: Annotated[str | None, NoneFromText] = None
-    """A file of items and a model's answers to them."""
-
-    @property
-    def sees_frames(self) -> bool:
-        """Whether the advice depends on the kinematogram's settings."""
-        return False

@@ -114,16 +114,6 @@ class ColumnMap(Settings):
     episode: Rule | None = None
     other: dict[str, Rule] = Field(default={})
 
-    @field_validator("version")
-    @classmethod
-    def _refuse_other_formats(cls, version: str) -> str:
-        if comparable(version) != FORMAT_VERSION:
-            raise ValueError(
-                f"this whodecides reads column maps of format {FORMAT_VERSION}, "
-                f"not {quoted(version)}. Upgrade it"
-            )
-        return version
-
     @field_validator("trial", mode="before")
     @classmethod
     def _point_to_order(cls, value: Any) -> Any:
@@ -163,4 +153,10 @@ class ColumnMap(Settings):
 def read_column_map(path: PathLike) -> ColumnMap:
     if not (content := read_yaml(path, all_text=True)):
         raise InputError(f"{path} is empty. A column map has lines such as `participant: id`.")
+    # Before all else, since a later format may have keys that this one lacks.
+    if comparable(version := str(content.get("version", FORMAT_VERSION))) != FORMAT_VERSION:
+        raise InputError(
+            f"{path}: version: this whodecides reads column maps of format {FORMAT_VERSION}, "
+            f"not {quoted(version)}. Upgrade it."
+        )
     return parse(ColumnMap, content, str(path))

@@ -11,6 +11,7 @@ from whodecides.trials.names import listed, name_key, quoted
 from whodecides.trials.sources import Row, View, regularity
 from whodecides.trials.spelling import plain
 
+LONE_CELL = "a lone cell of text, such as END OF FILE"
 _NUMBER = re.compile(r"\s*[+-]?\d[\d.,]*\s*")
 
 
@@ -92,7 +93,7 @@ def classify_rows(file: Path, layout: Layout) -> Iterator[tuple[int, Row, str]]:
             if not row or not row[0].strip():
                 reason = "empty"
             elif width > 1 and not _NUMBER.fullmatch(row[0]):
-                reason = "a lone cell of text, such as END OF FILE"
+                reason = LONE_CELL
         elif row[0].lstrip("\ufeff") == first_name and row[1:] == raw_header[1:]:
             reason = "the header again"
         elif row[0].startswith("#") and len(row) < width - 1:

@@ -101,7 +101,7 @@ def draw_confidence(people: People, table: pd.DataFrame) -> tuple[Figure, pd.Dat
             x = np.array([levels.index(name) for name in names[place]])
             value, errors = numbers[measure], None
             if f"{measure}_low" in numbers:
-                errors = np.abs(numbers[[f"{measure}_low", f"{measure}_high"]].T - value)
+                errors = np.abs([numbers[f"{measure}_{end}"] - value for end in ("low", "high")])
             shift = 0.38 * (place - (len(sources) - 1) / 2)
             bars = panel.bar(
                 x + shift, value, 0.38, yerr=errors, color=colour, ecolor=BLACK, label=source

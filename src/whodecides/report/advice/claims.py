@@ -95,7 +95,7 @@ def _people_differ(table: pd.DataFrame, estimate: _Resampler) -> Claim:
         holds=lambda e: e.low > 3 * chance,
         rule="SD of people's ask rates under `basic`. The interval must lie above three times the "
         "largest SD that asking at one shared rate could give (0.5 / √trials).",
-        note=f"That bar is {3 * chance:.3f}. Rates run from {rates.min():.2f} to {rates.max():.2f}.",
+        note=f"That is {3 * chance:.3f}. Rates run from {rates.min():.2f} to {rates.max():.2f}.",
     )
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 from whodecides.advice.summaries import by_person, opening_and_close
 from whodecides.report.advice.belief_figure import CHOICE_RULE
 from whodecides.report.advice.people import People
+from whodecides.report.claims import claims_block, findings
 from whodecides.report.page import Section, heading, paragraph, picture, table
 
 # By file: the caption, and what the picture shows to someone who cannot see it.
@@ -29,8 +30,8 @@ _PICTURES = {
         "Six panels of belief bands over trials, for the AI and for oneself in three people",
     ),
     "fig3": (
-        "Figure 3. Who asked on which trial, with people sorted by how often they asked. For the "
-        "paper's participants we hold only each one's total.",
+        "Figure 3. Who asked on which trial, with people sorted by how often they asked. The "
+        "published summaries of the paper's participants give only each one's total.",
         "Asking by participant and trial, for real people and three models",
     ),
     "fig4": (
@@ -81,24 +82,12 @@ def _comparison(people: People, tables: Mapping[str, pd.DataFrame]) -> pd.DataFr
     return pd.DataFrame(rows)
 
 
-def _findings(claims: pd.DataFrame, comparison: pd.DataFrame) -> list[str]:
-    counts = claims["verdict"].value_counts()
-    findings = [
-        f"Advice: {counts.get('reproduced', 0)} of {len(claims)} claims are reproduced, "
-        f"{counts.get('not reproduced', 0)} not reproduced and {counts.get('not testable', 0)} "
-        "not testable."
-    ]
-    for claim in claims[claims["verdict"] == "not reproduced"].itertuples():
-        findings.append(
-            f"Not reproduced: “{claim.claim}”. We measure {claim.measured:.3f} "
-            f"({claim.low:.3f} to {claim.high:.3f}); the paper has: {claim.paper}."
-        )
+def _spread(comparison: pd.DataFrame) -> str:
     real, model = comparison["SD between people"].iloc[[0, -1]]
-    findings.append(
+    return (
         f"Ask rates differ between the real people with an SD of {real:.2f}, and between those "
         f"simulated from `difficulty` with an SD of {model:.2f}."
     )
-    return findings
 
 
 def advice_section(
@@ -110,7 +99,7 @@ def advice_section(
     comparison, files = _comparison(people, tables), {Path(file).stem: file for file in pictures}
     return Section(
         title="Asking an AI for advice (Kumar et al. 2021)",
-        findings=_findings(claims, comparison),
+        findings=[*findings(claims), _spread(comparison)],
         blocks=[
             paragraph(
                 "People judge which way dots move, and may then ask an AI. The paper explains when "
@@ -118,8 +107,8 @@ def advice_section(
                 "simulated people, who meet the same sessions under every model."
             ),
             heading("Claims"),
-            table(
-                claims.drop(columns="study"),
+            claims_block(
+                claims,
                 "Each claim, with a 95 % interval that resamples participants unless its rule "
                 "says otherwise.",
             ),

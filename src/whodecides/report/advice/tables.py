@@ -11,7 +11,7 @@ from whodecides.files import PathLike, unguard_formulas
 
 def read_simulated(paths: Iterable[PathLike]) -> dict[str, pd.DataFrame]:
     """By model, with only the columns that figures and claims use, since tables can be large."""
-    numbers = ("trial", "asked", "own_correct", "advice_correct", "feedback")
+    numbers = ("trial", "asked", "own_correct", "advice_correct", "final_correct", "feedback")
     kinds = dict.fromkeys(numbers, "int32") | {
         "participant": "category",
         "confidence": pd.CategoricalDtype(CONFIDENCE_LEVELS, ordered=True),

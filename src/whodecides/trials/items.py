@@ -1,0 +1,48 @@
+"""Reading a table of items and a model's answers to them."""
+
+import pandas as pd
+
+from whodecides.errors import InputError
+from whodecides.files import PathLike
+from whodecides.trials.cells import read_cells
+from whodecides.trials.layout import LONE_CELL
+from whodecides.trials.names import listed
+from whodecides.trials.outcomes import correctness
+from whodecides.trials.values import numbers_in
+
+_FOR_PEOPLE = ("human_accuracy", "difficulty")
+_COLUMNS = ("truth", "advice", "advice_correct", *_FOR_PEOPLE)
+
+
+def read_items(path: PathLike) -> pd.DataFrame:
+    """One row for each item: `advice_correct`, and `human_accuracy` and `difficulty` if given.
+
+    The file needs `truth` and `advice`, the model's answer, or else `advice_correct`.
+    """
+    cells = read_cells(path, _COLUMNS)
+    text = pd.DataFrame(
+        {name: cells.clean(cells.raw(name)) for name in _COLUMNS if cells.has(name)}
+    )
+    if "advice_correct" not in text and not {"truth", "advice"} <= set(text):
+        raise InputError(
+            f"{path} needs the columns `truth` and `advice` (the model's answer), or "
+            f"`advice_correct`. Rename them: its columns are {listed(cells.headers.values(), 30)}."
+        )
+    # Dropping the items that a model could not answer would flatter it.
+    unanswered = "it is not known whether the model was right. Fill in the row, or remove it."
+    for (reason, file), rows in cells.left_out.items():
+        if reason == LONE_CELL:
+            raise InputError(f"{file}, row {rows[0]}: {unanswered}")
+    right = correctness(cells, text, "advice", "advice_correct")
+    cells.refuse(right.isna(), unanswered)
+    items = pd.DataFrame({"advice_correct": right.astype("int64")})
+    for name in _FOR_PEOPLE:
+        if name in text:
+            items[name] = numbers_in(cells, name, text[name])
+            cells.refuse(items[name].isna(), f"`{name}` is empty. Give it for all items or none.")
+    if "human_accuracy" in items:
+        cells.refuse(
+            ~items["human_accuracy"].between(0, 1),
+            "`human_accuracy` is the share of people who get the item right. Give it from 0 to 1.",
+        )
+    return items

@@ -1,0 +1,19 @@
+from whodecides.advice.adviser import advise
+from whodecides.advice.real_advisers import motion_energy_adviser, table_adviser
+from whodecides.advice.simulation import simulated_groups
+from whodecides.advice.study import study_table
+from whodecides.files import write_table
+from whodecides.jobs.context import workflow_job
+from whodecides.progress import progress
+from whodecides.settings.advice import AdviceSettings
+from whodecides.trials import read_items
+
+with workflow_job() as job:
+    settings, seed, spec = AdviceSettings(**job.params.advice), job.params.seed, job.params.adviser
+    if job.input:
+        adviser = table_adviser(read_items(job.input[0]), shuffle=spec["shuffle"])
+    else:
+        adviser = motion_energy_adviser(spec["pixel_noise"]) if spec else advise
+    with progress("Participants", settings.participants) as advance:
+        groups = simulated_groups(settings, seed, adviser=adviser, advance=advance)
+        write_table(job.output[0], study_table(job.params.model, groups, settings, seed))
