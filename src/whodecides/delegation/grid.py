@@ -49,7 +49,8 @@ class Grid:
     def checked(self, source: str) -> "Grid":
         if (count := sum(len(row) - row.count(WALL) for row in self.rows)) > MOST_OPEN_CELLS:
             raise InputError(
-                f"{source} has {count:,} open cells, over the limit of {MOST_OPEN_CELLS:,}. Crop it."
+                f"{source} has {count:,} open cells, over the limit of {MOST_OPEN_CELLS:,}. "
+                "Crop it."
             )
         if self.shortest_path == UNREACHABLE:
             raise InputError(f"{source} has no path from the start to the goal. Open a wall.")

@@ -67,7 +67,8 @@ class Team:
         for number, agent in enumerate(self.agents, 1):
             if not self.grid.has_same_routes(agent.grid):
                 raise InputError(
-                    f"Agent {number} learnt a map with other walls or another goal. Train a new one."
+                    f"Agent {number} learnt a map with other walls or another goal. "
+                    "Train a new one."
                 )
         if self.costs:
             if len(self.costs.steps) not in (0, self.size):

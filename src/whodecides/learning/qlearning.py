@@ -1,4 +1,4 @@
-"""Q-learning: Q(s, a) ← (1 − α) Q(s, a) + α (r + γ max Q(s′, ·)) (Fuchs et al. 2022, equation 1)."""
+"""Q-learning: Q(s, a) ← (1 − α) Q(s, a) + α (r + γ max Q(s′, ·)) (Fuchs et al., equation 1)."""
 
 from typing import Any
 

@@ -115,7 +115,8 @@ def tabular_task(
         rows = np.empty(0)
     _require(
         rows.ndim == 2 and rows.shape[1] == 6 and rows[:, 2].any(),
-        "Give transitions as rows of six numbers: state, action, probability, next state, reward, ends.",
+        "Give transitions as rows of six numbers: "
+        "state, action, probability, next state, reward, ends.",
     )
     _require(_is_index(rows[:, [0, 1, 3]]), "States and actions must be whole numbers from 0.")
     _require(rows[:, 2] >= 0, "Probabilities must be 0 or more.")

@@ -29,7 +29,8 @@ def _distinct(values: tuple[Any, ...]) -> tuple[Any, ...]:
 def _manager_name(name: str) -> str:
     if name not in BUILT_IN_MANAGERS and ".py:" not in name:
         raise ValueError(
-            f"unknown manager `{name}`. Use {', '.join(BUILT_IN_MANAGERS)} or `your_file.py:YourClass`"
+            f"unknown manager `{name}`. Use {', '.join(BUILT_IN_MANAGERS)} "
+            "or `your_file.py:YourClass`"
         )
     return name
 

@@ -51,7 +51,7 @@ def _recall(memory: Memory, option: int, instances: int) -> tuple[NDArray[np.flo
 def instance_table(
     memory: Memory, options: Sequence[tuple[Any, Any, int]], *, noisy: bool
 ) -> "pd.DataFrame":
-    """A row for each instance of each (state, action, option), as the next decision would see it."""
+    """A row for each instance of each (state, action, option), as the next decision sees it."""
     import pandas as pd
     from scipy.special import softmax
 

@@ -62,7 +62,7 @@ def _occupied(memory: Memory, position: int) -> Floats:
 
 @inlined
 def _list_blocks(memory: Memory, offer: Offer, every_option: bool) -> int:
-    """An option with one instance is worth that outcome whatever its activation, so is not listed."""
+    """An option with one instance is left out: it is worth that outcome, whatever the noise."""
     count = instances = 0
     for index in range(len(offer.options)):
         block = offer.options[index]

@@ -1,4 +1,4 @@
-"""An IBL memory as plain lists of instances, which do not depend on how the engine lays them out."""
+"""An IBL memory as plain lists of instances, independent of the engine's layout."""
 
 import numpy as np
 

@@ -121,7 +121,8 @@ def _preferences(judged: Judge, rates: Rates, rows: pd.DataFrame) -> Iterator[Cl
     indifferent: dict[str, Any] = {
         "paper": f"{even:.2f}",
         "holds": lambda estimate: even - 0.1 <= estimate.low and estimate.high <= even + 0.1,
-        "rule": f"{_SHARE}, for agent 1. Its interval lies inside {even - 0.1:.2g}–{even + 0.1:.2g}.",
+        "rule": f"{_SHARE}, for agent 1. Its interval lies inside "
+        f"{even - 0.1:.2g}–{even + 0.1:.2g}.",
     }
     cells = dict(list(rows[rows["controller"] == "ibl"].groupby("cell")))
     for number, rate in zip(numbers, rates, strict=True):
