@@ -71,6 +71,13 @@ def test_other_columns_lose_nothing(read):
     assert any("'None' in 'help' is read as empty" in note for note in reading.notes)
 
 
+def test_a_condition_spelt_two_ways_is_pointed_out(read):
+    reading = read(f"{START},pace,site\na,1,0,slow,x\na,2,0,Slow.,y\na,3,0,fast,x\n")
+    doubts = [note for note in reading.notes if "look alike" in note]
+    assert len(doubts) == 1
+    assert "'pace' look alike, and are kept apart: 'slow', 'Slow.'" in doubts[0]
+
+
 TWENTY_ROWS = "".join(f"a,{t},0,{t % 2},{t % 2 + 1}\n" for t in range(20))
 
 

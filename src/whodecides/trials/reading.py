@@ -14,11 +14,20 @@ from whodecides.trials.cells import Cells, read_cells
 from whodecides.trials.column_map import ColumnMap, read_column_map
 from whodecides.trials.mapping import Mapper, describe_rule
 from whodecides.trials.matching import Plan, plan_columns
-from whodecides.trials.names import ALWAYS, CORRECTNESS_OF, STANDARD, counted, listed, quoted
+from whodecides.trials.names import (
+    ALWAYS,
+    ANSWERS,
+    CORRECTNESS_OF,
+    STANDARD,
+    counted,
+    listed,
+    quoted,
+)
 from whodecides.trials.sources import Paths, as_paths
-from whodecides.trials.spelling import is_missing
+from whodecides.trials.spelling import comparables, is_missing
 
 LeftOut = dict[tuple[str, Path], list[int]]
+_MOST_LABELS = 1000  # a column with more is free text, not a condition
 
 
 @dataclass(frozen=True)
@@ -135,6 +144,19 @@ def _note_doubtful_text(cells: Cells, plan: Plan, table: pd.DataFrame, rows: pd.
             )
 
 
+def _note_labels_spelt_two_ways(cells: Cells, table: pd.DataFrame) -> None:
+    """A slip of case would otherwise split a condition, or start an episode, unseen."""
+    for name in table.select_dtypes("str").columns.difference(["participant", *ANSWERS]):
+        labels = pd.Series(table[name].dropna().unique())
+        if len(labels) <= _MOST_LABELS:
+            alike = labels[comparables(labels).str.rstrip(".").duplicated(keep=False)]
+            if len(alike):
+                cells.notes.append(
+                    f"These labels in {quoted(name)} look alike, and are kept apart: "
+                    f"{listed(alike)}. If they are one, correct them or use `values` in a map."
+                )
+
+
 def row_ranges(numbers: list[int]) -> list[str]:
     """[1, 2, 3, 7] as ["1-3", "7"]."""
     rows = np.sort(numbers)
@@ -182,5 +204,6 @@ def read_trials(paths: Paths, columns: PathLike | None = None) -> Reading:
     text = _without_missed_trials(cells, _text_of_trials(cells, plan, column_map))
     table = _typed_table(cells, text)
     _note_doubtful_text(cells, plan, table, text.index)
+    _note_labels_spelt_two_ways(cells, table)
     sources = _sources(cells, plan, table)
     return Reading(table, cells.notes, sources, dict(cells.left_out), cells.files)

@@ -6,10 +6,11 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 from whodecides.advice.arrays import Flags, Floats
 from whodecides.advice.summaries import by_person, opening_and_close, wilson_interval
-from whodecides.report.claims import RESAMPLES, Claim, Estimate, above_zero, bootstrap, judge
+from whodecides.report.claims import RESAMPLES, Claim, Estimate, above_zero, judge
 from whodecides.settings.advice import PAPER_MODELS, AdviceSettings
 from whodecides.streams import stream
 
@@ -17,6 +18,7 @@ Tables = Mapping[str, pd.DataFrame]
 EARLY_TRIALS = 5
 PEOPLES_ACCURACY = 0.69
 NOISE_THAT_MATCHES_PEOPLE = 0.2895
+_VALUES_AT_ONCE = 2_000_000
 
 _judge = partial(judge, "advice")
 
@@ -30,8 +32,19 @@ class _Resampler:
         self, name: str, people: Floats, statistic: Callable[..., float] = np.mean
     ) -> Estimate:
         """Over participants, leaving out those for whom the measure does not exist."""
-        rng = stream(self.seed, "advice", "claim", name)
-        return bootstrap(people[np.isfinite(people)], rng, statistic, self.resamples)
+        people = people[np.isfinite(people)]
+        if len(people) < 2:
+            return Estimate(float(statistic(people))) if len(people) else Estimate()
+        # SciPy's takes all resamples at once, which the thousand reruns of the claims need.
+        interval = stats.bootstrap(
+            (people,),
+            statistic,
+            n_resamples=self.resamples,
+            batch=max(1, _VALUES_AT_ONCE // len(people)),
+            method="percentile",
+            rng=stream(self.seed, "advice", "claim", name),
+        ).confidence_interval
+        return Estimate(float(statistic(people)), float(interval.low), float(interval.high))
 
 
 def _rates(table: pd.DataFrame, column: str) -> Floats:
@@ -95,7 +108,7 @@ def _people_differ(table: pd.DataFrame, estimate: _Resampler) -> Claim:
         holds=lambda e: e.low > 3 * chance,
         rule="SD of people's ask rates under `basic`. The interval must lie above three times the "
         "largest SD that asking at one shared rate could give (0.5 / √trials).",
-        note=f"That is {3 * chance:.3f}. Rates run from {rates.min():.2f} to {rates.max():.2f}.",
+        note=f"The bar is {3 * chance:.3f}. Rates span {rates.min():.2f} to {rates.max():.2f}.",
     )
 
 

@@ -6,7 +6,7 @@ DEPARTURES: list[tuple[str, str, str, str]] = [
         "Eqs 2, 3 and 7 ask when one's own bound is the higher",
         "Ask when the AI's bound, less the cost, is the higher",
         "The text describes choosing the better arm. With the printed sign nobody starts out "
-        "asking, and under `basic` only 6 % of trials ask",
+        "asking, and most people never ask at all",
         "advice.asks_when_higher",
     ),
     (
