@@ -19,7 +19,7 @@ from whodecides.advice.parameters import Parameter
 from whodecides.advice.play import play
 from whodecides.advice.sessions import draw_sessions
 from whodecides.inference.population import predict_alike, predict_population, simulate_bank
-from whodecides.inference.population_checks import diagnostics, predictive_table
+from whodecides.inference.population_checks import diagnostics, further_checks, predictive_table
 from whodecides.report.advice.people import read_people
 from whodecides.settings.advice import AdviceSettings
 
@@ -73,6 +73,14 @@ def test_varied_costs_cover_the_spread_that_one_cost_misses(observed, varied_cos
     names = ["sd_between_people", "people_under_10_percent", "people_over_90_percent"]
     table = predictive_table(observed, {"alike": alike, "varied": varied_costs}, names)
     assert table["covered"].tolist() == [False] * 3 + [True] * 3
+
+
+def test_a_fall_can_be_missed_though_both_of_its_ends_are_covered(observed):
+    steady = pd.DataFrame(dict.fromkeys(STATISTICS, np.linspace(0, 1, 100)))
+    ends = predictive_table(observed, {"steady": steady}, ["ask_rate_first_20", "ask_rate_last_40"])
+    fall = further_checks(observed, {"steady": steady}).iloc[-1]
+    assert ends["covered"].all()
+    assert (fall["observed"], fall["covered"]) == (pytest.approx(0.2725), False)
 
 
 def test_groups_from_the_bank_are_like_fresh_ones(bank, varied_costs):

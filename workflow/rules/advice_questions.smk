@@ -207,6 +207,7 @@ rule report_population:
         ),
     output:
         table="results/advice/population.csv",
+        further="results/advice/population/further.csv",
         parameters="results/advice/population/parameters.csv",
         checks="results/advice/population/checks.csv",
         section="results/sections/advice_population.json",

@@ -2,10 +2,15 @@ from pathlib import Path
 
 import pandas as pd
 
-from whodecides.advice.group_statistics import COMPARED, OVERALL_ACCURACY
+from whodecides.advice.group_statistics import COMPARED
 from whodecides.files import read_table, write_table
 from whodecides.inference.population import Bank, traits_of
-from whodecides.inference.population_checks import diagnostics, parameter_table, predictive_table
+from whodecides.inference.population_checks import (
+    diagnostics,
+    further_checks,
+    parameter_table,
+    predictive_table,
+)
 from whodecides.jobs.context import workflow_job
 from whodecides.report.advice.population_section import population_figure, population_section
 from whodecides.report.style import save_figure
@@ -20,14 +25,15 @@ with workflow_job() as job:
     bank = Bank.from_table(read_table(job.input.bank))
 
     table = predictive_table(observed, predicted, COMPARED)
-    calibration = predictive_table(observed, predicted, [OVERALL_ACCURACY])
+    further = further_checks(observed, predicted)
     parameters = parameter_table(traits, posterior)
     checks = diagnostics(bank, traits, posterior, predicted["population"], job.params.seed)
 
     write_table(job.output.table, table)
+    write_table(job.output.further, further)
     write_table(job.output.parameters, parameters)
     write_table(job.output.checks, checks)
     save_figure(job.output.png, population_figure(table), table)
     population_section(
-        table, calibration, parameters, checks, job.output.png, job.params.made_with
+        table, further, parameters, checks, job.output.png, job.params.made_with
     ).save(job.output.section)

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 from scipy.special import expit
 
 from whodecides.advice.arrays import Floats, Values
-from whodecides.advice.asking import AskingModel, Outcome, Trial
+from whodecides.advice.asking import AskingModel, Need, Outcome, Trial
 from whodecides.advice.beliefs import ai_belief, evidence_about_ai, own_belief
 from whodecides.advice.observer import felt_difficulty
 from whodecides.advice.parameters import COST, TEMPERATURE, Parameter
@@ -18,7 +18,7 @@ class Softmax(AskingModel):
 
     name = "softmax"
     parameters: ClassVar[dict[str, Parameter]] = {"cost": COST, "temperature": TEMPERATURE}
-    needs = ("outcomes",)
+    needs: ClassVar[tuple[Need, ...]] = ("outcomes",)
 
     def start(self) -> None:
         self.ai = ai_belief(self.people, self.values)

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import ndtr
 
 from whodecides.advice.arrays import Floats
-from whodecides.advice.group_statistics import FITTED
+from whodecides.advice.group_statistics import FITTED, OVERALL_ACCURACY
 from whodecides.inference.population import (
     SD_PRIOR_SHAPE,
     Bank,
@@ -17,6 +17,7 @@ from whodecides.inference.population import (
 )
 from whodecides.streams import stream
 
+FALL = "fall_in_asking"
 MOST_CHAIN_GAP = 0.5
 """Between two chains' means, in posterior SDs."""
 FEWEST_EFFECTIVE_PEOPLE = 200
@@ -40,6 +41,17 @@ def predictive_table(
         columns |= {"covered": (low <= seen) & (seen <= high)}
         parts.append(pd.DataFrame(columns | {"in_fit": [name in FITTED for name in names]}))
     return pd.concat(parts, ignore_index=True)
+
+
+def further_checks(observed: pd.Series, predicted: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """Overall accuracy, and the fall in asking: two wide intervals can hide a miss in their gap."""
+
+    def with_fall(groups: pd.DataFrame) -> pd.DataFrame:
+        return groups.assign(**{FALL: groups["ask_rate_first_20"] - groups["ask_rate_last_40"]})
+
+    seen = with_fall(observed.to_frame().T).iloc[0]
+    groups = {model: with_fall(table) for model, table in predicted.items()}
+    return predictive_table(seen, groups, [OVERALL_ACCURACY, FALL]).drop(columns="in_fit")
 
 
 def parameter_table(traits: Traits, posterior: pd.DataFrame) -> pd.DataFrame:

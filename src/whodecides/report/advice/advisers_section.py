@@ -47,7 +47,7 @@ def _measures(table: pd.DataFrame, cost: float) -> dict[str, tuple[float, float,
         "ai_accuracy": _share(ai),
         "team_accuracy": _share(team),
         "ask_rate": _share(asked),
-        "gives_up": _share(~asked[:, asked.shape[1] // 2 :].any(axis=1, keepdims=True) * 1.0),
+        "gives_up": _share(1 - asked[:, asked.shape[1] // 2 :].max(axis=1, keepdims=True)),
         "gain": _mean((team - own - cost * asked).sum(axis=1)),
         "gain_if_always_asked": _mean((ai - own - cost).sum(axis=1)),
     }

@@ -73,7 +73,7 @@ def _draw_arm(axes: Axes, arm: pd.DataFrame, other: pd.DataFrame, floor: float, 
 def draw_beliefs(table: pd.DataFrame, values: Values) -> tuple[Figure, pd.DataFrame]:
     figure, axes = new_figure(3, 2, size=(10, 7.5), sharex=True, sharey=True)
     floor, top = min(-values["cost"], 0) - 0.08, max(-values["cost"], 0) + 1.05
-    parts = []
+    parts: list[pd.DataFrame] = []
     for (left, right), (participant, title) in zip(axes, choose_three(table), strict=True):
         rows = table[table["participant"] == participant]
         numbers = _utilities(rows, values)

@@ -46,19 +46,24 @@ def population_figure(table: pd.DataFrame) -> Figure:
     return figure
 
 
-def _findings(table: pd.DataFrame, parameters: pd.DataFrame) -> list[str]:
+def _misses(table: pd.DataFrame) -> str:
+    return "; ".join(
+        f"{_words(row.statistic)} ({row.observed:.3g} against {row.low:.3g} to {row.high:.3g})"
+        for row in table[(table["model"] == "population") & ~table["covered"]].itertuples()
+    )
+
+
+def _findings(table: pd.DataFrame, further: pd.DataFrame, parameters: pd.DataFrame) -> list[str]:
     fitted = table[table["model"] == "population"]
     inside, held = fitted[fitted["in_fit"]]["covered"], fitted[~fitted["in_fit"]]["covered"]
     others = table[table["model"] != "population"].groupby("model", sort=False)["covered"].sum()
-    misses = [
-        f"{_words(row.statistic)} ({row.observed:.3g} against {row.low:.3g} to {row.high:.3g})"
-        for row in fitted[~fitted["covered"]].itertuples()
-    ]
+    misses, other_misses = _misses(table), _misses(further)
     findings = [
         f"A population whose people differ covers {fitted['covered'].sum()} of the real "
         f"participants' {len(fitted)} statistics: {inside.sum()} of the {len(inside)} that it was "
         f"fitted to, and {held.sum()} of the {len(held)} held out. "
-        + (f"It misses {'; '.join(misses)}. " if misses else "")
+        + (f"It misses: {misses}. " if misses else "")
+        + (f"Beyond those statistics it misses: {other_misses}. " if other_misses else "")
         + f"The paper's models cover {', '.join(f'{n} (`{name}`)' for name, n in others.items())}."
     ]
     widths = table.pivot(index="statistic", columns="model", values="width")
@@ -79,7 +84,7 @@ def _findings(table: pd.DataFrame, parameters: pd.DataFrame) -> list[str]:
 
 def population_section(
     table: pd.DataFrame,
-    calibration: pd.DataFrame,
+    further: pd.DataFrame,
     parameters: pd.DataFrame,
     checks: pd.DataFrame,
     figure: PathLike,
@@ -117,7 +122,11 @@ def population_section(
         ),
         page.table(table[table["model"] == "population"], "The fitted population."),
         page.table(table[table["model"] != "population"], "The paper's models.", folded=True),
-        page.table(calibration, "Overall accuracy, which calibrates perception.", folded=True),
+        page.table(
+            further,
+            "Two more statistics: overall accuracy, which calibrates perception, and the fall in "
+            "asking from the first 20 trials to the last 40.",
+        ),
         page.table(
             parameters,
             "The population's parameters, with 95 % intervals. `sd_over_prior` is the posterior's "
@@ -135,7 +144,7 @@ def population_section(
     blocks.append(page.table(checks.drop(columns="setting_to_raise"), "Checks of the fit."))
     return page.Section(
         title="A model that matches the real people",
-        findings=[*warnings, *_findings(table, parameters)],
+        findings=[*warnings, *_findings(table, further, parameters)],
         blocks=blocks,
         made_with=made_with,
     )

@@ -58,7 +58,7 @@ def _draw_sequence(axes: Axes, duration_ms: float) -> None:
 def draw_task(settings: AdviceSettings, seed: int) -> tuple[Figure, pd.DataFrame]:
     """Figure 1."""
     figure, axes = new_figure(2, 4, size=(10, 5.4), height_ratios=[5, 4])
-    parts = []
+    parts: list[pd.DataFrame] = []
     for panel, (coherence, frames) in zip(axes[0], _examples(settings, seed).items(), strict=False):
         step = (frames[1] - frames[0] + 0.5) % 1 - 0.5
         coherent = (np.abs(step[:, 1]) < 1e-12) & (step[:, 0] > 0)
