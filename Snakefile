@@ -11,6 +11,7 @@ include: "workflow/rules/advice_questions.smk"
 include: "workflow/rules/fitting.smk"
 include: "workflow/rules/planning.smk"
 include: "workflow/rules/delegation.smk"
+include: "workflow/rules/delegation_questions.smk"
 include: "workflow/rules/report.smk"
 
 

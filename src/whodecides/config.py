@@ -15,7 +15,7 @@ from whodecides.settings.advice_questions import (
     PopulationSettings,
     SensitivitySettings,
 )
-from whodecides.settings.base import Settings, Whole, merge, parse
+from whodecides.settings.base import MEMORY_LIMIT_MB, Settings, Whole, merge, parse
 from whodecides.settings.delegation import DelegationSettings
 from whodecides.settings.delegation_questions import RivalSettings, SweepSettings
 from whodecides.settings.fitting import FitSettings, PowerSettings, RecoverySettings
@@ -57,6 +57,15 @@ class Config(Settings):
     def _suit_the_engine(self) -> Self:
         if self.engine == "pyibl" and (objection := pyibl_objection(self.delegation.ibl)):
             raise ValueError(f"delegation.ibl.k: {objection}")
+        return self
+
+    @model_validator(mode="after")
+    def _fit_in_memory(self) -> Self:
+        if (need := self.delegation_managers.job_mb(self.delegation)) > MEMORY_LIMIT_MB:
+            raise ValueError(
+                f"delegation_managers: one job could need {need / 1000:,.0f} GB, over the limit "
+                f"of {MEMORY_LIMIT_MB // 1000}. Lower its games"
+            )
         return self
 
     def at(self, *keys: str) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from whodecides import __version__
-from whodecides.cli import check, fit, power, project
+from whodecides.cli import check, fit, manage, power, project
 from whodecides.errors import exit_on_bad_input
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -34,6 +34,7 @@ app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options"
 app.command()(check.check)
 app.command()(fit.fit)
 app.command()(power.power)
+app.command()(manage.manage)
 
 
 def main() -> None:

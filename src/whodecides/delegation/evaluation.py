@@ -42,3 +42,14 @@ def exact_lengths(
     """
     team = Team(grid, error_rates, agents, **rules)
     return {name: expected.length for name, expected in fixed_controllers(team).items()}
+
+
+def summary(team: Team, controller: str, expected: Expectation) -> dict[str, Any]:
+    """A table's row. Handovers are counted only for a team with costs."""
+    row = {
+        "controller": controller,
+        "mean_length": expected.length,
+        "success_rate": expected.success_rate,
+    }
+    handovers = float((expected.visits * team.handovers).sum())
+    return row | ({"handovers": handovers, "mean_cost": -expected.reward} if team.costs else {})

@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from whodecides.delegation.grid import AGENT_SIGNS, GOAL, JOINT, OPEN, START, WALL, Grid
+from whodecides.delegation.grid import AGENT_SIGNS, GOAL, JOINT, OPEN, START, WALL, Cell, Grid
 from whodecides.errors import InputError
 from whodecides.settings.delegation import GridSettings
 from whodecides.streams import stream
 
 _ATTEMPTS = 100
-Cell = tuple[int, int]
 
 
 def _find_path(free: set[Cell], start: Cell, goal: Cell) -> set[Cell]:

@@ -1,7 +1,7 @@
 """A gridworld: walls, a start, a goal and error cells."""
 
 import re
-from collections import deque
+from collections import Counter, deque
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,10 +15,10 @@ MOVES = ((-1, 0), (1, 0), (0, -1), (0, 1))  # up, down, left, right
 OPEN, WALL, START, GOAL, JOINT = ".#SGJ"
 AGENT_SIGNS = "123456789"
 UNREACHABLE = -1
-
-
-def _place(source: str, line: int, column: int) -> str:
-    return f"{source}, line {line}, column {column}"
+_ENDS = {START: "start", GOAL: "goal"}
+Cell = tuple[int, int]
+Line = tuple[int, int, str]
+"""Its number, the blank characters before it, and its signs."""
 
 
 @dataclass(frozen=True)
@@ -28,33 +28,48 @@ class Grid:
     rows: tuple[str, ...]
 
     @classmethod
-    def from_text(cls, text: str, source: str = "The map") -> "Grid":
+    def from_text(
+        cls, text: str, source: str = "The map", start: Cell | None = None, goal: Cell | None = None
+    ) -> "Grid":
         """Rows of `. # S G J` and agents' digits, in either case, with any blank space at the ends.
 
         In a text of one line, spaces separate the rows.
         """
-        lines = [
-            (number, len(line) - len(line.lstrip()), line.strip())
-            for number, line in enumerate(text.lstrip("\ufeff").splitlines(), 1)
-            if line.strip()
-        ]
+        lines = numbered_lines(text)
         if len(lines) == 1:
             number, indent, line = lines[0]
             lines = [(number, indent + row.start(), row[0]) for row in re.finditer(r"\S+", line)]
         if not lines:
             raise InputError(f"{source} is empty. Write rows of . # S G J and digits.")
-        _check_rows(lines, source)
-        return cls(tuple(row.upper() for _, _, row in lines)).checked(source)
+        check_rows(lines, source, OPEN + WALL + START + GOAL + JOINT + AGENT_SIGNS)
+        _refuse_second_ends(lines, source)
+        return cls.from_rows(tuple(row.upper() for _, _, row in lines), source, start, goal)
 
-    def checked(self, source: str) -> "Grid":
-        if (count := sum(len(row) - row.count(WALL) for row in self.rows)) > MOST_OPEN_CELLS:
+    @classmethod
+    def from_rows(
+        cls, rows: tuple[str, ...], source: str, start: Cell | None, goal: Cell | None
+    ) -> "Grid":
+        """From rows of valid signs. `start` and `goal`, if given, replace those in the rows."""
+        if (count := sum(len(row) - row.count(WALL) for row in rows)) > MOST_OPEN_CELLS:
             raise InputError(
                 f"{source} has {count:,} open cells, over the limit of {MOST_OPEN_CELLS:,}. "
                 "Crop it."
             )
-        if self.shortest_path == UNREACHABLE:
-            raise InputError(f"{source} has no path from the start to the goal. Open a wall.")
-        return self
+        for sign, cell in ((START, start), (GOAL, goal)):
+            rows = _moved(rows, sign, cell, source) if cell else rows
+        for sign, name in _ENDS.items():
+            if not any(sign in row for row in rows):
+                remedy = f"Mark one cell with {sign}"
+                remedy += ", and keep start and goal apart." if start or goal else "."
+                raise InputError(f"{source} has no {name}. {remedy}")
+        grid = cls(rows)
+        if grid.shortest_path == UNREACHABLE:
+            row, column = grid.cells[grid.goal] + 1
+            raise InputError(
+                f"{source}: the goal, in the map's line {row}, column {column}, is unreachable "
+                "from the start. Open a wall."
+            )
+        return grid
 
     def to_text(self) -> str:
         return "\n".join(self.rows) + "\n"
@@ -128,28 +143,55 @@ class Grid:
         return Grid(tuple(map("".join, layout)))
 
 
-def _check_rows(lines: list[tuple[int, int, str]], source: str) -> None:
-    """Each line is its number, the blank characters before it, and its signs."""
-    width, seen = len(lines[0][2]), {}
-    for number, indent, row in lines:
-        if unknown := re.search(r"[^.#SGJsgj1-9]", row):
+def numbered_lines(text: str) -> list[Line]:
+    return [
+        (number, len(line) - len(line.lstrip()), line.strip())
+        for number, line in enumerate(text.lstrip("\ufeff").splitlines(), 1)
+        if line.strip()
+    ]
+
+
+def _place(source: str, line: Line, offset: int) -> str:
+    return f"{source}, line {line[0]}, column {line[1] + offset + 1}"
+
+
+def check_rows(lines: list[Line], source: str, signs: str) -> None:
+    stranger = re.compile(f"[^{re.escape(signs + signs.lower())}]")
+    width = Counter(len(row) for _, _, row in lines).most_common(1)[0][0]
+    for line in lines:
+        if unknown := stranger.search(row := line[2]):
             raise InputError(
-                f"{_place(source, number, indent + unknown.start() + 1)}: unknown sign "
-                f"{unknown[0]!r}. Use . # S G J and the digits 1 to 9."
+                f"{_place(source, line, unknown.start())}: unknown sign {unknown[0]!r}. "
+                f"Use {' '.join(signs)}."
             )
         if len(row) != width:
             raise InputError(
-                f"{_place(source, number, indent + min(len(row), width) + 1)}: this row has "
-                f"{len(row)} cells, but the first has {width}. Make all rows the same length."
+                f"{_place(source, line, min(len(row), width))}: this row has {len(row)} cells, "
+                f"where others have {width}. Make all rows the same length."
             )
-        for found in re.finditer("[SG]", row.upper()):
-            name = "start" if found[0] == START else "goal"
-            if name in seen:
+
+
+def _refuse_second_ends(lines: list[Line], source: str) -> None:
+    seen: dict[str, int] = {}
+    for line in lines:
+        for found in re.finditer(f"[{START}{GOAL}]", line[2].upper()):
+            if found[0] in seen:
                 raise InputError(
-                    f"{_place(source, number, indent + found.start() + 1)}: a second {name}, "
-                    f"after the one on line {seen[name]}. Keep one."
+                    f"{_place(source, line, found.start())}: a second {_ENDS[found[0]]}, "
+                    f"after the one on line {seen[found[0]]}. Keep one."
                 )
-            seen[name] = number
-    for name, sign in (("start", START), ("goal", GOAL)):
-        if name not in seen:
-            raise InputError(f"{source} has no {name}. Mark one cell with {sign}.")
+            seen[found[0]] = line[0]
+
+
+def _moved(rows: tuple[str, ...], sign: str, cell: Cell, source: str) -> tuple[str, ...]:
+    row, column = cell
+    inside = 0 <= row < len(rows) and 0 <= column < len(rows[0])
+    if not inside or rows[row][column] == WALL:
+        problem = "a wall" if inside else f"outside its {len(rows)} rows and {len(rows[0])} columns"
+        raise InputError(
+            f"{source}: the {_ENDS[sign]} at row {row}, column {column} is {problem}. "
+            "Choose an open cell, counting from 0."
+        )
+    moved = [text.replace(sign, OPEN) for text in rows]
+    moved[row] = moved[row][:column] + sign + moved[row][column + 1 :]
+    return tuple(moved)

@@ -21,6 +21,8 @@ from whodecides.streams import stream_key
 
 Row = dict[str, Any]
 NO_ERROR = "none"
+DETOUR = 1.1
+"""A navigator has learnt its map once it takes at most so many times the shortest path."""
 _SETTLING_WINDOW = 1000
 
 
@@ -54,7 +56,7 @@ def assess_navigator(navigator: Navigator, max_steps: int) -> Row:
     frozen = errorless_result(navigator, navigator.grid, GameSettings(max_steps=max_steps))
     path, lengths = navigator.grid.shortest_path, navigator.lengths
     starts = np.arange(0, len(lengths), _SETTLING_WINDOW)
-    slow = [start for start in starts if lengths[start:][:_SETTLING_WINDOW].mean() > 1.1 * path]
+    slow = [start for start in starts if lengths[start:][:_SETTLING_WINDOW].mean() > DETOUR * path]
     settled = int(slow[-1] + _SETTLING_WINDOW) if slow else 0
     return {
         "kind": navigator.kind,

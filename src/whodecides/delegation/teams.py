@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,7 @@ class Costs:
 
 
 class Team:
-    """Agents that share a grid. By default they take shortest paths.
+    """Agents that share a grid. By default they take shortest paths. To change one, make another.
 
     With `costs`, a manager's state is the cell together with the agent in control:
     agent × cells + cell, and one last state for the start of a game. Otherwise it is the cell.
@@ -120,10 +121,18 @@ class Team:
         rows, limit = np.column_stack(columns), self.game.max_steps
         return tabular_task(rows, start=start, max_steps=limit, timeout_reward=failure)
 
+    @cached_property
+    def _outcome_task(self) -> TabularTask:
+        return self._task(self.game.success, self.game.failure)
+
+    @cached_property
+    def _cost_task(self) -> TabularTask:
+        return self._task(0, 0)
+
     def outcome_task(self) -> TabularTask:
         """Rewards total 100 − L, or −100 − L on failure, less any costs: what IBL learns from."""
-        return self._task(self.game.success, self.game.failure)
+        return self._outcome_task
 
     def cost_task(self) -> TabularTask:
         """Rewards total minus the length and costs: what the best possible manager maximises."""
-        return self._task(0, 0)
+        return self._cost_task

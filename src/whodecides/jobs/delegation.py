@@ -38,6 +38,33 @@ class DelegationJobs:
     def impossible_variants(self) -> dict[str, str]:
         return {name: reason for name, reason in self._variants.items() if isinstance(reason, str)}
 
+    @property
+    def studies(self) -> list[str]:
+        return [MAIN, *self.variants]
+
+    @property
+    def teams(self) -> dict[str, tuple[str, ...]]:
+        """By the name of each study, in the order of `studies`."""
+        variants = {study.rpartition("/")[2]: v.team for study, v in self.variants.items()}
+        return {"main": self.config.delegation.team} | variants
+
+    def manager_files(self, wildcards: Any) -> list[str]:
+        """Users' own managers are inputs, so that an edit reruns them."""
+        names = self.config.delegation_managers.managers
+        return sorted({name.rpartition(":")[0] for name in names} - {""})
+
+    @property
+    def rival_mb(self) -> float:
+        return self.config.delegation_managers.job_mb(self.config.delegation)
+
+    @property
+    def rival_seconds(self) -> float:
+        main, rivals = self.config.delegation, self.config.delegation_managers
+        learning = main.manager.games + len(main.levels) * rivals.early_games
+        games = len(main.scenarios) * learning + len(rivals.costs.handover) * rivals.costs.games
+        games += rivals.change.games_before + rivals.change.games_after
+        return len(rivals.managers) * self._seconds(MAIN, "ibl", games)
+
     def settings(self, study: str = MAIN) -> DelegationSettings:
         return self.config.delegation if study == MAIN else self.variants[study]
 

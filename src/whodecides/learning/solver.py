@@ -96,7 +96,7 @@ def _expect(task: TabularTask, policy: NDArray[Any], schedule: NDArray[Any]) -> 
 def checked_policy(task: TabularTask, policy: ArrayLike) -> NDArray[np.float64]:
     table = np.array(policy, dtype=float, order="C")
     require_shape(task, table.shape)
-    if not (table.min() >= 0 and np.allclose(table.sum(axis=1), 1, rtol=0, atol=1e-6)):
+    if not (table.min() >= 0 and abs(table.sum(axis=1) - 1).max() <= 1e-6):
         raise InputError("Each state's row of a policy must hold probabilities that sum to 1.")
     return table
 

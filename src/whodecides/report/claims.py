@@ -1,7 +1,7 @@
 """A paper's claim, our measurement of it, and the verdict."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -78,7 +78,7 @@ def bootstrap(
 
 
 def claims_table(claims: Iterable[Claim]) -> pd.DataFrame:
-    return pd.DataFrame([asdict(claim) for claim in claims])
+    return pd.DataFrame(map(asdict, claims), columns=[field.name for field in fields(Claim)])
 
 
 def findings(claims: pd.DataFrame) -> list[str]:

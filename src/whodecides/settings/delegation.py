@@ -129,10 +129,11 @@ class DelegationSettings(Settings):
         """The most error cells of each kind that fit."""
         return (self.grid.open_cells - 2) // (len(self.team) + 1)
 
-    def job_mb(self, games: int) -> float:
+    def job_mb(self, games: int, outcomes_repeat: bool = True) -> float:
         """The most that training for so many games can need, allowing for arrays that double."""
         steps, longest = games * self.game.max_steps, self.game.max_steps
         outcomes = longest**2 if self.ibl.feedback == "discounted" else longest
+        outcomes = outcomes if outcomes_repeat else games
         instances = min(steps, self.grid.open_cells * max(4, len(self.team)) * outcomes)
         every_use = 12 * (steps + 64 * instances) if self.ibl.k is None else 0
         learner = instances * (50 + 12 * (self.ibl.k or 1)) + every_use

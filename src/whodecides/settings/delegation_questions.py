@@ -1,5 +1,6 @@
 """Settings of the targets that go beyond the delegation paper."""
 
+import re
 from itertools import cycle, islice
 from typing import Annotated, Any, Literal
 
@@ -11,6 +12,7 @@ from whodecides.settings.delegation import DelegationSettings, GameCount, Naviga
 from whodecides.settings.learning import QSettings
 
 BUILT_IN_MANAGERS = ("ibl", "q", "bandit", "planner")
+_TAKEN = "|".join([*BUILT_IN_MANAGERS, "random", "optimal", r"solo_\d"])
 Cost = Annotated[Number, Field(ge=0, le=1e6)]
 Reading = Literal["default_utility_0", "no_bumps", "carried"]
 _READINGS: dict[str, dict[str, Any]] = {
@@ -26,17 +28,28 @@ def _distinct(values: tuple[Any, ...]) -> tuple[Any, ...]:
     return values
 
 
-def _manager_name(name: str) -> str:
-    if name not in BUILT_IN_MANAGERS and ".py:" not in name:
-        raise ValueError(
-            f"unknown manager `{name}`. Use {', '.join(BUILT_IN_MANAGERS)} "
-            "or `your_file.py:YourClass`"
+def known_manager(name: str) -> str:
+    if name not in BUILT_IN_MANAGERS and not re.fullmatch(r".+\.py:\w+", name):
+        raise InputError(
+            f"`{name}` is no manager. Use {', '.join(BUILT_IN_MANAGERS)} or `your_file.py:YourClass`"
         )
+    if name not in BUILT_IN_MANAGERS and re.fullmatch(_TAKEN, manager_label(name)):
+        raise InputError(f"`{manager_label(name)}` is a built-in name. Rename the class")
     return name
 
 
+def manager_label(name: str) -> str:
+    """What tables call it."""
+    return name.rpartition(":")[2]
+
+
+def _distinct_labels(names: tuple[str, ...]) -> tuple[str, ...]:
+    _distinct(tuple(map(manager_label, names)))
+    return names
+
+
 Distinct = AfterValidator(_distinct)
-ManagerName = Annotated[str, AfterValidator(_manager_name)]
+ManagerName = Annotated[str, AfterValidator(known_manager)]
 
 
 def for_team(values: tuple[float, ...], size: int) -> tuple[float, ...]:
@@ -90,9 +103,12 @@ class ChangeStudySettings(Settings):
 
 
 class RivalSettings(Settings):
-    """The target `delegation_managers`. It takes all else from `delegation`."""
+    """The target `delegation_managers`. It takes all else from `delegation`, and its IBL manager
+    always runs on the fast engine."""
 
-    managers: Annotated[tuple[ManagerName, ...], Field(min_length=1), Distinct] = BUILT_IN_MANAGERS
+    managers: Annotated[
+        tuple[ManagerName, ...], Field(min_length=1), AfterValidator(_distinct_labels)
+    ] = BUILT_IN_MANAGERS
     """Any of `ibl`, `q`, `bandit` and `planner`, or your own as `your_file.py:YourClass`."""
     early_games: GameCount = 100
     """Games at every level. At the highest, they go on to `delegation.manager.games`."""
@@ -103,12 +119,18 @@ class RivalSettings(Settings):
     costs: CostStudySettings = CostStudySettings()
     change: ChangeStudySettings = ChangeStudySettings()
 
+    def job_mb(self, main: DelegationSettings) -> float:
+        """With costs, hardly any two games have the same outcome."""
+        changing = self.change.games_before + self.change.games_after
+        plain = main.job_mb(max(main.manager.games, self.early_games, changing))
+        return max(plain, main.job_mb(self.costs.games, outcomes_repeat=False))
+
 
 class SweepSettings(Settings):
     """The target `delegation_sweeps`. Each variant changes one thing in `delegation`."""
 
     levels: Count = 3
-    """How many levels to run, spread evenly down from the highest."""
+    """How many levels to run, spread evenly down from the highest. Readings run them all."""
     walls: Annotated[tuple[Probability, ...], Distinct] = (0.4, 0.5, 0.7)
     """Other shares of walls."""
     equal_rates: Annotated[tuple[Probability, ...], Distinct] = (0.5, 0.75)
@@ -161,7 +183,7 @@ class SweepSettings(Settings):
                 levels = tuple(level for level in base.levels if level <= variant.highest_level)
                 if len(variant.team) != len(base.team):
                     levels = tuple(range(base.levels[0], variant.highest_level + 1))
-                levels = levels if variant.manager.carried else self.spread(levels or base.levels)
+                levels = levels if name in self.readings else self.spread(levels or base.levels)
                 variants[name] = variant.changed(levels=levels)
             except InputError as reason:
                 variants[name] = str(reason)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from whodecides.delegation.study import DETOUR
 from whodecides.report.claims import claims_block, findings
 from whodecides.report.delegation.scenarios import by_scenario, scenario_label
 from whodecides.report.page import Section, heading, paragraph, picture, table
@@ -39,7 +40,7 @@ def _by_controller(rows: pd.DataFrame, value: str) -> pd.DataFrame:
 def _training_note(navigators: pd.DataFrame) -> str:
     notes = []
     for (agent, kind), rows in navigators.groupby(["agent", "kind"]):
-        detour = rows["mean_length"] > 1.1 * rows["shortest_path"]
+        detour = rows["mean_length"] > DETOUR * rows["shortest_path"]
         notes.append(
             f"Without errors, agent {agent} (`{kind}`) takes {rows['mean_length'].mean():.1f} "
             f"steps, and is over 10 % above the shortest path on {detour.sum()} of {len(rows)} "

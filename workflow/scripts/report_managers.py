@@ -1,0 +1,16 @@
+from whodecides.files import read_table
+from whodecides.jobs.context import workflow_job
+from whodecides.report.delegation.rival_figures import change_figure, costs_figure, learning_figure
+from whodecides.report.delegation.rival_section import rival_section
+from whodecides.report.style import save_figure
+from whodecides.settings.delegation_questions import RivalSettings
+
+with workflow_job() as job:
+    settings = RivalSettings(**job.params.made_with["delegation_managers"])
+    tables = {name: read_table(file, ("controller",)) for name, file in job.input.items()}
+    save_figure(job.output.managers, *learning_figure(tables["managers"], settings.early_games))
+    save_figure(job.output.costs, *costs_figure(tables["costs"]))
+    save_figure(job.output.change, *change_figure(tables["change"]))
+    section = rival_section(tables, dict(job.output.items()), settings)
+    section.made_with = job.params.made_with
+    section.save(job.output.section)

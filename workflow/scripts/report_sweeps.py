@@ -1,0 +1,12 @@
+from whodecides.files import read_table
+from whodecides.jobs.context import workflow_job
+from whodecides.report.delegation.sweep_section import sweep_figure, sweep_section
+from whodecides.report.style import save_figure
+
+with workflow_job() as job:
+    tables = {name: read_table(file, ("paper",)) for name, file in job.input.items()}
+    save_figure(job.output.png, sweep_figure(tables["sweeps"]), tables["sweeps"])
+    readings = job.params.made_with["delegation_sweeps"]["readings"]
+    section = sweep_section(tables, job.output.png, readings, job.params.impossible)
+    section.made_with = job.params.made_with
+    section.save(job.output.section)
