@@ -1,5 +1,7 @@
 """Random numbers inside compiled loops."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -8,6 +10,7 @@ from whodecides.learning.lanes import WIDTH, Floats, load_two, store, to_floats
 
 Counter = NDArray[np.uint64]
 """One element: the whole state of a SplitMix64 stream."""
+LaneStreams = tuple[Any, Any, Any, Any]
 _WORD = 2 * WIDTH
 LANE_STATE = 4 * _WORD
 
@@ -69,18 +72,29 @@ def seed_lanes(state: NDArray[np.int32], counter: Counter) -> None:
 
 
 @inlined
-def next_odds(state: NDArray[np.int32]) -> Floats:
+def take_lanes(state: NDArray[np.int32]) -> LaneStreams:
+    """Into registers, for the length of a loop."""
+    a, b = load_two(state, 0), load_two(state, _WORD)
+    return a, b, load_two(state, 2 * _WORD), load_two(state, 3 * _WORD)
+
+
+@inlined
+def put_lanes(state: NDArray[np.int32], streams: LaneStreams) -> None:
+    store(state, 0, streams[0])
+    store(state, _WORD, streams[1])
+    store(state, 2 * _WORD, streams[2])
+    store(state, 3 * _WORD, streams[3])
+
+
+@inlined
+def next_odds(streams: LaneStreams) -> tuple[Floats, LaneStreams]:
     """u / (1 − u) for sixteen uniform u, whose logarithm is standard logistic.
 
     Each lane is a xoshiro128+ stream (Blackman and Vigna 2021). u and 1 − u are each converted
     from 31 bits, so both tails are equally fine and reach ±22.2.
     """
-    a, b = load_two(state, 0), load_two(state, _WORD)
-    c, d = load_two(state, 2 * _WORD), load_two(state, 3 * _WORD)
+    a, b, c, d = streams
     draw = (a + d) >> 1
     c, d = c ^ a, d ^ b
-    store(state, 0, a ^ d)
-    store(state, _WORD, b ^ c)
-    store(state, 2 * _WORD, c ^ (b << 9))
-    store(state, 3 * _WORD, (d << 11) | (d >> 21))
-    return (to_floats(draw) + 0.5) / (to_floats(draw ^ 0x7FFFFFFF) + 0.5)
+    odds = (to_floats(draw) + 0.5) / (to_floats(draw ^ 0x7FFFFFFF) + 0.5)
+    return odds, (a ^ d, b ^ c, c ^ (b << 9), (d << 11) | (d >> 21))

@@ -31,7 +31,8 @@ def _distinct(values: tuple[Any, ...]) -> tuple[Any, ...]:
 def known_manager(name: str) -> str:
     if name not in BUILT_IN_MANAGERS and not re.fullmatch(r".+\.py:\w+", name):
         raise InputError(
-            f"`{name}` is no manager. Use {', '.join(BUILT_IN_MANAGERS)} or `your_file.py:YourClass`"
+            f"`{name}` is no manager. Use {', '.join(BUILT_IN_MANAGERS)} "
+            "or `your_file.py:YourClass`"
         )
     if name not in BUILT_IN_MANAGERS and re.fullmatch(_TAKEN, manager_label(name)):
         raise InputError(f"`{manager_label(name)}` is a built-in name. Rename the class")

@@ -35,7 +35,7 @@ from whodecides.learning.lanes import (
     store,
     sum_of_lanes,
 )
-from whodecides.learning.randomness import next_odds, pick_best
+from whodecides.learning.randomness import next_odds, pick_best, put_lanes, take_lanes
 
 _PAIR = 2 * WIDTH
 _OCCUPIED = np.repeat(np.array([1, 0], np.float32), WIDTH)  # from WIDTH − n on, n ones lead
@@ -90,9 +90,12 @@ def _activate(memory: Memory, count: int) -> None:
         else:
             strength = at_any_decay(memory, blocks, now)
         store(memory.activations, position * WIDTH, strength)
+    streams = take_lanes(memory.noise_state)
     for start in range(0, count * WIDTH, _PAIR):
-        noise, strength = log2(next_odds(memory.noise_state)), load_two(memory.activations, start)
-        store(memory.activations, start, multiply_add(noise, memory.noise, strength))
+        odds, streams = next_odds(streams)
+        strength = load_two(memory.activations, start)
+        store(memory.activations, start, multiply_add(log2(odds), memory.noise, strength))
+    put_lanes(memory.noise_state, streams)
 
 
 @inlined

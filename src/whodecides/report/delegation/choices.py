@@ -45,6 +45,7 @@ def choices_figure(
     rows, (width, height) = -(-len(panels) // columns), map_size(grid, 5)
     size = max(width * columns, 7), (height + 0.6) * rows + 0.8
     figure, all_axes = new_figure(rows, columns, size=size, squeeze=False)
+    figure.set_layout_engine("compressed")
     palette = np.array([to_rgb(colour) for colour in (*AGENT_COLOURS, _NOBODY)])
     played = (grid.distances != UNREACHABLE) & (grid.distances != 0)
     for axes, (name, policy) in zip(all_axes.flat, panels.items(), strict=False):

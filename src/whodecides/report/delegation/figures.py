@@ -36,7 +36,7 @@ def _draw_band(axes: Any, rows: pd.DataFrame, limits: Any, band: bool = True, **
 
 def lengths_figure(lengths: pd.DataFrame, team: Sequence[str]) -> tuple[Figure, pd.DataFrame]:
     """The paper's panels, and beneath them the success rates that the step limit would hide."""
-    measures = {"mean_length": "Game length (steps)", "success_rate": "Games that reach the goal"}
+    measures = {"mean_length": "Game length (steps)", "success_rate": "Success rate"}
     numbers = pd.concat(
         [_across_grids(lengths, ["controller"], m).assign(measure=m) for m in measures]
     )

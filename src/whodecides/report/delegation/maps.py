@@ -58,7 +58,8 @@ def draw_map(axes: Any, grid: Grid, colours: NDArray[np.float64]) -> None:
 
 def grid_figure(grid: Grid, title: str) -> tuple[Figure, pd.DataFrame]:
     width, height = map_size(grid, 7.5)
-    figure, axes = new_figure(size=(width, height + 1))
+    figure, axes = new_figure(size=(width, height + 1.3))
+    figure.set_layout_engine("compressed")
     draw_map(axes, grid, sign_colours(grid))
     axes.set_title(f"{title} (S: start, G: goal)")
     figure.legend(handles=sign_legend(grid), loc="outside lower center", ncols=4)

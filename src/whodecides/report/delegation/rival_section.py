@@ -115,8 +115,8 @@ def rival_section(
             heading("Handovers and time that cost"),
             picture(
                 figures["costs"],
-                f"After {settings.costs.games:,} games at level {level}. A step by each agent costs "
-                f"an added {scenario_label(for_team(settings.costs.steps, size))}. {_BANDS}",
+                f"After {settings.costs.games:,} games at level {level}. A step by each agent "
+                f"costs an added {scenario_label(for_team(settings.costs.steps, size))}. {_BANDS}",
                 alt="Game length against handovers, and total cost against the cost of a handover, "
                 "for each manager and each agent alone.",
             ),
@@ -125,7 +125,8 @@ def rival_section(
             picture(
                 figures["change"],
                 f"After {settings.change.games_before:,} games, {shift}. {_BANDS}",
-                alt="Line charts of each manager's gap and steps lost against games since the change.",
+                alt="Line charts of each manager's gap and steps lost against games since the "
+                "change.",
             ),
             table(adapted, "Gaps are checked after 1, 2, 5, 10, … games.", decimals=2),
         ],
