@@ -48,7 +48,7 @@ advice:
   ability_mean: 0.617
   # SD of that prior.
   ability_sd: 0.661
-  # How θ's posterior is found. PyMC's NUTS takes some seconds for each participant.
+  # How θ's posterior is found. PyMC's NUTS is slow: see docs/advice.md.
   ability_method: quadrature
   # Points of the quadrature.
   ability_grid: 401
@@ -238,16 +238,115 @@ advice_advisers:
   # Whether each person meets a table's items in a random order, or all in the file's.
   shuffle: true
 
-# Fitting the asking models to data.
+# Fitting the asking models to data. A fit takes the priors of people's beliefs, and the observer,
+# from `advice`.
 fit:
+  # What the target `fits` builds, into results/fits/NAME/. Each name has `data` and may have
+  # `columns`, `models`, `by` and `forecast`, as in `{pilot: {data: pilot.csv, by: group}}`.
+  datasets: {}
+  # One data set in place of those, whose results go straight into the working folder. `whodecides
+  # fit` sets this.
+  here: null
+  # Values of the unseen percept that `difficulty` averages over on each trial.
+  percept_nodes: 16
+  # The share of each person's trials that the forecast check fits. It scores the rest.
+  forecast_share: 0.75
+  # Free-running simulations of the study in each model's predictive check.
+  predictive_runs: 200
 
-# The target `recovery`.
+  # NUTS, by nutpie.
+  sampler:
+    # `pymc` compiles the PyMC model, which takes half a minute, and runs chains side by side.
+    # `fast` samples the same density on one core, with nothing to compile.
+    engine: pymc
+    # Independent chains.
+    chains: 4
+    # Warm-up draws in each chain, which are dropped.
+    tune: 500
+    # Kept draws in each chain.
+    draws: 1000
+    # Closer to 1, steps are smaller: slower, with fewer divergences.
+    target_accept: 0.9
+
+# The target `recovery`, at `advice.participants` and `advice.trials`.
 recovery:
+  # Each simulates studies, and each is fitted to them all. A .py file adds your own.
+  models: [softmax, difficulty, constant, confidence, stay, delta, ibl]
+  # Simulated studies for each model.
+  studies: 5
 
-# The target `power`.
+  # The simulated people. Cost, temperature and lapse rate are those of `advice`.
+  people:
+    # Other typical values by parameter, such as `{learning_rate: 0.3}`.
+    typical: {}
+    # The SD of cost between people.
+    cost_sd: 0.06
+    # The SD of every other parameter, as a share of the SD that a fit's prior expects.
+    spread: 0.75
+
+  # NUTS with short chains, for the many fits to simulated people.
+  sampler:
+    # As in `fit.sampler`.
+    engine: fast
+    # Independent chains.
+    chains: 2
+    # Warm-up draws in each chain, which are dropped.
+    tune: 150
+    # Kept draws in each chain.
+    draws: 250
+    # As in `fit.sampler`.
+    target_accept: 0.8
+
+# The target `power`, and `whodecides power`: studies that compare two conditions.
 power:
+  # What differs in the second condition. `early_errors` moves the AI's bad spell, which
+  # `advice.adviser` describes, from the end of the session to its start.
+  effect: cost
+  # The change in cost, or in the AI's accuracy.
+  size: 0.04
+  # `within` gives each person a session in each condition, and beliefs start afresh in each.
+  design: between
+  # A two-sided t-test on each person's estimated cost, ask rate or final accuracy. `nuts` runs `fit
+  # --by` on every study, which is slow. `auto` tests cost for an effect on cost, and otherwise the
+  # ask rate.
+  test: auto
+  # The test's level.
+  alpha: 0.05
+  # People in each condition.
+  participants: [10, 20, 40, 80]
+  # Trials in each person's session.
+  trials: [60, 120, 240]
+  # Simulated studies at each size, with the effect and without.
+  studies: 200
+  # How the simulated people ask. A .py file gives your own model.
+  model: softmax
+  # A fit's posterior.nc for that model. Each study then draws its population from it.
+  posterior: null
 
-# The target `delegation_managers`. It takes all else from `delegation`.
+  # The simulated people. Cost, temperature and lapse rate are those of `advice`.
+  people:
+    # Other typical values by parameter, such as `{learning_rate: 0.3}`.
+    typical: {}
+    # The SD of cost between people.
+    cost_sd: 0.06
+    # The SD of every other parameter, as a share of the SD that a fit's prior expects.
+    spread: 0.75
+
+  # NUTS with short chains, for the many fits to simulated people.
+  sampler:
+    # As in `fit.sampler`.
+    engine: fast
+    # Independent chains.
+    chains: 2
+    # Warm-up draws in each chain, which are dropped.
+    tune: 150
+    # Kept draws in each chain.
+    draws: 250
+    # As in `fit.sampler`.
+    target_accept: 0.8
+
+# The target `delegation_managers`. It takes all else from `delegation`, and its IBL manager always
+# runs on the fast engine.
 delegation_managers:
   # Any of `ibl`, `q`, `bandit` and `planner`, or your own as `your_file.py:YourClass`.
   managers: [ibl, q, bandit, planner]
@@ -300,7 +399,7 @@ delegation_managers:
 
 # The target `delegation_sweeps`. Each variant changes one thing in `delegation`.
 delegation_sweeps:
-  # How many levels to run, spread evenly down from the highest.
+  # How many levels to run, spread evenly down from the highest. Readings run them all.
   levels: 3
   # Other shares of walls.
   walls: [0.4, 0.5, 0.7]

@@ -104,7 +104,7 @@ def test_the_comparison_on_a_table_counted_by_hand():
             "final_correct": [1, 0, 1, 0, 1, 1, 1, 1],
         }
     )
-    result = compare_advisers({"x": table}, cost=0.25).set_index("measure")
+    result = compare_advisers([("x", table)], cost=0.25).set_index("measure")
     assert result["value"].to_dict() == {
         "own_accuracy": 0.5,
         "ai_accuracy": 0.875,

@@ -18,10 +18,16 @@ from whodecides.advice.group_statistics import (
 from whodecides.advice.parameters import Parameter
 from whodecides.advice.play import play
 from whodecides.advice.sessions import draw_sessions
-from whodecides.inference.population import predict_alike, predict_population, simulate_bank
+from whodecides.inference.population import (
+    predict_alike,
+    predict_population,
+    simulate_bank,
+    traits_of,
+)
 from whodecides.inference.population_checks import diagnostics, further_checks, predictive_table
 from whodecides.report.advice.people import read_people
 from whodecides.settings.advice import AdviceSettings
+from whodecides.settings.advice_questions import TRAIT_SCALES, PopulationSettings
 
 PAPER = AdviceSettings()
 TRAITS = {"cost": Parameter(0.1, uncertainty=0.15, spread=0.15)}
@@ -87,6 +93,13 @@ def test_groups_from_the_bank_are_like_fresh_ones(bank, varied_costs):
     banked = bank.sampler(400, np.random.default_rng(0))(np.array([0.1]), np.array([0.12]))
     assert ((varied_costs.mean() - banked.mean(axis=0)).abs() / varied_costs.std()).max() < 0.5
     assert banked.std(axis=0) == pytest.approx(varied_costs.std(), rel=0.25)
+
+
+def test_people_may_differ_in_every_parameter():
+    wide = [{"name": name, "centre": 0.1, "uncertainty": 3, "spread": 3} for name in TRAIT_SCALES]
+    bank = simulate_bank(PAPER, traits_of(PAPER, PopulationSettings(traits=wide)), 200, seed=1)
+    assert np.isfinite(bank.tallies).all()
+    assert bank.tallies[:, 0].std() > 0.2
 
 
 def test_every_check_of_the_fit_can_fail(bank, varied_costs):

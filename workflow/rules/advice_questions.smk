@@ -329,7 +329,7 @@ rule report_advisers:
         "results/logs/report_advisers.log",
     threads: 1
     resources:
-        mem_mb=memory(200 + (150 + 30 * len(ADVISERS.labels)) * SIMULATED_MILLIONS),
+        mem_mb=memory(200 + 200 * SIMULATED_MILLIONS),
         runtime=minutes(5 + 3 * len(ADVISERS.labels) * SIMULATED_MILLIONS),
     params:
         code=code_of("report_advisers"),

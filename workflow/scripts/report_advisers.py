@@ -9,7 +9,8 @@ from whodecides.report.advice.tables import read_simulated
 from whodecides.report.style import save_figure
 
 with workflow_job() as job:
-    tables = dict(zip(job.params.labels, read_simulated(job.input).values(), strict=True))
+    one_at_a_time = (table for file in job.input for table in read_simulated([file]).values())
+    tables = zip(job.params.labels, one_at_a_time, strict=True)
     comparison = compare_advisers(tables, job.params.cost)
     write_table(job.output.table, comparison)
     save_figure(job.output.png, advisers_figure(comparison), comparison)

@@ -70,7 +70,7 @@ class AdviceSettings(Settings):
 
     participants: Count = 40
     """Simulated people for each model."""
-    trials: Count = 240
+    trials: Annotated[Count, Field(le=100_000)] = 240
     """Trials for each person."""
     max_coherence: Annotated[Positive, Field(le=1)] = 0.3
     """Coherence is uniform between minus and plus this."""
@@ -105,7 +105,7 @@ class AdviceSettings(Settings):
     ability_sd: Annotated[Number, Field(ge=0.05, le=5)] = 0.661
     """SD of that prior."""
     ability_method: Literal["quadrature", "nuts"] = "quadrature"
-    """How θ's posterior is found. PyMC's NUTS takes some seconds for each participant."""
+    """How θ's posterior is found. PyMC's NUTS is slow: see docs/advice.md."""
     ability_grid: Annotated[Whole, Field(ge=101, le=20_001)] = 401
     """Points of the quadrature."""
     ability_draws: Annotated[Whole, Field(ge=100, le=20_000)] = 1000

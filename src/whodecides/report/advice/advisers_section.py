@@ -1,7 +1,7 @@
 """A real AI in the loop: the table, the figure and the section."""
 
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,6 @@ from whodecides.report import page
 from whodecides.report.style import BLACK, BLUE, GREY, ORANGE, new_figure
 from whodecides.trials.rates import clustered_interval
 
-Tables = Mapping[str, pd.DataFrame]
 _PANELS = {
     "(a) Accuracy": {"own_accuracy": GREY, "ai_accuracy": ORANGE, "team_accuracy": BLUE},
     "(b) Use of the AI": {"ask_rate": BLUE, "gives_up": ORANGE},
@@ -53,11 +52,11 @@ def _measures(table: pd.DataFrame, cost: float) -> dict[str, tuple[float, float,
     }
 
 
-def compare_advisers(tables: Tables, cost: float) -> pd.DataFrame:
+def compare_advisers(tables: Iterable[tuple[str, pd.DataFrame]], cost: float) -> pd.DataFrame:
     """Each measure under each adviser, with a 95 % interval over participants."""
     rows = [
         (adviser, measure, *estimate)
-        for adviser, table in tables.items()
+        for adviser, table in tables
         for measure, estimate in _measures(table, cost).items()
     ]
     return pd.DataFrame(rows, columns=["adviser", "measure", "value", "low", "high"])

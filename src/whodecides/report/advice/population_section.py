@@ -136,7 +136,8 @@ def population_section(
     if named:
         blocks.append(
             page.paragraph(
-                f"The summaries say little about these, which mostly keep their priors: {named}. "
+                f"The summaries say little about these, whose posteriors are over "
+                f"{100 * _UNINFORMED:.0f} % as wide as their priors: {named}. "
                 "A held-out statistic that depends on them is covered as much by the prior as by "
                 "the fit."
             )

@@ -30,8 +30,7 @@ _PICTURES = {
         "Six panels of belief bands over trials, for the AI and for oneself in three people",
     ),
     "fig3": (
-        "Figure 3. Who asked on which trial, with people sorted by how often they asked. The "
-        "published summaries of the paper's participants give only each one's total.",
+        "Figure 3. Who asked on which trial, with people sorted by how often they asked.",
         "Asking by participant and trial, for real people and three models",
     ),
     "fig4": (
@@ -43,12 +42,18 @@ _PICTURES = {
         "A uniform density of coherence above a normal density of percepts, shaded by confidence",
     ),
     "fig6": (
-        "Figure 6. Accuracy and asking by confidence, over all trials. Bars show 95 % intervals "
-        "clustered by participant. The paper's participants' values were read from a plot, to "
-        "about ±0.01, and have no interval.",
+        "Figure 6. Accuracy and asking by confidence, over all trials. Lines show 95 % intervals "
+        "clustered by participant.",
         "Bars of accuracy and of ask rate by confidence, for real people and the difficulty model",
     ),
 }
+_PUBLISHED = (
+    "The real participants are those of Kumar, Patel, Benjamin and Steyvers (2021). Their data file "
+    "is not public, so these summaries were read off the plots in the first author's Psychonomics "
+    "2021 slides. Figure 3a shows each person's total. The values in Figure 6 are good to about "
+    "±0.01, and have no interval."
+)
+_USERS = "Your participants are those of the trial table in `advice.empirical`."
 
 
 def _describe(
@@ -113,6 +118,7 @@ def advice_section(
                 "says otherwise.",
             ),
             heading("Figures"),
+            paragraph(_PUBLISHED if people.table is None else _USERS),
             *(picture(files[name], text, alt=alt) for name, (text, alt) in _PICTURES.items()),
             table(comparison, "Asking by real and by simulated people."),
         ],
