@@ -4,9 +4,12 @@ from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_numeric_dtype
 
 from whodecides.advice.models import FITTED_MODELS, Model
 from whodecides.advice.use import AdviceUse
+from whodecides.trials.metrics import METRICS
+from whodecides.trials.names import OUTCOMES
 
 _MOST_UNEVEN_GAPS = 0.2
 
@@ -20,31 +23,28 @@ def shown(table: pd.DataFrame) -> pd.Series:
     return table["feedback"] == 1 if "feedback" in table else pd.Series(True, index=table.index)
 
 
-def informs_asking(table: pd.DataFrame, name: str) -> bool:
-    """Whether a column varies, and is there about as often whether people asked or not.
-
-    A rating that is missing just where someone asked would give the choice away.
-    """
-    if name not in table or table[name].nunique() < 2:
-        return False
-    if name != "confidence" and not pd.api.types.is_numeric_dtype(table[name]):
-        return False
+def _gives_choice_away(table: pd.DataFrame, name: str) -> bool:
+    """A rating that is missing just where someone asked would predict asking perfectly."""
     present = known(table, name).groupby(table["asked"]).mean()
-    return bool(present.max() - present.min() <= _MOST_UNEVEN_GAPS)
+    return bool(present.max() - present.min() > _MOST_UNEVEN_GAPS)
+
+
+def sureness_source(table: pd.DataFrame, before_asking: bool = True) -> str | None:
+    """The column that says best how sure people were, if any does."""
+    for name in ("confidence", "coherence", "difficulty"):
+        column = table.get(name)
+        if column is None or not (column.dtype == "category" or is_numeric_dtype(column)):
+            continue
+        varies = (column.abs() if name == "coherence" else column).nunique() > 1
+        if varies and not (before_asking and _gives_choice_away(table, name)):
+            return name
+    return None
 
 
 def switches(table: pd.DataFrame) -> pd.Series:
     """1 where advice that disagreed was taken and 0 where it was not. NaN on all other trials."""
-    for names in (
-        ("initial", "advice", "final"),
-        ("own_correct", "advice_correct", "final_correct"),
-    ):
-        there = np.logical_and.reduce([known(table, name) for name in names])
-        if there.any():
-            first, advice, final = (table[name].astype(object) for name in names)
-            disagreed = there & (table["asked"] == 1) & (first != advice)
-            return (final == advice).astype(float).where(disagreed)
-    return pd.Series(np.nan, index=table.index)
+    absent = {name: np.nan for name in OUTCOMES if name not in table}
+    return METRICS["switching to the AI"].event(table.assign(**absent))
 
 
 def _lacks_outcomes(table: pd.DataFrame) -> str | None:
@@ -59,7 +59,7 @@ def _lacks_outcomes(table: pd.DataFrame) -> str | None:
 
 
 def _lacks_sureness(table: pd.DataFrame) -> str | None:
-    if any(informs_asking(table, name) for name in ("confidence", "coherence", "difficulty")):
+    if sureness_source(table):
         return None
     return (
         "it needs `confidence`, `coherence` or `difficulty`, varying and recorded whether people "

@@ -1,0 +1,78 @@
+"""The figures of a data set's fits."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from whodecides.inference.predictive import OVER_TIME
+from whodecides.report.style import BLACK, BLUE, GREY, ORANGE, PALETTE, new_figure
+
+Drawn = tuple[Figure, pd.DataFrame]
+_MARKERS = "osD^"
+
+
+def panels(
+    count: int, across: int, size: tuple[float, float], **options: bool
+) -> tuple[Figure, list[Axes]]:
+    """`count` axes of `size` inches each, in rows of at most `across`."""
+    across = min(count, across)
+    down = -(-count // across)
+    whole = (max(size[0] * across, 5.5), size[1] * down + 0.4)
+    figure, grid = new_figure(down, across, size=whole, squeeze=False, **options)
+    for axes in grid.flat[count:]:
+        axes.remove()
+    return figure, list(grid.flat[:count])
+
+
+def comparison_figure(comparison: pd.DataFrame, forecast: pd.DataFrame) -> Drawn:
+    tables = {"Leave one out": comparison, "Forecast of later trials": forecast}
+    tables = {title: rows for title, rows in tables.items() if len(rows)}
+    figure, all_axes = panels(len(tables), 2, (5, 1 + 0.35 * len(comparison)), sharey=True)
+    for axes, (title, rows) in zip(all_axes, tables.items(), strict=True):
+        places = rows["model"].map(list(comparison["model"]).index)
+        axes.axvline(0, color=GREY, linewidth=0.8)
+        axes.hlines(places, rows["difference_low"], rows["difference_high"], color=BLUE)
+        axes.plot(rows["difference"], places, "o", color=BLUE)
+        axes.set_yticks(range(len(comparison)), comparison["model"])
+        axes.set(title=title, xlabel="elpd, less the best model's", ylim=(len(rows) - 0.5, -0.5))
+    return figure, pd.concat(tables, names=["score"]).reset_index(level="score")
+
+
+def predictive_figure(predictive: pd.DataFrame, models: list[str]) -> Drawn:
+    drawn = predictive[predictive["statistic"] == OVER_TIME]
+    figure, all_axes = panels(len(models), 4, (2.9, 2.5), sharey=True)
+    for axes, model in zip(all_axes, models, strict=True):
+        rows = drawn[drawn["model"] == model]
+        middle = [np.mean(list(map(int, span.split("-")))) for span in rows["level"]]
+        axes.fill_between(middle, rows["low"], rows["high"], color=BLUE, alpha=0.25, linewidth=0)
+        axes.plot(middle, rows["mean"], color=BLUE, label="model, with 95 % of its runs")
+        axes.plot(middle, rows["observed"], "o", color=BLACK, markersize=4, label="data")
+        axes.set(title=model, xlabel="Trial")
+    all_axes[0].set_ylim(bottom=0)
+    figure.supylabel("Share of trials asked", fontsize="medium")
+    figure.legend(*all_axes[0].get_legend_handles_labels(), loc="outside upper right", ncols=2)
+    return figure, drawn
+
+
+def people_figure(parameters: pd.DataFrame, population: pd.DataFrame) -> Drawn:
+    """One model's parameters, with people in order of their estimates."""
+    by_name = list(parameters.groupby("parameter", sort=False))
+    figure, all_axes = panels(len(by_name), 3, (4, 3.2))
+    conditions = list(parameters["condition"].dropna().unique())
+    for axes, (name, rows) in zip(all_axes, by_name, strict=True):
+        rows = rows.assign(place=rows["median"].rank(method="first"))
+        for index, condition in enumerate(conditions or [None]):
+            some = rows if condition is None else rows[rows["condition"] == condition]
+            colour, marker = PALETTE[index % len(PALETTE)], _MARKERS[index % len(_MARKERS)]
+            axes.vlines(some["place"], some["low"], some["high"], color=colour, alpha=0.45, lw=1)
+            axes.plot(some["place"], some["median"], marker, color=colour, markersize=3)
+        typical = population.query("quantity == 'typical'").set_index("parameter")["median"][name]
+        axes.axhline(typical, color=GREY if conditions else ORANGE, linestyle="--", linewidth=1)
+        axes.set(title=f"{rows['model'].iloc[0]}: {name}", xlabel="Participant, in order")
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    if conditions:
+        labels = [label[:24] for label in conditions]
+        figure.legend(all_axes[0].lines[: len(labels)], labels, loc="outside lower center", ncols=4)
+    return figure, parameters
