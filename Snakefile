@@ -22,4 +22,4 @@ rule papers:
         "results/report.html",
         expand("results/advice/figures/fig{n}.{kind}", n=range(1, 7), kind=FIGURE_KINDS),
         expand("results/delegation/figures/fig{n}.{kind}", n=range(1, 4), kind=FIGURE_KINDS),
-    default_target: True
+    default_target: STANDS_ALONE

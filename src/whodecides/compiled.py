@@ -1,15 +1,19 @@
 """numba decorators whose disk cache is safe to share and never stale."""
 
+import hashlib
 import inspect
 import os
 import platform
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any, TypeVar, cast
 
 import numba
 from llvmlite.binding import get_host_cpu_name
+from numba.core.caching import IndexDataCacheFile
 from platformdirs import user_cache_path
 
 from whodecides.fingerprint import fingerprint
@@ -23,10 +27,7 @@ def cache_root() -> Path:
 
 @cache
 def _cache_folder(source: Path) -> Path | None:
-    """One folder for each version of the code and kind of processor.
-
-    Jobs that race to fill a folder then write the same thing, and numba renames files into place.
-    """
+    """One folder for each version of the code and kind of processor."""
     processor = os.environ.get("NUMBA_CPU_NAME") or get_host_cpu_name()
     build = f"{platform.python_version()}-{numba.__version__}-{processor}"
     folder = cache_root() / "numba" / build / fingerprint(source)
@@ -37,15 +38,36 @@ def _cache_folder(source: Path) -> Path | None:
     return folder if os.access(folder, os.W_OK) else None
 
 
+class _FilePerSignature(IndexDataCacheFile):
+    """numba numbers its files through an index, which two jobs can update at cross purposes.
+
+    A file named by its signature needs no index: jobs that race write the same thing.
+    """
+
+    def _name(self, key: Any) -> str:
+        return f"{self._index_name}.{hashlib.sha256(repr(key).encode()).hexdigest()[:16]}.nbc"
+
+    def save(self, key: Any, data: Any) -> None:
+        with suppress(OSError):  # a full disk only costs compiling again
+            self._save_data(self._name(key), data)
+
+    def load(self, key: Any) -> Any:
+        with suppress(OSError, EOFError, UnpicklingError):
+            return self._load_data(self._name(key))
+
+
 def _compile(function: Function, **options: Any) -> Function:
     folder = _cache_folder(Path(inspect.getfile(function)))
     config: Any = numba.config
     users_folder, config.CACHE_DIR = config.CACHE_DIR, str(folder)
     try:
         jit = numba.njit(cache=folder is not None, nogil=True, error_model="numpy", **options)
-        return cast(Function, jit(function))
+        compiled: Any = jit(function)
     finally:
         config.CACHE_DIR = users_folder
+    if folder and not config.DISABLE_JIT:
+        compiled._cache._cache_file.__class__ = _FilePerSignature
+    return cast(Function, compiled)
 
 
 def kernel(function: Function) -> Function:

@@ -15,9 +15,13 @@ from whodecides.jobs.rules import (
     resource_file,
 )
 
+# Used as a module, it takes its settings from `config:` alone. The files are the other workflow's.
+STANDS_ALONE = workflow.modifier.is_main_snakefile()
+CONDA_ENVIRONMENT = "whodecides"  # the one that environment.yml builds, for `--sdm conda`
+
 with exit_on_bad_input():
     own_file = Path("config/config.yaml")
-    files = [own_file] if own_file.exists() else []
-    CONFIG = load_config([*files, *workflow.config_settings.configfiles], config)
+    files = [own_file] * own_file.exists() + list(workflow.config_settings.configfiles)
+    CONFIG = load_config(files if STANDS_ALONE else [], config)
 
 GRIDS = DelegationJobs(CONFIG)

@@ -5,7 +5,7 @@ from whodecides.jobs.context import workflow_job
 from whodecides.report.overview import write_report
 
 with workflow_job() as job:
-    page, sections = Path("results/report.html"), Path("results/sections")
-    write_report(page, sections, job.params.settings, job.params.defaults)
+    sections = Path(job.input[0]).parent
+    write_report(sections.with_name("report.html"), sections, job.params.settings, job.params.defaults)
     if job.wildcards:
         write_text(job.output[0], "")

@@ -20,9 +20,18 @@ def init() -> None:
             print(f"Wrote {target}.")
 
 
+def _with_profile_found(argument: str) -> str:
+    """`--profile profiles/slurm` means the packaged profile, unless this folder has its own."""
+    option, equals, path = argument.rpartition("=")
+    packaged = workflow_root() / path
+    if path.startswith("profiles/") and packaged.is_dir() and not Path(path).exists():
+        return f"{option}{equals}{packaged}"
+    return argument
+
+
 def run(context: typer.Context) -> None:
     """Run the workflow in this folder. Every argument goes to Snakemake.
 
     For example: whodecides run advice_fig3 --cores 2 --configfile config/quick.yaml
     """
-    raise typer.Exit(run_snakemake(context.args))
+    raise typer.Exit(run_snakemake([_with_profile_found(each) for each in context.args]))

@@ -1,5 +1,7 @@
 """The frame around every workflow script."""
 
+import gc
+import resource
 import sys
 import time
 import traceback
@@ -10,6 +12,11 @@ from typing import Any
 
 from whodecides.errors import exit_on_bad_input
 from whodecides.jobs import checksums
+
+
+def _peak_mb() -> float:
+    unit = 1e6 if sys.platform == "darwin" else 1e3
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / unit
 
 
 @contextmanager
@@ -28,7 +35,9 @@ def workflow_job() -> Iterator[Any]:
                 yield job
                 for file in job.output:
                     checksums.record(Path(file))
-                print(f"{job.rule} finished in {time.monotonic() - started:.1f} s")
+                seconds = time.monotonic() - started
+                print(f"{job.rule} finished in {seconds:.1f} s, and used {_peak_mb():.0f} MB")
+                gc.freeze()  # Python's last collection would be a tenth of a short job
         except Exception as error:
             with suppress(OSError):
                 traceback.print_exception(error, file=log)

@@ -9,6 +9,7 @@ from whodecides.fingerprint import fingerprint
 from whodecides.jobs.launch import workflow_root
 
 Resource = Callable[[Any, int], int]
+_WRAPPERS_MB = 300  # on a cluster, two Snakemake processes share a job's allowance
 FIGURE_KINDS = ("png", "pdf", "csv")
 PAGE_TEMPLATE = Path(__file__).parent.parent / "report" / "templates" / "page.html"
 
@@ -24,7 +25,7 @@ def resource_file(name: str) -> str:
 
 def memory(measured_mb: float) -> Resource:
     """`mem_mb` for a job that peaks at `measured_mb`: half as much again, doubled on each retry."""
-    return lambda wildcards, attempt: math.ceil(1.5 * measured_mb * 2 ** (attempt - 1))
+    return lambda wildcards, attempt: math.ceil((_WRAPPERS_MB + 1.5 * measured_mb) * 2 ** (attempt - 1))
 
 
 def minutes(measured_seconds: float) -> Resource:
