@@ -4,6 +4,7 @@ from whodecides.config import Config, load_config
 from whodecides.errors import exit_on_bad_input
 from whodecides.fingerprint import fingerprint
 from whodecides.jobs.delegation import STUDY_PATTERN, DelegationJobs
+from whodecides.jobs.outputs import require_writable
 from whodecides.jobs.rules import (
     FIGURE_KINDS,
     PAGE_TEMPLATE,
@@ -20,6 +21,7 @@ STANDS_ALONE = workflow.modifier.is_main_snakefile()
 CONDA_ENVIRONMENT = "whodecides"  # the one that environment.yml builds, for `--sdm conda`
 
 with exit_on_bad_input():
+    require_writable(".snakemake")  # Snakemake itself would end in a traceback
     own_file = Path("config/config.yaml")
     files = [own_file] * own_file.exists() + list(workflow.config_settings.configfiles)
     CONFIG = load_config(files if STANDS_ALONE else [], config)

@@ -18,6 +18,16 @@ def _claimed(record: Path) -> set[str]:
         return set()
 
 
+def require_writable(*folders: str) -> None:
+    """Each folder, or the nearest one above it that exists."""
+    for folder in map(Path, folders):
+        nearest = next(place for place in (folder, *folder.parents) if place.exists())
+        if not os.access(nearest, os.W_OK):
+            raise InputError(
+                f"Cannot write to {nearest.resolve()}. Check its permissions, or run elsewhere."
+            )
+
+
 def claim_folder(folder: PathLike, names: Iterable[str]) -> None:
     """Reserve `names` in `folder`. Refuse if one exists that an earlier run did not reserve."""
     path, wanted = Path(folder), set(names)
