@@ -77,7 +77,7 @@ if CONFIG.advice.replay:
             model="|".join(ADVICE.simulations),
         threads: 1
         resources:
-            mem_mb=memory(350 + 400 * ADVICE.millions),
+            mem_mb=memory(300 + 500 * ADVICE.millions + ADVICE.sampling_mb),
             runtime=minutes(5 + 200 * ADVICE.millions + ADVICE.sampling_seconds),
         params:
             code=code_of("replay_people"),
@@ -99,7 +99,7 @@ else:
             model="|".join(ADVICE.simulations),
         threads: 1
         resources:
-            mem_mb=memory(350 + 400 * ADVICE.millions),
+            mem_mb=memory(300 + 250 * ADVICE.millions + ADVICE.sampling_mb),
             runtime=minutes(5 + 15 * ADVICE.millions + ADVICE.sampling_seconds),
         params:
             code=code_of("simulate_people"),

@@ -58,6 +58,15 @@ class AdviceJobs:
         return 16e-6 * self.settings.kinematogram.dots * self.settings.kinematogram.frames
 
     @property
+    def sampling_mb(self) -> float:
+        """PyMC itself, a term for each pair of trials, and the draws."""
+        if self.settings.ability_method != "nuts":
+            return 0
+        return 200 + 5e-5 * self.settings.trials * (
+            self.settings.trials + self.settings.ability_draws
+        )
+
+    @property
     def sampling_seconds(self) -> float:
         if self.settings.ability_method != "nuts":
             return 0

@@ -48,8 +48,8 @@ _PICTURES = {
     ),
 }
 _PUBLISHED = (
-    "The real participants are those of Kumar, Patel, Benjamin and Steyvers (2021). Their data file "
-    "is not public, so these summaries were read off the plots in the first author's Psychonomics "
+    "The real participants are those of Kumar, Patel, Benjamin and Steyvers (2021). Their data "
+    "are not public, so these summaries were read off the plots in the first author's Psychonomics "
     "2021 slides. Figure 3a shows each person's total. The values in Figure 6 are good to about "
     "±0.01, and have no interval."
 )
