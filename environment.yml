@@ -6,23 +6,20 @@ channels:
 dependencies:
   - python=3.12
   - pip
-  - arviz>=0.23
   - h5netcdf>=1.6
   - h5py>=3.12
   - jinja2>=3.1
   - matplotlib-base>=3.10
   - numba>=0.62
   - numpy>=2.0
-  - nutpie>=0.16
   - openpyxl>=3.1
   - pandas>=3.0
   - pillow>=11
   - platformdirs>=4
   - pydantic>=2.11
-  - pymc-base>=5.28
   - pyyaml>=6
   - rich>=14
   - scipy>=1.15
   - typer>=0.20
   - pip:
-      - -e .  # brings what conda-forge lacks: Snakemake and PyIBL
+      - -e .  # brings the rest: Snakemake, PyIBL, and PyMC with nutpie and ArviZ
