@@ -12,6 +12,7 @@ class InputError(ValueError):
 
 _REMEDIES = {
     errno.ENOSPC: "Free some space and run again.",
+    errno.EFBIG: "Free some space and run again.",
     errno.EDQUOT: "Free some space and run again.",
     errno.EACCES: "Check its permissions, or choose another place.",
     errno.EPERM: "Check its permissions, or choose another place.",

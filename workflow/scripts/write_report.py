@@ -6,6 +6,8 @@ from whodecides.report.overview import write_report
 
 with workflow_job() as job:
     sections = Path(job.input[0]).parent
-    write_report(sections.with_name("report.html"), sections, job.params.settings, job.params.defaults)
+    write_report(
+        sections.with_name("report.html"), sections, job.params.settings, job.params.defaults
+    )
     if job.wildcards:
         write_text(job.output[0], "")

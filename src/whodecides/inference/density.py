@@ -6,62 +6,66 @@ fits in a recovery or power study. A test holds the two densities and gradients 
 
 from itertools import accumulate
 from math import prod
-from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import helmert
 
 from whodecides.advice.arrays import Floats, Values
 from whodecides.compiled import kernel
+from whodecides.inference.coordinates import Coordinates
 from whodecides.inference.cues import Choices, likelihood_inputs
-from whodecides.inference.layout import SPREAD_SHAPE, Coordinates, Layout
+from whodecides.inference.layout import SPREAD_SHAPE, Layout
 from whodecides.inference.likelihood import log_likelihood
 
 _NUDGE = 1e-7
 
 
-class _Level(NamedTuple):
-    """People around the population, or cells around their person. See `hierarchy._vary`."""
-
-    spread: Floats
-    centring: Floats
-    anchor: Floats
-
-
 @kernel
-def _vary(point: Floats, around: Floats, level: _Level) -> Floats:
-    """`point` holds each parameter's log ratio, and then the steps."""
+def _vary(
+    point: Floats, around: Floats, spread: Floats, level: Coordinates
+) -> tuple[Floats, Floats]:
+    """`hierarchy._vary`'s values and log scales. `point` has the log ratios, then the steps."""
     count, members = around.shape
-    values = np.empty((count, members))
-    for row in range(count):
+    values, log_scales = np.zeros((count, members)), np.empty((count, members))
+    for row in range(count - 1, -1, -1):
         for i in range(members):
-            centring, step = level.centring[row, i], point[count + row * members + i]
-            pull = centring * (around[row, i] - level.anchor[row, i])
-            scale = np.exp((1 - centring) * point[row])
-            values[row, i] = around[row, i] - pull + level.spread[row] * scale * step
-    return values
+            loose, step = 1 - level.centring[row, i], spread[row] * point[count + row * members + i]
+            log_scale = loose * point[row] + level.tilt[row, i] * values[min(1, count - 1), i]
+            values[row, i] = (
+                loose * around[row, i] + level.offset[row, i] + np.exp(log_scale) * step
+            )
+            log_scales[row, i] = log_scale
+    return values, log_scales
 
 
 @kernel
 def _pull_back(
-    point: Floats, around: Floats, level: _Level, values: Floats, slope: Floats, gradient: Floats
+    point: Floats,
+    around: Floats,
+    spread: Floats,
+    level: Coordinates,
+    slope: Floats,
+    gradient: Floats,
 ) -> float:
-    """The level's log prior. `slope` comes in by `values`, and goes out by `around`."""
+    """The level's log prior. `slope` comes in by its values, and goes out by `around`."""
     count, members = around.shape
+    values, log_scales = _vary(point, around, spread, level)
     total = 0.0
     for row in range(count):
         log_ratio, ratio = point[row], np.exp(point[row])
-        sd = level.spread[row] * ratio
+        sd = spread[row] * ratio
         total += SPREAD_SHAPE * (log_ratio - ratio)
         gradient[row] = SPREAD_SHAPE * (1 - ratio)
         for i in range(members):
-            centring, at = level.centring[row, i], count + row * members + i
+            loose, at = 1 - level.centring[row, i], count + row * members + i
             z = (values[row, i] - around[row, i]) / sd
-            total -= z * z / 2 + centring * log_ratio
+            total += log_scales[row, i] - z * z / 2 - log_ratio
             by_value = slope[row, i] - z / sd
-            gradient[at] = by_value * level.spread[row] * np.exp((1 - centring) * log_ratio)
-            gradient[row] += z * z - centring + gradient[at] * point[at] * (1 - centring)
-            slope[row, i] = z / sd + (1 - centring) * by_value
+            gradient[at] = by_value * spread[row] * np.exp(log_scales[row, i])
+            by_log_scale = gradient[at] * point[at] + 1
+            gradient[row] += z * z - 1 + loose * by_log_scale
+            slope[row, i] = z / sd + loose * by_value
+            slope[min(1, count - 1), i] += level.tilt[row, i] * by_log_scale
     return total
 
 
@@ -69,13 +73,11 @@ class Density:
     """A function of one vector: the free variables in PyMC's order, less constant terms."""
 
     def __init__(
-        self, layout: Layout, choices: Choices, values: Values, coordinates: Coordinates
+        self, layout: Layout, choices: Choices, values: Values, coordinates: dict[str, Coordinates]
     ) -> None:
         design, count = layout.design, len(layout.names)
         self._layout, self._choices, self._values = layout, choices, values
-        self._levels = {
-            name: _Level(layout.spread_of(name), *coordinates[name]) for name in layout.levels
-        }
+        self._levels = {name: (layout.spread_of(name), coordinates[name]) for name in layout.levels}
         sizes = {"mean": count, "shift": layout.affected * (len(design.conditions) - 1)}
         sizes |= {name: shape[0] + prod(shape) for name, shape in layout.levels.items()}
         ends = list(accumulate(sizes.values()))
@@ -95,7 +97,7 @@ class Density:
 
         def vary(name: str, around: Floats) -> Floats:
             arounds[name] = around.copy()
-            named[name] = _vary(point[self._part[name]], arounds[name], self._levels[name])
+            named[name] = _vary(point[self._part[name]], arounds[name], *self._levels[name])[0]
             return named[name]
 
         if layout.varying and design.within:
@@ -117,9 +119,9 @@ class Density:
 
     def variables(self, point: Floats) -> dict[str, Floats]:
         named = self._unfold(point)[0]
-        for name, level in self._levels.items():
-            log_ratio = point[self._part[name]][: len(level.spread)]
-            named[f"{name}_sd"] = (level.spread * np.exp(log_ratio))[:, None]
+        for name, (spread, _) in self._levels.items():
+            log_ratio = point[self._part[name]][: len(spread)]
+            named[f"{name}_sd"] = (spread * np.exp(log_ratio))[:, None]
         return named
 
     def _likelihood(self, cells: Floats) -> tuple[float, Floats]:
@@ -134,14 +136,12 @@ class Density:
 
     def __call__(self, point: Floats) -> tuple[float, Floats]:
         layout, gradient = self._layout, np.empty(self.size)
-        named, arounds, cells = self._unfold(point)
+        _, arounds, cells = self._unfold(point)
         total, slope = self._likelihood(cells)
 
         def pull_back(name: str, by_value: Floats) -> float:
             part, level = self._part[name], self._levels[name]
-            return _pull_back(
-                point[part], arounds[name], level, named[name], by_value, gradient[part]
-            )
+            return _pull_back(point[part], arounds[name], *level, by_value, gradient[part])
 
         if last := self._last_level():
             total += pull_back(last, slope[: layout.levels[last][0]])

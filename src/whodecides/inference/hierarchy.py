@@ -18,6 +18,7 @@ from pytensor.link.numba.dispatch.basic import numba_funcify
 from scipy.linalg import helmert
 
 from whodecides.advice.arrays import Values
+from whodecides.inference.coordinates import can_tilt, first_coordinates
 from whodecides.inference.cues import Choices, likelihood_inputs
 from whodecides.inference.layout import SPREAD_SHAPE, Layout
 from whodecides.inference.likelihood import log_likelihood
@@ -54,18 +55,19 @@ def _compiled_likelihood(op: Op, **_: Any) -> Any:
 def _vary(name: str, around: Any, layout: Layout) -> Any:
     """[parameter, member]: normal around `around`, with a fitted SD for each parameter.
 
-    `centring` changes the sampler's coordinates and not the model. 0 suits a member of whom the
-    data say little, and 1 a member of whom they say much (Gorinova, Moore and Hoffman 2020).
+    The values are written in the terms of `coordinates`, whose Jacobian joins their prior.
     """
-    shape, spread = layout.levels[name], layout.spread_of(name)[:, None]
-    first_centring, first_anchor = layout.first_coordinates()[name]
-    centring = pm.Data(f"{name}_centring", first_centring)
-    anchor = pm.Data(f"{name}_anchor", first_anchor)
+    spread, first = layout.spread_of(name)[:, None], first_coordinates(layout, name)
+    centring, offset, tilt = (pm.Data(f"{name}_{k}", v) for k, v in first._asdict().items())
     ratio = pm.Gamma(f"{name}_ratio", SPREAD_SHAPE, SPREAD_SHAPE, shape=spread.shape)
-    pull, scale = centring * (around - anchor) / spread, ratio ** (1 - centring)
-    step = pm.Normal(f"{name}_step", pull / scale, ratio / scale, shape=shape)
-    pm.Deterministic(f"{name}_sd", spread * ratio)
-    return pm.Deterministic(name, around + spread * (scale * step - pull))
+    sd = pm.Deterministic(f"{name}_sd", spread * ratio)
+    step = spread * pm.Flat(f"{name}_step", shape=layout.levels[name])
+    origin, log_scale = (1 - centring) * around + offset, (1 - centring) * pt.log(ratio)
+    if can_tilt(layout, name):
+        log_scale += tilt * (origin + pt.exp(log_scale) * step)[1]
+    values = pm.Deterministic(name, origin + pt.exp(log_scale) * step)
+    pm.Potential(f"{name}_prior", pm.logp(pm.Normal.dist(around, sd), values) + log_scale)
+    return values
 
 
 def _shifts(layout: Layout) -> Any:

@@ -14,9 +14,6 @@ SPREAD_SHAPE = 2
 """Of the Gamma prior on an SD between people. Its density falls to 0 at an SD of 0."""
 _SPREAD_SHARES = {"person": 1, "cell": 0.5}
 
-Coordinates = dict[str, tuple[Floats, Floats]]
-"""For each level, the centring and the anchor of its [parameter, member]."""
-
 
 @dataclass(frozen=True)
 class Layout:
@@ -77,9 +74,3 @@ class Layout:
     def spread_of(self, level: str) -> Floats:
         """The prior mean of each SD at a level."""
         return self.spread[: self.levels[level][0]] * _SPREAD_SHARES[level]
-
-    def first_coordinates(self) -> Coordinates:
-        return {
-            name: (np.full(shape, 0.5), self.centre[: shape[0], None].repeat(shape[1], axis=1))
-            for name, shape in self.levels.items()
-        }

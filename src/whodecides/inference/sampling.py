@@ -9,9 +9,10 @@ from nutpie import sample as run_nuts
 from nutpie.compiled_pyfunc import from_pyfunc
 
 from whodecides.advice.arrays import Floats, Values
+from whodecides.inference.coordinates import Coordinates, first_coordinates, fitted_coordinates
 from whodecides.inference.cues import Choices, Selection
 from whodecides.inference.density import Density
-from whodecides.inference.layout import Coordinates, Layout
+from whodecides.inference.layout import Layout
 from whodecides.inference.posterior import Posterior
 from whodecides.inference.problem import Problem
 from whodecides.settings.fitting import SamplerSettings
@@ -19,22 +20,8 @@ from whodecides.streams import stream_key
 
 _KEPT = ("mean", "shift", "person", "person_sd", "cell", "cell_sd")
 _STATISTICS = ("diverging", "energy", "step_size", "n_steps")
-_CENTRINGS = np.linspace(0, 1, 11)
 _PILOT_DRAWS = 250
 _START_RANGE = 0.5
-
-
-def _coordinates(pilot: Posterior, level: str) -> tuple[Floats, Floats]:
-    """For each member, the centring under which the pilot's draws depend least on the others."""
-    values, log_sd = pilot.draws[level], np.log(pilot.draws[f"{level}_sd"])
-    around = np.broadcast_to(pilot.around(level), values.shape)
-    anchor = around.mean(axis=(0, 1))
-    losses = []
-    for centring in _CENTRINGS:
-        log_scale = (1 - centring) * log_sd
-        steps = (values - around + centring * (around - anchor)) / np.exp(log_scale)
-        losses.append(np.log(steps.std(axis=(0, 1)) + 1e-12) + log_scale.mean(axis=(0, 1)))
-    return _CENTRINGS[np.argmin(losses, axis=0)], anchor
 
 
 def _start(size: int, seed: int) -> Floats:
@@ -77,16 +64,17 @@ class Sampler:
         compiled = compiled_model(*self._model)
         return replace(compiled, initial_point_func=partial(_start, compiled.n_dim))
 
-    def _run(self, coordinates: Coordinates, **options: Any) -> Posterior:
+    def _run(self, coordinates: dict[str, Coordinates], **options: Any) -> Posterior:
         if self.settings.engine == "fast":
             # Its chains would wait on one another for Python's lock.
             target = _fast_target(Density(*self._model, coordinates))
             cores = 1
         else:
             target, cores = self._compiled, self.cores
-            for name, (centring, anchor) in coordinates.items():
+            for level, arrays in coordinates.items():
+                data = {f"{level}_{name}": array for name, array in arrays._asdict().items()}
                 target = target.with_data(
-                    **{f"{name}_centring": centring, f"{name}_anchor": anchor}
+                    **{k: v for k, v in data.items() if k in target.shared_data}
                 )
         trace = run_nuts(
             target, cores=cores, progress_bar=self.show_progress, save_warmup=False, **options
@@ -98,10 +86,11 @@ class Sampler:
         return Posterior(self.problem.layout, draws, stats)
 
     def sample(self, seed: int) -> Posterior:
-        settings, coordinates = self.settings, self.problem.layout.first_coordinates()
+        settings, layout = self.settings, self.problem.layout
+        coordinates = {level: first_coordinates(layout, level) for level in layout.levels}
         if coordinates:
             length, pilot_seed = min(_PILOT_DRAWS, settings.draws // 2), stream_key(seed, "pilot")
             pilot = self._run(coordinates, chains=1, tune=length, draws=length, seed=pilot_seed)
-            coordinates = {level: _coordinates(pilot, level) for level in coordinates}
+            coordinates = {level: fitted_coordinates(pilot, level) for level in coordinates}
         options = settings.model_dump(include={"chains", "tune", "draws", "target_accept"})
         return self._run(coordinates, seed=stream_key(seed, "chains"), **options)

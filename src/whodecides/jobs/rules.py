@@ -25,7 +25,9 @@ def resource_file(name: str) -> str:
 
 def memory(measured_mb: float) -> Resource:
     """`mem_mb` for a job that peaks at `measured_mb`: half as much again, doubled on each retry."""
-    return lambda wildcards, attempt: math.ceil((_WRAPPERS_MB + 1.5 * measured_mb) * 2 ** (attempt - 1))
+    return lambda wildcards, attempt: math.ceil(
+        (_WRAPPERS_MB + 1.5 * measured_mb) * 2 ** (attempt - 1)
+    )
 
 
 def minutes(measured_seconds: float) -> Resource:

@@ -1,0 +1,26 @@
+import os
+import subprocess
+import sys
+
+KERNEL = """
+from whodecides.compiled import kernel
+
+@kernel
+def halve(x):
+    return x // 2
+"""
+CALL = "from module import halve; print(repr(halve({})), sum(halve.stats.cache_hits.values()))"
+
+
+def test_jobs_that_race_share_one_cache_and_an_edit_leaves_it_behind(tmp_path):
+    def call(*values):
+        options = {"cwd": tmp_path, "stdout": subprocess.PIPE, "text": True}
+        options["env"] = os.environ | {"WHODECIDES_CACHE": str(tmp_path / "cache")}
+        jobs = [subprocess.Popen([sys.executable, "-c", CALL.format(v)], **options) for v in values]
+        return [job.communicate()[0].strip() for job in jobs]
+
+    (tmp_path / "module.py").write_text(KERNEL)
+    assert call(7, 7.0) == ["3 0", "3.0 0"]
+    assert call(7, 7.0) == ["3 1", "3.0 1"]
+    (tmp_path / "module.py").write_text(KERNEL.replace("// 2", "// 2 + 1"))
+    assert call(7) == ["4 0"]

@@ -1,0 +1,137 @@
+"""The whole workflow at a tiny size: what it builds, what it reruns and what it survives."""
+
+import os
+import random
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+
+import pandas as pd
+import pytest
+
+LENGTHS = "results/delegation/lengths.csv"
+PEOPLE = "results/advice/trials/difficulty.csv"
+
+
+def test_it_builds_every_figure_and_verdict(built):
+    for study, count in (("advice", 6), ("delegation", 3)):
+        names = {file.name for file in (built / "results" / study / "figures").iterdir()}
+        assert {
+            f"fig{n + 1}.{kind}" for n in range(count) for kind in ("png", "pdf", "csv")
+        } <= names
+    claims = pd.read_csv(built / "results/claims.csv")
+    assert list(claims)[:7] == ["study", "claim", "paper", "measured", "low", "high", "verdict"]
+    assert set(claims["study"]) == {"advice", "delegation"}
+    assert set(claims["verdict"]) == {"reproduced", "not reproduced", "not testable"}
+    lengths = pd.read_csv(built / LENGTHS)
+    lengths = lengths.pivot(index=["grid", "level"], columns="controller", values="mean_length")
+    assert set(lengths) == {"solo_1", "solo_2", "random", "ibl", "optimal"}
+    assert (lengths["optimal"] <= lengths.drop(columns="ibl").min(axis=1) + 1e-6).all()
+
+
+def test_the_report_stands_alone(built):
+    page = (built / "results/report.html").read_text()
+    pictures = re.findall(r"<img [^>]*>", page)
+    assert len(pictures) == 10
+    assert all(re.fullmatch(r'<img src="data:[^"]+" alt="[^"]{20,}">', tag) for tag in pictures)
+    assert not re.search(r'<script|<link|href="[^#]', page)
+    assert page.index("Findings") < page.index("Contents") < page.index("<img")
+    assert "Its verdicts are not those of the papers" in page
+
+
+def test_a_second_run_does_nothing(built, whodecides):
+    assert "Nothing to be done" in whodecides(built, "run", "--cores", 2).output
+
+
+def test_a_figure_needs_only_its_own_jobs(new_project, planned):
+    jobs = planned(new_project(), "advice_fig3")
+    assert set(jobs) == {
+        "generate_stimuli",
+        "simulate_people",
+        "plot_advice_rasters",
+        "advice_fig3",
+    }
+
+
+def test_a_changed_setting_reruns_what_depends_on_it(built, planned):
+    jobs = planned(built, "--config", "delegation={q: {gamma: 0.8}}", "advice={temperature: 0.02}")
+    assert jobs["train_navigator"] == 2  # the Q agents of two grids
+    assert "generate_stimuli" not in jobs
+    assert "plot_grid" not in jobs
+    assert {"simulate_people", "train_managers", "write_report"} <= set(jobs)
+
+
+def test_a_changed_module_reruns_what_depends_on_it(built, planned, root, tmp_path):
+    shutil.copy(root / "Snakefile", tmp_path)
+    for folder in ("src", "workflow", "resources"):
+        shutil.copytree(root / folder, tmp_path / folder)
+    with (tmp_path / "src/whodecides/delegation/teams.py").open("a") as module:
+        module.write("EDITED = True\n")
+    jobs = planned(built, LENGTHS, PEOPLE, env={"PYTHONPATH": str(tmp_path / "src")})
+    assert jobs == {"train_managers": 2, "collect_managers": 1}
+
+
+def test_tables_depend_on_neither_cores_nor_targets_nor_size(built, new_project, whodecides):
+    folder = new_project()
+    smaller = "--config", "delegation={grids: 1}", "advice={participants: 5}"
+    whodecides(folder, "run", LENGTHS, PEOPLE, "--cores", 1, *smaller)
+    for table, rows in ((LENGTHS, 2 * 5), (PEOPLE, 5 * 40)):
+        first = (built / table).read_bytes().splitlines(keepends=True)[: 1 + rows]
+        assert (folder / table).read_bytes() == b"".join(first)
+
+
+def test_a_damaged_file_is_named_with_its_remedy(copy, built, whodecides):
+    damaged = "results/delegation/managers/grid2-0.25_0.25.json"
+    (copy / damaged).write_bytes((copy / damaged).read_bytes().replace(b"0.25", b"0.75", 1))
+    failed = whodecides(copy, "run", LENGTHS, "--cores", 1, "--force", succeeds=False)
+    assert f"{damaged} is damaged" in failed.output
+    assert not (copy / LENGTHS).exists()
+    remedy = re.search(r"`(--forcerun .*)`", failed.output)[1].split()
+    whodecides(copy, "run", LENGTHS, "--cores", 1, *remedy)
+    assert (copy / LENGTHS).read_bytes() == (built / LENGTHS).read_bytes()
+
+
+def finished_jobs(log):
+    """The outputs of the jobs that Snakemake has reported as done."""
+    outputs = {
+        job: file for file, job in re.findall(r"output: ([^,\n]+).*\n.*\n +jobid: (\d+)", log)
+    }
+    return {outputs[job] for job in re.findall(r"Finished jobid: (\d+)", log)}
+
+
+@pytest.mark.parametrize("seed", [1, *(pytest.param(n, marks=pytest.mark.slow) for n in (2, 3))])
+def test_killed_at_random_moments_it_ends_with_the_same_tables(
+    built, new_project, whodecides, seed
+):
+    folder, rng, finished = new_project(), random.Random(seed), {}
+    arguments = ["run", LENGTHS, PEOPLE, "--cores", "2"]
+    for _ in range(2):
+        command = [sys.executable, "-m", "whodecides", *arguments]
+        with subprocess.Popen(
+            command, cwd=folder, stderr=subprocess.PIPE, text=True, start_new_session=True
+        ) as process:
+            log = ""
+            while "Finished jobid" not in log and (line := process.stderr.readline()):
+                log += line
+            time.sleep(rng.random())
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            log += process.stderr.read()
+        assert process.returncode == -signal.SIGKILL, log
+        assert not finished_jobs(log) & set(finished)
+        finished |= {file: (folder / file).stat().st_mtime_ns for file in finished_jobs(log)}
+        whodecides(folder, "run", "--unlock")
+    whodecides(folder, *arguments)
+    assert len(finished) >= 2
+    assert finished == {file: (folder / file).stat().st_mtime_ns for file in finished}
+    for table in (LENGTHS, PEOPLE):
+        assert (folder / table).read_bytes() == (built / table).read_bytes()
+
+
+def test_snakemakes_own_report_builds(copy, whodecides):
+    whodecides(copy, "run", "--report", "provenance.html")
+    assert "fig2.png" in (copy / "provenance.html").read_text()
