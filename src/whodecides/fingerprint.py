@@ -5,10 +5,13 @@ Neither Snakemake nor numba's cache notices an edit in an imported module. Both 
 
 import ast
 import hashlib
+import re
 from functools import cache
 from pathlib import Path
 
 _SOURCE_ROOT = Path(__file__).parent.parent
+# Parsing whole files would take a tenth of a short job.
+_IMPORT = re.compile(rb"^ *((?:from|import) whodecides[^(\n]*(?:\([^)]*\))?)", re.MULTILINE)
 
 
 def _module_file(module: str) -> Path | None:
@@ -19,8 +22,8 @@ def _module_file(module: str) -> Path | None:
 @cache
 def _imported_files(file: Path) -> frozenset[Path]:
     found: list[Path | None] = []
-    for node in ast.walk(ast.parse(file.read_bytes())):
-        if isinstance(node, ast.ImportFrom) and (node.module or "").startswith("whodecides"):
+    for node in ast.parse(b"\n".join(_IMPORT.findall(file.read_bytes()))).body:
+        if isinstance(node, ast.ImportFrom):
             module = str(node.module)
             found += [
                 _module_file(f"{module}.{n.name}") or _module_file(module) for n in node.names

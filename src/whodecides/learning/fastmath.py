@@ -53,9 +53,9 @@ def add_inverse_root(x: Floats, total: Floats) -> Floats:
 
 
 @inlined
-def growth_rate(x: Floats) -> Floats:
-    """(2^x − 1) / (x ln 2), which does not cancel near 0."""
+def growth_rate(x: Floats) -> tuple[Floats, Floats]:
+    """(2^x − 1) / (x ln 2) as a fraction, which does not cancel near 0. Dividing is slow."""
     y = x * LN2
     series = multiply_add(multiply_add(y, 1 / 120, 1 / 24), y, 1 / 6)
     series = multiply_add(multiply_add(series, y, 0.5), y, 1.0)
-    return if_less(y * y, 0.04, series, (exp2(x) - 1.0) / y)
+    return if_less(y * y, 0.04, series, exp2(x) - 1.0), if_less(y * y, 0.04, 1.0, y)

@@ -75,7 +75,7 @@ def _arrays(kept: int, blocks: int, chunks: int) -> dict[str, NDArray[Any]]:
         "older_chunk": np.empty(chunks, np.int32),
         "listed": np.empty(blocks + 1, np.int64),
         "activations": _aligned(slots + WIDTH, np.float32),
-        "weights": _aligned(slots + WIDTH, np.float32),
+        "weights": _aligned(slots + 2 * WIDTH * (kept + 1), np.float32),
     }
 
 

@@ -37,6 +37,7 @@ from whodecides.learning.lanes import (
 
 Pair = tuple[int, int]
 _TOO_OLD = -NEVER / 2
+_LOG_TOO_OLD = float(np.log2(_TOO_OLD))
 
 
 @inlined
@@ -60,18 +61,23 @@ def at_half_decay(memory: Memory, blocks: Pair, now: Floats) -> Floats:
 
 @inlined
 def at_any_decay(memory: Memory, blocks: Pair, now: Floats) -> Floats:
-    """Terms are taken relative to the newest use, so that a steep decay cannot underflow."""
-    minus_decay = spread(-memory.decay)
-    newest = kth = log2(now - _row(memory, blocks, NEWEST))
+    """Terms are taken relative to the newest use, so that a steep decay cannot underflow.
+
+    The logarithms wait in `weights`, still unused: two short loops run faster than one long one.
+    """
+    minus_decay, logs = spread(-memory.decay), memory.weights
+    for rank in range(memory.kept + 1):
+        store(logs, rank * 2 * WIDTH, log2(now - _row(memory, blocks, FIRST + rank)))
+    newest = kth = load_two(logs, 2 * WIDTH)
     total = term = join(1.0, 1.0)
-    for row in range(NEWEST + 1, NEWEST + memory.kept):
-        age = now - _row(memory, blocks, row)
-        kth = log2(age)
-        term = if_less(age, _TOO_OLD, exp2((kth - newest) * minus_decay), 0.0)
+    for rank in range(2, memory.kept + 1):
+        kth = load_two(logs, rank * 2 * WIDTH)
+        term = if_less(kth, _LOG_TOO_OLD, exp2((kth - newest) * minus_decay), 0.0)
         total = total + term
-    span = maximum(log2(now - _row(memory, blocks, FIRST)) - kth, 0.0)
+    span = maximum(load_two(logs, 0) - kth, 0.0)
     # Petrov's term as a multiple of tₖ^-d, in a form that holds at d = 1 and at tₙ = tₖ.
-    share = growth_rate(multiply_add(span, minus_decay, span)) / growth_rate(span)
+    (a, b), (c, d) = growth_rate(multiply_add(span, minus_decay, span)), growth_rate(span)
+    share = a * d / (b * c)
     older = _row(memory, blocks, OLDER_USES)
     return multiply_add(newest, minus_decay, log2(multiply_add(older * term, share, total)))
 
