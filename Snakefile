@@ -23,3 +23,18 @@ rule papers:
         expand("results/advice/figures/fig{n}.{kind}", n=range(1, 7), kind=FIGURE_KINDS),
         expand("results/delegation/figures/fig{n}.{kind}", n=range(1, 4), kind=FIGURE_KINDS),
     default_target: STANDS_ALONE
+
+
+rule everything:
+    """The papers, every open question, and the fits of `fit.datasets`."""
+    input:
+        rules.papers.input,
+        rules.advice_optimal.input,
+        rules.advice_population.input,
+        rules.advice_sensitivity.input,
+        rules.advice_advisers.input,
+        rules.recovery.input,
+        rules.power.input,
+        rules.delegation_managers.input,
+        rules.delegation_sweeps.input,
+        rules.fits.input,

@@ -123,7 +123,11 @@ def main() -> None:
             rows.append({"task": work.name, "engine": name, **speed, "curve_in_sds": distance})
     figure.legend(*grid[1, 0].get_legend_handles_labels(), loc="outside lower center", ncols=6)
     save_figure(OUT / "ibl.png", figure, pd.DataFrame(rows))
-    print(machine(), pd.DataFrame(rows).to_string(index=False, float_format="{:,.1f}".format), sep="\n")
+    print(
+        machine(),
+        pd.DataFrame(rows).to_string(index=False, float_format="{:,.1f}".format),
+        sep="\n",
+    )
     print_stepping()
     print_compile_times()
 

@@ -1,6 +1,6 @@
 """How IBL's cost changes with its settings and its age: python benchmarks/ibl_scaling.py
 
-To time AVX2 alone on a wider processor, set NUMBA_CPU_NAME=haswell and NUMBA_CPU_FEATURES=+avx2,+fma.
+For AVX2 alone, set NUMBA_CPU_NAME=haswell and NUMBA_CPU_FEATURES=+avx2,+fma.
 """
 
 import os

@@ -306,6 +306,8 @@ power:
   size: 0.04
   # `within` gives each person a session in each condition, and beliefs start afresh in each.
   design: between
+  # Within people: the correlation of a person's parameters between their two sessions.
+  stability: 0.8
   # A two-sided t-test on each person's estimated cost, ask rate or final accuracy. `nuts` runs `fit
   # --by` on every study, which is slow. `auto` tests cost for an effect on cost, and otherwise the
   # ask rate.

@@ -6,7 +6,7 @@ ADVICE = AdviceJobs(CONFIG.advice)
 rule advice:
     """The advice paper: its figures, its claims and its section of the report."""
     input:
-        "results/sections/advice.json",
+        in_report("advice"),
         expand("results/advice/figures/fig{n}.{kind}", n=range(1, 7), kind=FIGURE_KINDS),
     localrule: True
 

@@ -7,7 +7,8 @@ from typing import Annotated
 
 import typer
 
-from whodecides.cli.options import ConfigFiles, Cores, Seed, configured, given, usable_cores
+from whodecides.cli.options import ConfigFiles, Cores, Seed, configured, given
+from whodecides.cores import usable_cores
 
 
 def fit(
@@ -59,8 +60,8 @@ def fit(
         options += ["--cores", str(cores)] if cores else []
     else:
         # With more fits than cores, chains side by side would leave cores idle while one compiles.
-        threads = max(usable_cores(cores) // max(jobs, 1), 1)
-        options = ["--cores", str(usable_cores(cores)), "--max-threads", str(threads)]
+        cores = cores or usable_cores()
+        options = ["--cores", str(cores), "--max-threads", str(max(cores // max(jobs, 1), 1))]
     run_fits(config, dataset, out, jobs, options, unlock)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

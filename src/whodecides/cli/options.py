@@ -1,6 +1,5 @@
 """What `fit` and `power` share: their settings come from the config, changed by options."""
 
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -19,11 +18,6 @@ Cores = Annotated[int | None, typer.Option(min=1, help="Cores to use. By default
 
 def given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
-
-
-def usable_cores(cores: int | None) -> int:
-    allowed = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else ()
-    return cores or len(allowed) or os.cpu_count() or 1
 
 
 def configured(files: list[Path] | None, changes: dict[str, Any]) -> "Config":

@@ -170,3 +170,16 @@ def chances(inputs: Floats, cues: Floats, sign: Floats, start: int, stop: int) -
         for i in range(stop - start):
             result[draw, i] = work[-1, i]
     return result
+
+
+@kernel
+def log_likelihoods(
+    inputs: Floats, cues: Floats, sign: Floats, count: Floats, starts: Whole
+) -> Floats:
+    """[cell, candidate], where every cell tries all `inputs` of [candidate, input]."""
+    result = np.empty((len(starts) - 1, len(inputs)))
+    for cell in range(len(result)):
+        start, stop = starts[cell], starts[cell + 1]
+        for candidate, chance in enumerate(chances(inputs, cues, sign, start, stop)):
+            result[cell, candidate] = _log_product(chance, count[start:stop])
+    return result

@@ -7,20 +7,24 @@ from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import yaml
-
 from whodecides.config import Config
 from whodecides.errors import InputError
-from whodecides.files import write_text
 from whodecides.jobs.launch import run_snakemake
-from whodecides.jobs.outputs import claim_folder
+from whodecides.jobs.outputs import SETTINGS_FILE, claim_folder, write_settings
 from whodecides.progress import Advance, progress
 from whodecides.report.fitting.names import OPTIONAL_FILES, REPORT_FILES
 from whodecides.settings.advice import BELIEF_KEYS
 from whodecides.settings.fitting import Dataset, is_model_file
 
-_SETTINGS = "settings.yaml"
-_NAMES = (*REPORT_FILES, *OPTIONAL_FILES, _SETTINGS, "plan.csv", "description", "models", "logs")
+_NAMES = (
+    *REPORT_FILES,
+    *OPTIONAL_FILES,
+    SETTINGS_FILE,
+    "plan.csv",
+    "description",
+    "models",
+    "logs",
+)
 _LOG = "logs/snakemake.log"
 _STEPS_BESIDES_FITS = 3
 
@@ -93,14 +97,10 @@ def run_fits(
     _refuse_inputs_inside(out, dataset)
     claim_folder(out, _NAMES)
     fit = config.fit.model_dump(exclude={"datasets"})
-    settings = {
-        "version": config.version,
-        "seed": config.seed,
-        "advice": config.advice.model_dump(include=set(BELIEF_KEYS)),
-        "fit": fit | {"here": _seen_from_anywhere(dataset).model_dump()},
-    }
-    write_text(out / _SETTINGS, yaml.safe_dump(settings, sort_keys=False, allow_unicode=True))
-    arguments = ["report.html", *options, "--configfile", _SETTINGS]
+    fit["here"] = _seen_from_anywhere(dataset).model_dump()
+    advice = config.advice.model_dump(include=set(BELIEF_KEYS))
+    write_settings(out, config.version, config.seed, advice=advice, fit=fit)
+    arguments = ["report.html", *options, "--configfile", SETTINGS_FILE]
     if unlock:
         run_snakemake([*arguments, "--unlock"], cwd=out, stderr=subprocess.DEVNULL)
     _run_watched(out, arguments, jobs + _STEPS_BESIDES_FITS)

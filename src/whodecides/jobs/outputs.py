@@ -4,10 +4,14 @@ import json
 import os
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
+
+import yaml
 
 from whodecides.errors import InputError
 from whodecides.files import PathLike, write_text
 
+SETTINGS_FILE = "settings.yaml"
 _RECORD = ".whodecides-outputs.json"
 
 
@@ -41,3 +45,10 @@ def claim_folder(folder: PathLike, names: Iterable[str]) -> None:
                 "Move it, or give --out a new or empty folder."
             )
     write_text(path / _RECORD, json.dumps({"version": 1, "names": sorted(ours | wanted)}))
+
+
+def write_settings(folder: Path, version: int, seed: int, **groups: Any) -> None:
+    """The settings behind a command's results, as a file that `--configfile` takes."""
+    settings = {"version": version, "seed": seed, **groups}
+    text = yaml.safe_dump(settings, sort_keys=False, allow_unicode=True)
+    write_text(folder / SETTINGS_FILE, text)

@@ -183,6 +183,8 @@ class PowerSettings(Settings):
     """The change in cost, or in the AI's accuracy."""
     design: Literal["between", "within"] = "between"
     """`within` gives each person a session in each condition, and beliefs start afresh in each."""
+    stability: Probability = 0.8
+    """Within people: the correlation of a person's parameters between their two sessions."""
     test: Literal["auto", "cost", "ask_rate", "accuracy", "nuts"] = "auto"
     """A two-sided t-test on each person's estimated cost, ask rate or final accuracy. `nuts` runs
     `fit --by` on every study, which is slow. `auto` tests cost for an effect on cost, and

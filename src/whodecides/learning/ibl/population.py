@@ -1,6 +1,5 @@
 """Many IBL agents in one call."""
 
-import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -8,6 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from whodecides.cores import usable_cores
 from whodecides.errors import InputError
 from whodecides.learning.ibl.learner import agents_key, play_in_pieces
 from whodecides.learning.ibl.memory import new_memory, with_room
@@ -15,10 +15,6 @@ from whodecides.learning.ibl.playing import new_plan
 from whodecides.learning.task import Games, TabularTask
 from whodecides.progress import progress
 from whodecides.settings.learning import IBLSettings
-
-
-def _usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def train_many(
@@ -39,7 +35,7 @@ def train_many(
     if min(agents, games, 1 if threads is None else threads) < 1:
         raise InputError("`agents`, `games` and `threads` must be 1 or more.")
     chosen, options = settings or IBLSettings(), task.states * task.actions
-    workers = min(agents, threads or _usable_cores())
+    workers = min(agents, threads or usable_cores())
     shares = list(pairwise(agents * worker // workers * games for worker in range(workers + 1)))
     log, lock, stop = Games.blank(task, agents, games), threading.Lock(), threading.Event()
 

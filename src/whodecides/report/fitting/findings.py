@@ -106,7 +106,7 @@ def effects_on_leaning(effects: pd.DataFrame, model: str) -> list[str]:
         clear = int(((rows["low"] > 0) | (rows["high"] < 0)).sum())
         return [
             f"Under `{model}`, {clear} of the {len(rows)} differences in `{name}` between "
-            "conditions have a 95 % interval that leaves out 0, with no correction for their number."
+            "conditions have a 95 % interval that leaves out 0, uncorrected for their number."
         ]
     row = rows.iloc[0]
     return [

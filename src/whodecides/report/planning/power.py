@@ -1,0 +1,122 @@
+"""Power curves from simulated studies: their table, figure and section."""
+
+from pathlib import Path
+
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullLocator
+from scipy.stats import binomtest
+
+from whodecides.files import write_table
+from whodecides.report import page
+from whodecides.report.style import GREY, new_figure, save_figure
+from whodecides.settings.fitting import PowerSettings, model_name
+
+ENOUGH = 0.8
+_P_VALUES = {"power": "p_value", "false_positive": "null_p_value"}
+_MEASURES = {"cost": "estimated cost", "ask_rate": "ask rate", "accuracy": "final accuracy"}
+
+
+def power_table(studies: pd.DataFrame, alpha: float) -> pd.DataFrame:
+    """The share of studies that reject, with Wilson's 95 % interval for the Monte Carlo error."""
+    rows = []
+    for (trials, people), some in studies.groupby(["trials", "participants"]):
+        row = {"participants": people, "trials": trials, "studies": len(some)}
+        for name, column in _P_VALUES.items():
+            rejected = binomtest(int((some[column] < alpha).sum()), len(some))
+            low, high = rejected.proportion_ci(method="wilson")
+            row |= {name: rejected.statistic, f"{name}_low": low, f"{name}_high": high}
+        rows.append(row | {"difference": some["difference"].mean()})
+    return pd.DataFrame(rows)
+
+
+def _who(settings: PowerSettings) -> str:
+    return "in each condition" if settings.design == "between" else "who do both conditions"
+
+
+def power_figure(curves: pd.DataFrame, settings: PowerSettings) -> Figure:
+    figure, panels = new_figure(1, 2, size=(9.5, 4), width_ratios=(3, 2))
+    sizes = sorted(settings.participants)
+    for axes, name, line in zip(panels, _P_VALUES, (ENOUGH, settings.alpha), strict=True):
+        axes.axhline(line, color=GREY, linestyle="--", linewidth=1)
+        for index, (trials, rows) in enumerate(curves.groupby("trials")):
+            errors = abs(rows[[f"{name}_low", f"{name}_high"]].T - rows[name])
+            people = rows["participants"] * 1.02 ** (index - (len(settings.trials) - 1) / 2)
+            marker = "os^vD"[index % 5]
+            axes.errorbar(people, rows[name], errors, marker=marker, label=f"{trials:,} trials")
+        axes.set(xscale="log", xlabel=f"Participants {_who(settings)}")
+        axes.set_xticks(sizes, [f"{size:,}" for size in sizes])
+        axes.xaxis.set_minor_locator(NullLocator())
+    panels[0].set(title="(a) With the effect", ylabel="Power", ylim=(0, 1.03))
+    top = max(3 * settings.alpha, 1.1 * curves["false_positive_high"].max())
+    panels[1].set(title="(b) With no effect", ylabel="False-positive rate", ylim=(0, top))
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=6)
+    return figure
+
+
+def _design(settings: PowerSettings) -> str:
+    effects = {
+        "cost": f"a change in cost of {settings.size:+g}",
+        "ai_accuracy": f"a change in the AI's accuracy of {settings.size:+g}",
+        "early_errors": "an AI that errs early rather than late",
+    }
+    test = "the posterior interval of `fit --by`"
+    if measure := _MEASURES.get(settings.chosen_test):
+        kind = "a paired" if settings.design == "within" else "Welch's"
+        test = f"{kind} t-test on each person's {measure}"
+    source = "the posterior of a fit" if settings.posterior else "the settings"
+    return (
+        f"Power to detect {effects[settings.effect]}, {settings.design} people, by {test}, "
+        f"two-sided at α = {settings.alpha:g}. The simulated people ask by "
+        f"`{model_name(settings.model)}`, with parameters from {source}."
+    )
+
+
+def _size_needed(rows: pd.DataFrame, settings: PowerSettings) -> str:
+    reached = rows[rows["power"] >= ENOUGH]
+    row = reached.iloc[0] if len(reached) else rows.iloc[-1]
+    people = f"{row['participants']:,.0f} participants {_who(settings)}"
+    power = f"{row['power']:.2f} (95 % interval {row['power_low']:.2f} to {row['power_high']:.2f})"
+    verdict = f"the smallest size tried that reaches {ENOUGH} is {people}, with {power}"
+    if reached.empty:
+        verdict = f"no size tried reaches {ENOUGH}: {people} give {power}"
+    return f"With {row['trials']:,.0f} trials, {verdict}."
+
+
+def _false_positives(curves: pd.DataFrame, alpha: float) -> str:
+    rates, over = curves["false_positive"], int((curves["false_positive_low"] > alpha).sum())
+    return (
+        f"With no effect, the test rejects in {100 * rates.min():.1f} to {100 * rates.max():.1f} % "
+        f"of studies. At {over} of the {len(curves)} sizes, that rate's interval lies above α."
+    )
+
+
+def write_power(
+    studies: pd.DataFrame, settings: PowerSettings, table: Path, png: Path
+) -> page.Section:
+    curves = power_table(studies, settings.alpha)
+    write_table(table, curves)
+    save_figure(png, power_figure(curves, settings), curves)
+    needed = [_size_needed(rows, settings) for _, rows in curves.groupby("trials")]
+    return page.Section(
+        title="How many participants?",
+        findings=[_design(settings), *needed, _false_positives(curves, settings.alpha)],
+        blocks=[
+            page.paragraph(
+                "These studies are simulated, so the curves hold only as far as real people follow "
+                "the model. The intervals show the error of simulation, and no doubt about the "
+                "model. Smaller studies take the first people of the largest, so neighbouring "
+                "points err together."
+            ),
+            page.picture(
+                png,
+                f"The share of {settings.studies:,} simulated studies that reject, with 95 % "
+                f"intervals. The dashed lines mark {ENOUGH} and α.",
+                alt="Power and the false-positive rate against the number of participants, with a "
+                "line for each number of trials.",
+            ),
+            page.table(
+                curves, "`difference` is the mean of what the test compares, with the effect."
+            ),
+        ],
+    )

@@ -1,0 +1,20 @@
+import json
+
+from whodecides.files import write_text
+from whodecides.inference.cohorts import configured_cohort
+from whodecides.inference.model_files import blaming, load_model
+from whodecides.inference.recovery import recover
+from whodecides.jobs.context import workflow_job
+from whodecides.settings.advice import AdviceSettings
+from whodecides.settings.fitting import RecoverySettings
+
+with workflow_job() as job, blaming(job.params.models[0]), blaming(job.params.models[1]):
+    generating, fitted = map(load_model, job.params.models)
+    advice, settings = AdviceSettings(**job.params.advice), RecoverySettings(**job.params.recovery)
+    cohort, study = configured_cohort(generating, advice, settings.people), int(job.wildcards.study)
+    found = recover(
+        cohort, study, fitted, advice, settings.sampler, job.params.percept_nodes, job.params.seed
+    )
+    tables = {name: table.to_dict("list") for name, table in vars(found).items()}
+    names = {"generating": generating.name, "study": study, "fitted": fitted.name}
+    write_text(job.output[0], json.dumps(names | tables))

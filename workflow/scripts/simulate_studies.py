@@ -1,0 +1,19 @@
+import pandas as pd
+
+from whodecides.files import write_table
+from whodecides.inference.power import Plan
+from whodecides.jobs.context import workflow_job
+from whodecides.progress import progress
+from whodecides.settings.advice import AdviceSettings
+from whodecides.settings.fitting import PowerSettings
+
+with workflow_job() as job:
+    settings, advice = PowerSettings(**job.params.power), AdviceSettings(**job.params.advice)
+    plan = Plan(settings, advice, job.params.percept_nodes, job.params.seed)
+    plan.check()
+    studies, tables = range(int(job.wildcards.first), int(job.wildcards.last) + 1), []
+    with progress("Studies", len(studies)) as advance:
+        for study in studies:
+            tables.append(plan.run(study))
+            advance(1)
+    write_table(job.output[0], pd.concat(tables))

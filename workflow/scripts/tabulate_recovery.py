@@ -1,0 +1,11 @@
+import json
+from pathlib import Path
+
+from whodecides.files import write_table
+from whodecides.jobs.context import workflow_job
+from whodecides.report.planning.recovery_tables import recovery_tables
+
+with workflow_job() as job:
+    tables = recovery_tables(json.loads(Path(file).read_bytes()) for file in job.input)
+    for name, table in tables.items():
+        write_table(job.output[name], table)
