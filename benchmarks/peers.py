@@ -1,6 +1,7 @@
 """PyIBL and SpeedyIBL on a tabular task, each set up to do as little as the model allows.
 
-Options are plain integers, nothing is traced, and no provisional instance is stored.
+Options are integers, nothing is traced, and no provisional instance is stored. PyIBL is given an
+attribute, since without one it keeps no index and searches all of its memory for every option.
 """
 
 import random
@@ -16,17 +17,17 @@ from whodecides.learning.runner import Runner
 
 class PyIBL:
     def __init__(self, options: int, settings: IBLSettings) -> None:
-        self.agent = pyibl.Agent(noise=settings.noise, decay=settings.decay)
-        self.agent.populate(list(range(options)), settings.default_utility)
+        self.agent = pyibl.Agent(["option"], noise=settings.noise, decay=settings.decay)
+        self.agent.populate([[option] for option in range(options)], settings.default_utility)
 
     def choose(self, options: list[int]) -> int:
         self.agent.advance()
-        choice: int = self.agent.choose(options)
+        choice: int = self.agent.choose([[option] for option in options])[0]
         self.agent._pending_decision = None  # quicker than any public way to defer the outcome
         return choice
 
     def store(self, option: int, outcome: float, age: int) -> None:
-        self.agent.populate([option], outcome, self.agent.time - age)
+        self.agent.populate([[option]], outcome, self.agent.time - age)
 
 
 class SpeedyIBL:

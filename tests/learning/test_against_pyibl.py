@@ -57,7 +57,7 @@ def test_both_engines_store_the_same_instances(feedback):
     found = ours.instances().query("outcome != 100")
     assert set(zip(found["state"], found["outcome"], found["times"], strict=True)) == expected
     assert expected == {
-        (row["decision"], row["outcome"], tuple(row["occurrences"]))
+        (row["option"], row["outcome"], tuple(row["occurrences"]))
         for row in theirs.agent.instances(None)
         if abs(row["outcome"]) < 100
     }
@@ -104,8 +104,8 @@ def test_frozen_policies_agree():
     theirs.train(choice, 12)
     ours.clock = ours._memory.tally[0] = theirs.agent.time
     for row in theirs.agent.instances(None):
-        for time in row["occurrences"] if row["decision"] >= 0 else ():
-            ours.populate([row["decision"]], row["outcome"], int(time))
+        for time in row["occurrences"] if row["option"] >= 0 else ():
+            ours.populate([row["option"]], row["outcome"], int(time))
     rng, table = np.random.default_rng(1), ours.instances()
     noise = rng.logistic(0, 0.25, (100_000, len(table)))
     weights = np.exp((table["base_activation"].to_numpy() + noise) / settings.tau)

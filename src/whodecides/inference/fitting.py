@@ -94,11 +94,13 @@ def fit_model(
         "advice": advice.model_dump(include=set(BELIEF_KEYS)),
     }
     scores.insert(2, "choice", problem.history.choice[scores.index].astype(int))
+    beliefs = _beliefs(problem, posterior)
+    beliefs = beliefs.rename(columns={name: f"{name}_belief" for name in scores})
     return Fit(
         parameters=estimates.personal_estimates(posterior),
         population=estimates.population_estimates(posterior),
         effects=estimates.effect_estimates(posterior),
-        beliefs=scores.join(_beliefs(problem, posterior), rsuffix="_belief").reset_index(drop=True),
+        beliefs=scores.join(beliefs).reset_index(drop=True),
         predictive=predictive,
         diagnostics=_verdict(found | diagnostics.pareto_diagnostics(scores)),
         posterior=as_tree(posterior, made_with),

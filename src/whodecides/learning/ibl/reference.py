@@ -37,13 +37,15 @@ class PyIBLLearner:
         self.rng = stream(seed, "pyibl")
         with warnings.catch_warnings(action="ignore"):  # its advice about unusual settings
             self.agent = pyibl.Agent(
+                ["option"],  # without an attribute it keeps no index, and searches all its memory
                 noise=settings.noise,
                 decay=settings.decay,
                 temperature=settings.tau,
                 default_utility=_WORTHLESS,
                 default_utility_populates=False,
             )
-        self.agent.populate(list(range(task.states * task.actions)), settings.default_utility)
+        options = [[option] for option in range(task.states * task.actions)]
+        self.agent.populate(options, settings.default_utility)
 
     @contextmanager
     def _seeded(self, agent: Any, rng: np.random.Generator) -> Iterator[None]:
@@ -60,15 +62,15 @@ class PyIBLLearner:
     def _choose(self, agent: Any, state: int) -> int:
         """Ticks the clock."""
         first, spare = state * self.shape[1], -1 - agent.time
-        choice = agent.choose([*range(first, first + self.shape[1]), spare])
-        agent.respond(_WORTHLESS, spare)
+        [choice] = agent.choose([[n] for n in (*range(first, first + self.shape[1]), spare)])
+        agent.respond(_WORTHLESS, [spare])
         return int(choice) - first
 
     def _store(self, game: Game, steps: int, outcome: float) -> None:
         discount = self.settings.discount if self.settings.feedback == "discounted" else 1
         for left in reversed(range(steps)):
             option = game.states[-1 - left] * self.shape[1] + game.actions[-1 - left]
-            self.agent.populate([option], outcome * discount**left, self.agent.time - left)
+            self.agent.populate([[option]], outcome * discount**left, self.agent.time - left)
 
     def _play(self, agent: Any, runner: Runner, games: int, advance: Advance) -> Games:
         require_shape(runner.task, self.shape)
@@ -109,4 +111,4 @@ class PyIBLLearner:
 
 def _blended(agent: Any, option: int) -> float:
     """PyIBL has no public way to choose again and again without ticking, so ask its memory."""
-    return float(agent._memory.blend("_utility", {"_decision": option}))
+    return float(agent._memory.blend("_utility", {"option": option}))
