@@ -87,6 +87,12 @@ def train_scalar(
 ) -> Games:
     log = Games.blank(task, agents, games)
     _train(
-        task, settings.k, settings.noise, settings.default_utility, seed, log.lengths, log.rewards
+        task,
+        settings.k or 1,
+        settings.noise,
+        settings.default_utility,
+        seed,
+        log.lengths,
+        log.rewards,
     )
     return log

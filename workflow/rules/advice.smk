@@ -52,6 +52,8 @@ rule generate_stimuli:
         "results/advice/stimuli.csv",
     log:
         "results/logs/generate_stimuli.log",
+    conda:
+        CONDA_ENVIRONMENT
     threads: 1
     resources:
         mem_mb=memory(150 + 100 * ADVICE.millions),
@@ -75,6 +77,8 @@ if CONFIG.advice.replay:
             "results/logs/replay_people/{model}.log",
         wildcard_constraints:
             model="|".join(ADVICE.simulations),
+        conda:
+            CONDA_ENVIRONMENT
         threads: 1
         resources:
             mem_mb=memory(300 + 500 * ADVICE.millions + ADVICE.sampling_mb),
@@ -97,6 +101,8 @@ else:
             "results/logs/simulate_people/{model}.log",
         wildcard_constraints:
             model="|".join(ADVICE.simulations),
+        conda:
+            CONDA_ENVIRONMENT
         threads: 1
         resources:
             mem_mb=memory(300 + 250 * ADVICE.millions + ADVICE.sampling_mb),
@@ -120,6 +126,8 @@ rule plot_advice_task:
         csv="results/advice/figures/fig1.csv",
     log:
         "results/logs/plot_advice_task.log",
+    conda:
+        CONDA_ENVIRONMENT
     threads: 1
     resources:
         mem_mb=memory(300 + 8 * ADVICE.dots_mb),
@@ -141,6 +149,8 @@ rule animate_dots:
         ),
     log:
         "results/logs/animate_dots.log",
+    conda:
+        CONDA_ENVIRONMENT
     threads: 1
     resources:
         mem_mb=memory(300 + 8 * ADVICE.dots_mb),
@@ -166,6 +176,8 @@ rule plot_advice_beliefs:
         csv="results/advice/figures/fig2.csv",
     log:
         "results/logs/plot_advice_beliefs.log",
+    conda:
+        CONDA_ENVIRONMENT
     threads: 1
     resources:
         mem_mb=memory(300 + 250 * ADVICE.millions),
@@ -191,6 +203,8 @@ rule plot_advice_rasters:
         csv="results/advice/figures/fig3.csv",
     log:
         "results/logs/plot_advice_rasters.log",
+    conda:
+        CONDA_ENVIRONMENT
     threads: 1
     resources:
         mem_mb=memory(300 + 250 * ADVICE.millions),
@@ -216,6 +230,8 @@ rule plot_advice_rates:
         csv="results/advice/figures/fig4.csv",
     log:
         "results/logs/plot_advice_rates.log",
+    conda:
+        CONDA_ENVIRONMENT
     threads: 1
     resources:
         mem_mb=memory(300 + 250 * ADVICE.millions),
@@ -238,6 +254,8 @@ rule plot_advice_observer:
         csv="results/advice/figures/fig5.csv",
     log:
         "results/logs/plot_advice_observer.log",
+    conda:
+        CONDA_ENVIRONMENT
     threads: 1
     resources:
         mem_mb=memory(300),
@@ -265,6 +283,8 @@ rule plot_advice_confidence:
         csv="results/advice/figures/fig6.csv",
     log:
         "results/logs/plot_advice_confidence.log",
+    conda:
+        CONDA_ENVIRONMENT
     threads: 1
     resources:
         mem_mb=memory(300 + 250 * ADVICE.millions),
@@ -283,6 +303,8 @@ rule judge_advice_claims:
         "results/advice/claims.csv",
     log:
         "results/logs/judge_advice_claims.log",
+    conda:
+        CONDA_ENVIRONMENT
     threads: 1
     resources:
         mem_mb=memory(300 + 250 * ADVICE.millions),
@@ -308,6 +330,8 @@ rule write_advice_section:
         "results/sections/advice.json",
     log:
         "results/logs/write_advice_section.log",
+    conda:
+        CONDA_ENVIRONMENT
     threads: 1
     resources:
         mem_mb=memory(300 + 250 * ADVICE.millions),

@@ -53,6 +53,8 @@ rule compare_policies:
         "results/advice/optimal.csv",
     log:
         "results/logs/compare_policies.log",
+    conda:
+        CONDA_ENVIRONMENT
     threads: 1
     resources:
         mem_mb=memory(300 + 120 * QUESTIONS.states),
@@ -69,6 +71,8 @@ rule map_aversion:
         "results/advice/aversion/beta_{right}_{wrong}.csv",
     log:
         "results/logs/map_aversion/{right}_{wrong}.log",
+    conda:
+        CONDA_ENVIRONMENT
     threads: 1
     resources:
         mem_mb=memory(300 + 200 * QUESTIONS.states),
@@ -99,6 +103,8 @@ rule report_optimal:
         csv="results/advice/figures/optimal.csv",
     log:
         "results/logs/report_optimal.log",
+    conda:
+        CONDA_ENVIRONMENT
     threads: 1
     resources:
         mem_mb=memory(300),
@@ -119,6 +125,8 @@ rule summarise_published:
     log:
         "results/logs/summarise_published.log",
     localrule: True
+    conda:
+        CONDA_ENVIRONMENT
     threads: 1
     resources:
         mem_mb=memory(250),
@@ -138,6 +146,8 @@ rule simulate_bank:
         "results/logs/simulate_bank/{stage}.log",
     wildcard_constraints:
         stage="pilot|final",
+    conda:
+        CONDA_ENVIRONMENT
     threads: 1
     resources:
         mem_mb=memory(400 + POPULATION.bank / 1000),
@@ -162,6 +172,8 @@ rule fit_population:
     wildcard_constraints:
         stage="pilot|final",
         chain=r"\d+",
+    conda:
+        CONDA_ENVIRONMENT
     threads: 1
     resources:
         mem_mb=memory(600 + POPULATION.bank / 1000),
@@ -184,6 +196,8 @@ rule predict_groups:
         "results/logs/predict_groups/{model}.log",
     wildcard_constraints:
         model="|".join([*QUESTIONS.models, "population"]),
+    conda:
+        CONDA_ENVIRONMENT
     threads: 1
     resources:
         mem_mb=memory(400 + POPULATION.groups / 50),
@@ -220,6 +234,8 @@ rule report_population:
         csv="results/advice/figures/population.csv",
     log:
         "results/logs/report_population.log",
+    conda:
+        CONDA_ENVIRONMENT
     threads: 1
     resources:
         mem_mb=memory(350 + POPULATION.bank / 1000),
@@ -241,6 +257,8 @@ rule rerun_claims:
         "results/logs/rerun_claims/{reading}.log",
     wildcard_constraints:
         reading="|".join(SENSITIVITY.readings),
+    conda:
+        CONDA_ENVIRONMENT
     threads: 1
     resources:
         mem_mb=memory(300 + 1100 * SIMULATED_MILLIONS),
@@ -272,6 +290,8 @@ rule report_sensitivity:
         csv="results/advice/figures/sensitivity.csv",
     log:
         "results/logs/report_sensitivity.log",
+    conda:
+        CONDA_ENVIRONMENT
     threads: 1
     resources:
         mem_mb=memory(300 + SENSITIVITY.seeds / 20),
@@ -294,6 +314,8 @@ rule consult_adviser:
         "results/logs/consult_adviser/{adviser}.log",
     wildcard_constraints:
         adviser="|".join(ADVISERS.labels),
+    conda:
+        CONDA_ENVIRONMENT
     threads: 1
     resources:
         mem_mb=memory(
@@ -327,6 +349,8 @@ rule report_advisers:
         csv="results/advice/figures/advisers.csv",
     log:
         "results/logs/report_advisers.log",
+    conda:
+        CONDA_ENVIRONMENT
     threads: 1
     resources:
         mem_mb=memory(200 + 200 * SIMULATED_MILLIONS),

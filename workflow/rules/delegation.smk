@@ -30,6 +30,8 @@ rule train_navigator:
         grid=r"[1-9]\d*",
         kind="q|ibl|shortest",
         nth="[1-9]",
+    conda:
+        CONDA_ENVIRONMENT
     threads: 1
     resources:
         mem_mb=lambda w, attempt: memory(GRIDS.navigator_mb(w.study))(w, attempt),
@@ -53,6 +55,8 @@ rule train_managers:
         study=STUDY_PATTERN,
         grid=r"[1-9]\d*",
         rates=r"[\d._e-]+",
+    conda:
+        CONDA_ENVIRONMENT
     threads: 1
     resources:
         mem_mb=lambda w, attempt: memory(GRIDS.manager_mb(w.study))(w, attempt),
@@ -77,6 +81,8 @@ rule collect_managers:
     wildcard_constraints:
         study=STUDY_PATTERN,
     localrule: True
+    conda:
+        CONDA_ENVIRONMENT
     threads: 1
     resources:
         mem_mb=memory(150 + 2 * CONFIG.delegation.grids),
@@ -95,6 +101,8 @@ rule assess_navigators:
     log:
         "results/logs/delegation/assess_navigators.log",
     localrule: True
+    conda:
+        CONDA_ENVIRONMENT
     threads: 1
     resources:
         mem_mb=memory(250),
@@ -119,6 +127,8 @@ rule plot_grid:
     log:
         "results/logs/delegation/plot_grid.log",
     localrule: True
+    conda:
+        CONDA_ENVIRONMENT
     threads: 1
     resources:
         mem_mb=memory(280),
@@ -147,6 +157,8 @@ rule plot_lengths:
     log:
         "results/logs/delegation/plot_lengths.log",
     localrule: True
+    conda:
+        CONDA_ENVIRONMENT
     threads: 1
     resources:
         mem_mb=memory(280),
@@ -172,6 +184,8 @@ rule plot_preferences:
     log:
         "results/logs/delegation/plot_preferences.log",
     localrule: True
+    conda:
+        CONDA_ENVIRONMENT
     threads: 1
     resources:
         mem_mb=memory(280 + CONFIG.delegation.grids),
@@ -191,6 +205,8 @@ rule judge_delegation:
     log:
         "results/logs/delegation/judge_delegation.log",
     localrule: True
+    conda:
+        CONDA_ENVIRONMENT
     threads: 1
     resources:
         mem_mb=memory(150 + CONFIG.delegation.grids),
@@ -214,6 +230,8 @@ rule summarise_delegation:
     log:
         "results/logs/delegation/summarise_delegation.log",
     localrule: True
+    conda:
+        CONDA_ENVIRONMENT
     threads: 1
     resources:
         mem_mb=memory(200),

@@ -27,6 +27,8 @@ rule compare_managers:
         "results/logs/delegation/compare_managers/grid{grid}.log",
     wildcard_constraints:
         grid=r"[1-9]\d*",
+    conda:
+        CONDA_ENVIRONMENT
     threads: 1
     resources:
         mem_mb=memory(GRIDS.rival_mb),
@@ -55,7 +57,6 @@ rule report_managers:
         **{name: f"results/delegation/{name}.csv" for name in RIVAL_TABLES},
     output:
         expand("results/delegation/figures/{name}.{kind}", name=RIVAL_TABLES, kind=["pdf", "csv"]),
-        section="results/sections/delegation_managers.json",
         **{
             name: report(
                 f"results/delegation/figures/{name}.png",
@@ -64,9 +65,12 @@ rule report_managers:
             )
             for name in RIVAL_TABLES
         },
+        section="results/sections/delegation_managers.json",
     log:
         "results/logs/delegation/report_managers.log",
     localrule: True
+    conda:
+        CONDA_ENVIRONMENT
     threads: 1
     resources:
         mem_mb=memory(300 + CONFIG.delegation.grids),
@@ -88,6 +92,8 @@ rule judge_sweeps:
         claims="results/delegation/sweep_claims.csv",
     log:
         "results/logs/delegation/judge_sweeps.log",
+    conda:
+        CONDA_ENVIRONMENT
     threads: 1
     resources:
         mem_mb=memory(200 + 2 * CONFIG.delegation.grids),
@@ -115,6 +121,8 @@ rule report_sweeps:
     log:
         "results/logs/delegation/report_sweeps.log",
     localrule: True
+    conda:
+        CONDA_ENVIRONMENT
     threads: 1
     resources:
         mem_mb=memory(300),

@@ -20,10 +20,12 @@ rule read_dataset:
         data=FITS.data_files,
         columns=FITS.column_map,
     output:
-        trials=FITS.folder + "description/trials.csv",
-        section=FITS.folder + "description/section.json",
+        trials=FITS.file("description/trials.csv"),
+        section=FITS.file("description/section.json"),
     log:
-        FITS.logs + "read_dataset.log",
+        FITS.log("read_dataset.log"),
+    conda:
+        CONDA_ENVIRONMENT
     threads: 1
     resources:
         mem_mb=FITS.by_rows(memory, 300, 1500),
@@ -38,12 +40,14 @@ rule read_dataset:
 # Which models apply is known only once the data have been read.
 checkpoint choose_models:
     input:
-        trials=FITS.folder + "description/trials.csv",
+        trials=FITS.file("description/trials.csv"),
         models=FITS.own_models,
     output:
-        FITS.folder + "plan.csv",
+        FITS.file("plan.csv"),
     log:
-        FITS.logs + "choose_models.log",
+        FITS.log("choose_models.log"),
+    conda:
+        CONDA_ENVIRONMENT
     threads: 1
     resources:
         mem_mb=FITS.by_rows(memory, 350, 1500),
@@ -58,13 +62,15 @@ checkpoint choose_models:
 
 rule fit_model:
     input:
-        trials=FITS.folder + "description/trials.csv",
+        trials=FITS.file("description/trials.csv"),
         model=FITS.own_model,
     output:
-        **{name: FITS.folder + "models/{model}/" + name + ".csv" for name in MODEL_TABLES},
-        posterior=FITS.folder + "models/{model}/posterior.nc",
+        **{name: FITS.file(f"models/{{model}}/{name}.csv") for name in MODEL_TABLES},
+        posterior=FITS.file("models/{model}/posterior.nc"),
     log:
-        FITS.logs + "fit_model/{model}.log",
+        FITS.log("fit_model/{model}.log"),
+    conda:
+        CONDA_ENVIRONMENT
     threads: FITS.threads
     resources:
         mem_mb=FITS.fit_memory,
@@ -82,12 +88,14 @@ rule fit_model:
 
 rule forecast_model:
     input:
-        trials=FITS.folder + "description/trials.csv",
+        trials=FITS.file("description/trials.csv"),
         model=FITS.own_model,
     output:
-        **{name: FITS.folder + "models/{model}/" + name + ".csv" for name in FORECAST_TABLES},
+        **{name: FITS.file(f"models/{{model}}/{name}.csv") for name in FORECAST_TABLES},
     log:
-        FITS.logs + "forecast_model/{model}.log",
+        FITS.log("forecast_model/{model}.log"),
+    conda:
+        CONDA_ENVIRONMENT
     threads: FITS.threads
     resources:
         mem_mb=FITS.fit_memory,
@@ -106,12 +114,14 @@ rule forecast_model:
 rule report_fits:
     input:
         results=lambda w: FITS.results(w, checkpoints.choose_models.get(**w).output[0]),
-        plan=FITS.folder + "plan.csv",
-        description=FITS.folder + "description/section.json",
+        plan=FITS.file("plan.csv"),
+        description=FITS.file("description/section.json"),
     output:
-        [FITS.folder + name for name in REPORT_FILES],
+        [FITS.file(name) for name in REPORT_FILES],
     log:
-        FITS.logs + "report_fits.log",
+        FITS.log("report_fits.log"),
+    conda:
+        CONDA_ENVIRONMENT
     threads: 1
     resources:
         mem_mb=FITS.by_rows(memory, 400, 4000),

@@ -33,6 +33,8 @@ rule recover_model:
         generating="|".join(RECOVERY.entries),
         study=r"[1-9]\d*",
         fitted="|".join(RECOVERY.entries),
+    conda:
+        CONDA_ENVIRONMENT
     threads: 1
     resources:
         mem_mb=memory(RECOVERY.megabytes),
@@ -55,6 +57,8 @@ rule tabulate_recovery:
         **{name: f"results/recovery/{name}.csv" for name in RECOVERY_TABLES},
     log:
         "results/logs/tabulate_recovery.log",
+    conda:
+        CONDA_ENVIRONMENT
     threads: 1
     resources:
         mem_mb=memory(250 + len(RECOVERY.entries) * RECOVERY.trials / 2000),
@@ -70,7 +74,6 @@ rule report_recovery:
         **rules.tabulate_recovery.output,
     output:
         expand("{stem}.{kind}", stem=RECOVERY_FIGURES, kind=["pdf", "csv"]),
-        section="results/sections/recovery.json",
         **{
             name: report(
                 f"results/recovery/figures/{name}.png",
@@ -79,9 +82,12 @@ rule report_recovery:
             )
             for name in ("confusion", "parameters")
         },
+        section="results/sections/recovery.json",
     log:
         "results/logs/report_recovery.log",
     localrule: True
+    conda:
+        CONDA_ENVIRONMENT
     threads: 1
     resources:
         mem_mb=memory(400),
@@ -103,6 +109,8 @@ rule simulate_studies:
     wildcard_constraints:
         first=r"[1-9]\d*",
         last=r"[1-9]\d*",
+    conda:
+        CONDA_ENVIRONMENT
     threads: 1
     resources:
         mem_mb=memory(CONFIG.power.memory_mb),
@@ -131,6 +139,8 @@ rule report_power:
     log:
         "results/logs/report_power.log",
     localrule: True
+    conda:
+        CONDA_ENVIRONMENT
     threads: 1
     resources:
         mem_mb=memory(300),

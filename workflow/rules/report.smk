@@ -6,6 +6,8 @@ rule join_claims:
     log:
         "results/logs/join_claims.log",
     localrule: True
+    conda:
+        CONDA_ENVIRONMENT
     threads: 1
     resources:
         mem_mb=memory(120),
@@ -24,6 +26,8 @@ rule write_report:
     log:
         "results/logs/write_report.log",
     localrule: True
+    conda:
+        CONDA_ENVIRONMENT
     threads: 1
     resources:
         mem_mb=memory(200),

@@ -28,7 +28,7 @@ class Choices(NamedTuple):
     """[knot, cue, node, choice]. With several knots, these are the spline's coefficients."""
     sign: Floats
     """+1 for yes and −1 for no."""
-    count: Floats
+    repeats: Floats
     starts: Whole
     """Where each cell's choices begin, and where the last one's end."""
 

@@ -154,4 +154,4 @@ class Density:
         gradient[self._part["mean"]] = layout.uncertainty * slope.sum(axis=1)
         standard = point[self._standard]
         gradient[self._standard] -= standard
-        return total - standard @ standard / 2, gradient
+        return total - float(standard @ standard) / 2, gradient

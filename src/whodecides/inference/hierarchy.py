@@ -41,7 +41,7 @@ class _Likelihood(Op):
     def pullback(self, inputs: Any, outputs: Any, cotangents: Any) -> list[Any]:
         return [outputs[1] * cotangents[0], *(disconnected_type() for _ in inputs[1:])]
 
-    L_op = pullback  # its name in PyTensor 2
+    L_op: Any = pullback  # its name in PyTensor 2
 
 
 @numba_funcify.register(_Likelihood)

@@ -46,7 +46,7 @@ class DelegationJobs:
     def teams(self) -> dict[str, tuple[str, ...]]:
         """By the name of each study, in the order of `studies`."""
         variants = {study.rpartition("/")[2]: v.team for study, v in self.variants.items()}
-        return {"main": self.config.delegation.team} | variants
+        return {"main": self.config.delegation.team, **variants}
 
     def manager_files(self, wildcards: Any) -> list[str]:
         """Users' own managers are inputs, so that an edit reruns them."""

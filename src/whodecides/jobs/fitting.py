@@ -28,24 +28,21 @@ class FitJobs:
     settings: FitSettings
     advice: AdviceSettings
 
-    @property
-    def folder(self) -> str:
-        """What each output's path begins with."""
-        return "" if self.settings.here else "results/fits/{dataset}/"
+    def file(self, name: str) -> str:
+        return name if self.settings.here else f"results/fits/{{dataset}}/{name}"
 
     @property
     def names(self) -> str:
         """A pattern for the data sets' names, which matches nothing if there are none."""
         return "|".join(self.settings.datasets) or "(?!)"
 
-    @property
-    def logs(self) -> str:
-        return "logs/" if self.settings.here else "results/logs/fits/{dataset}/"
+    def log(self, name: str) -> str:
+        return f"logs/{name}" if self.settings.here else f"results/logs/fits/{{dataset}}/{name}"
 
     @property
     def reports(self) -> list[str]:
         names = [""] if self.settings.here else self.settings.datasets
-        return [f"{self.folder.format(dataset=name)}report.html" for name in names]
+        return [self.file("report.html").format(dataset=name) for name in names]
 
     def dataset(self, wildcards: Any) -> Dataset:
         return self.settings.here or self.settings.datasets[wildcards.dataset]
@@ -101,7 +98,7 @@ class FitJobs:
 
     def _size(self, wildcards: Any) -> tuple[int, int]:
         """Trials and cells, once the data have been read. Before that, a dry run gets 0."""
-        plan = Path(self.folder.format(**dict(wildcards.items()))) / "plan.csv"
+        plan = Path(self.file("plan.csv").format(**dict(wildcards.items())))
         if not plan.is_file():
             return 0, 0
         with plan.open(encoding="utf-8") as content:

@@ -30,8 +30,8 @@ def with_model_of_posterior(config: Config) -> Config:
 
 def _studies(plan: Plan, cores: int) -> pd.DataFrame:
     count, tables = plan.settings.studies, []
-    deaf = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}
-    pool = ProcessPoolExecutor(min(cores, count), multiprocessing.get_context("spawn"), **deaf)
+    spawn, ignore_ctrl_c = multiprocessing.get_context("spawn"), (signal.SIGINT, signal.SIG_IGN)
+    pool = ProcessPoolExecutor(min(cores, count), spawn, signal.signal, ignore_ctrl_c)
     try:
         with progress("Studies", count) as advance:
             for table in pool.map(plan.run, range(1, count + 1)):

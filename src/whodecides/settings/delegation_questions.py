@@ -61,11 +61,13 @@ def for_team(values: tuple[float, ...], size: int) -> tuple[float, ...]:
 class ManagerQSettings(QSettings):
     """The `q` manager. Its rewards are the costs of steps, so its values count steps to go."""
 
-    alpha: Probability = Field(0.3, description="The learning rate in the first game.")
-    alpha_decay: Probability = Field(0.9998, description="Multiplies it after each game.")
-    epsilon: Probability = Field(0.2, description="The chance of a random agent in the first game.")
-    epsilon_decay: Probability = Field(0.9998, description="Multiplies it after each game.")
-    gamma: Probability = Field(1.0, description="The discount on the next cell's value.")
+    alpha: Probability = Field(default=0.3, description="The learning rate in the first game.")
+    alpha_decay: Probability = Field(default=0.9998, description="Multiplies it after each game.")
+    epsilon: Probability = Field(
+        default=0.2, description="The chance of a random agent in the first game."
+    )
+    epsilon_decay: Probability = Field(default=0.9998, description="Multiplies it after each game.")
+    gamma: Probability = Field(default=1.0, description="The discount on the next cell's value.")
 
 
 class BanditSettings(Settings):

@@ -127,7 +127,7 @@ class Dataset(Settings):
     columns: OptionalText = None
     models: Annotated[
         list[Annotated[str, AfterValidator(_check_model)]], _Listed, _Filled, _Distinct
-    ] = Field([*ASKING_MODELS, ADVICE_USE])
+    ] = Field(default=[*ASKING_MODELS, ADVICE_USE])
     by: OptionalText = None
     forecast: bool = False
 
@@ -136,7 +136,7 @@ class FitSettings(Settings):
     """Fitting the asking models to data. A fit takes the priors of people's beliefs, and the
     observer, from `advice`."""
 
-    datasets: dict[Annotated[str, AfterValidator(_check_name)], Dataset] = Field({})
+    datasets: dict[Annotated[str, AfterValidator(_check_name)], Dataset] = Field(default={})
     """What the target `fits` builds, into results/fits/NAME/. Each name has `data` and may have
     `columns`, `models`, `by` and `forecast`, as in `{pilot: {data: pilot.csv, by: group}}`."""
     here: Annotated[Dataset | None, NoneFromText] = None
@@ -154,7 +154,7 @@ class FitSettings(Settings):
 class PeopleSettings(Settings):
     """The simulated people. Cost, temperature and lapse rate are those of `advice`."""
 
-    typical: dict[str, Number] = Field({})
+    typical: dict[str, Number] = Field(default={})
     """Other typical values by parameter, such as `{learning_rate: 0.3}`."""
     cost_sd: Annotated[Number, Field(ge=0, le=10)] = 0.06
     """The SD of cost between people."""
@@ -165,7 +165,9 @@ class PeopleSettings(Settings):
 class RecoverySettings(Settings):
     """The target `recovery`, at `advice.participants` and `advice.trials`."""
 
-    models: Annotated[list[AskingModelName], _Listed, _Filled, _Distinct] = Field([*ASKING_MODELS])
+    models: Annotated[list[AskingModelName], _Listed, _Filled, _Distinct] = Field(
+        default=[*ASKING_MODELS]
+    )
     """Each simulates studies, and each is fitted to them all. A .py file adds your own."""
     studies: Annotated[Count, Field(le=1000)] = 5
     """Simulated studies for each model."""
@@ -192,10 +194,10 @@ class PowerSettings(Settings):
     alpha: Annotated[Probability, Field(gt=0, lt=1)] = 0.05
     """The test's level."""
     participants: Annotated[list[Annotated[Whole, Field(ge=2)]], _Listed, _Filled, _Distinct] = (
-        Field([10, 20, 40, 80])
+        Field(default=[10, 20, 40, 80])
     )
     """People in each condition."""
-    trials: Annotated[list[Count], _Listed, _Filled, _Distinct] = Field([60, 120, 240])
+    trials: Annotated[list[Count], _Listed, _Filled, _Distinct] = Field(default=[60, 120, 240])
     """Trials in each person's session."""
     studies: Annotated[Count, Field(le=100_000)] = 200
     """Simulated studies at each size, with the effect and without."""

@@ -36,7 +36,7 @@ class Bandit(Manager):
         return greedy(self.bounds.reshape(self.states, self.agents))
 
     def learn(self, game: Game) -> None:
-        used = np.unique(np.multiply(game.states, self.agents) + game.actions)
+        used = np.unique(np.array(game.states) * self.agents + game.actions)
         share = min(-sum(game.rewards) / self.max_steps, 1)
         self.right[used] += 1 - share
         self.wrong[used] += share

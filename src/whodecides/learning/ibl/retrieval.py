@@ -21,7 +21,12 @@ from whodecides.learning.ibl.memory import (
     follow_clock,
     row_start,
 )
-from whodecides.learning.ibl.strength import at_any_decay, at_half_decay, from_every_use
+from whodecides.learning.ibl.strength import (
+    at_any_decay,
+    from_every_use,
+    newer_at_half_decay,
+    older_at_half_decay,
+)
 from whodecides.learning.lanes import (
     WIDTH,
     Floats,
@@ -81,19 +86,27 @@ def _list_blocks(memory: Memory, offer: Offer, every_option: bool) -> int:
 @inlined
 def _activate(memory: Memory, count: int) -> None:
     now = spread(memory.tally[CLOCK] - memory.tally[EPOCH])
+    in_parts = memory.decay == 0.5 and not memory.keeps_all
     for position in range(0, count, 2):
         blocks = memory.listed[position], memory.listed[position + 1]
-        if memory.keeps_all:
+        if in_parts:
+            strength = older_at_half_decay(memory, blocks, now)
+        elif memory.keeps_all:
             strength = from_every_use(memory, blocks, now)
-        elif memory.decay == 0.5:
-            strength = at_half_decay(memory, blocks, now)
         else:
             strength = at_any_decay(memory, blocks, now)
         store(memory.activations, position * WIDTH, strength)
+    for position in range(0, count * in_parts, 2):
+        blocks = memory.listed[position], memory.listed[position + 1]
+        older = load_two(memory.activations, position * WIDTH)
+        store(
+            memory.activations, position * WIDTH, newer_at_half_decay(memory, blocks, now) + older
+        )
     streams = take_lanes(memory.noise_state)
     for start in range(0, count * WIDTH, _PAIR):
         odds, streams = next_odds(streams)
         strength = load_two(memory.activations, start)
+        strength = log2(strength) if in_parts else strength
         store(memory.activations, start, multiply_add(log2(odds), memory.noise, strength))
     put_lanes(memory.noise_state, streams)
 

@@ -7,6 +7,8 @@ Uses older than the newest k add Petrov's (2006) term
 where tₙ and tₖ are the ages of the oldest use and of the k-th newest.
 """
 
+from typing import Any
+
 import numpy as np
 
 from whodecides.compiled import inlined
@@ -47,16 +49,21 @@ def _row(memory: Memory, blocks: Pair, row: int) -> Floats:
 
 
 @inlined
-def at_half_decay(memory: Memory, blocks: Pair, now: Floats) -> Floats:
+def older_at_half_decay(memory: Memory, blocks: Pair, now: Floats) -> Floats:
     """At d = 0.5 Petrov's term is 2(n − k) / (√tₙ + √tₖ). It shares one division with 1/√tₖ."""
-    kth_row = NEWEST + memory.kept - 1
-    root = sqrt(now - _row(memory, blocks, kth_row))
+    root = sqrt(now - _row(memory, blocks, NEWEST + memory.kept - 1))
     roots = root + sqrt(now - _row(memory, blocks, FIRST))
     older = _row(memory, blocks, OLDER_USES)
+    return multiply_add(older + older, root, roots) / (root * roots)
+
+
+@inlined
+def newer_at_half_decay(memory: Memory, blocks: Pair, now: Floats) -> Floats:
+    """The rest of B: the newest k − 1 uses."""
     exact = join(0.0, 0.0)
-    for row in range(NEWEST, kth_row):
+    for row in range(NEWEST, NEWEST + memory.kept - 1):
         exact = add_inverse_root(now - _row(memory, blocks, row), exact)
-    return log2(exact + multiply_add(older + older, root, roots) / (root * roots))
+    return exact
 
 
 @inlined
@@ -83,9 +90,7 @@ def at_any_decay(memory: Memory, blocks: Pair, now: Floats) -> Floats:
 
 
 @inlined
-def _sum_over_chunk(
-    memory: Memory, chunk: int, uses: int, now: Floats, newest: Floats
-) -> np.float32:
+def _sum_over_chunk(memory: Memory, chunk: int, uses: int, now: Floats, newest: Floats) -> Any:
     total = join(0.0, 0.0)
     for start in range(chunk * CHUNK, chunk * CHUNK + uses, 2 * WIDTH):
         age = now - load_two(memory.chunk_rows, start)

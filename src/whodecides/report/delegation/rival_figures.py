@@ -57,7 +57,7 @@ def learning_figure(learning: pd.DataFrame, early: int) -> tuple[Figure, pd.Data
     figure, grid = new_figure(3, len(panels), size=size, squeeze=False, sharey="row")
     for column, (rates, panel) in enumerate(panels.items()):
         hardest, by_level = panel[panel["level"] == level], grid[2, column]
-        _over_games(*grid[:2, column], hardest, f"Games played, at level {level}")
+        _over_games(grid[0, column], grid[1, column], hardest, f"Games played, at level {level}")
         _lines(by_level, panel[panel["games"] == early], "level", "gap", 100)
         _log_from_zero(by_level, "y", 0.1)
         by_level.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))

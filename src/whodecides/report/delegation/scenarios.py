@@ -59,7 +59,7 @@ def controller_style(controller: str) -> dict[str, Any]:
 
 def legend_below(figure: Any, columns: int) -> None:
     """One legend for all panels."""
-    entries = {}
+    entries: dict[str, Any] = {}
     for axes in figure.axes:
         handles, labels = axes.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))

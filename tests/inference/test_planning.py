@@ -1,0 +1,134 @@
+"""Power and recovery against formulas, known truths and tables worked by hand."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import nct, t
+
+from whodecides.advice.models import FITTED_MODELS
+from whodecides.errors import InputError
+from whodecides.inference import quick_costs
+from whodecides.inference.cohorts import configured_cohort
+from whodecides.inference.power import Plan
+from whodecides.inference.problem import prepare
+from whodecides.inference.recovery import recover
+from whodecides.report.planning.power import power_table
+from whodecides.report.planning.recovery_section import recovery_section
+from whodecides.report.planning.recovery_tables import recovery_tables
+from whodecides.settings.advice import AdviceSettings
+from whodecides.settings.fitting import PeopleSettings, PowerSettings, ShortSamplerSettings
+
+POSTERIOR = str(Path(__file__).with_name("format1") / "posterior.nc")
+
+
+def plan(**settings):
+    return Plan(PowerSettings(**settings), AdviceSettings(), 4, seed=1)
+
+
+@pytest.mark.parametrize("design", ["between", "within"])
+def test_with_costs_all_but_observed_power_is_that_of_a_t_test(design, monkeypatch):
+    """Each person's likelihood is a spike at their true cost, so the formula must hold."""
+    chosen = plan(design=design, size=0.03, participants=[12], trials=[1], stability=0.75)
+
+    def spikes(problem, cohort, costs):
+        true = problem.table["cost"].to_numpy()[:, None]
+        return -0.5 * ((costs - true) / 0.004) ** 2
+
+    def one_row_each(model, people, advice, seed):
+        return pd.DataFrame({"participant": range(12), "trial": 1, "asked": 0, **people})
+
+    monkeypatch.setattr(quick_costs, "cost_likelihoods", spikes)
+    monkeypatch.setattr("whodecides.inference.cohorts.sessions_of", one_row_each)
+    found = power_table(pd.concat(map(chosen.run, range(150))), 0.05).iloc[0]
+    freedom, shared = (11, 0.75) if design == "within" else (22, 0)
+    shift = 0.03 / (0.06 * np.sqrt(2 * (1 - shared) / 12))
+    assert found["power"] == pytest.approx(nct.sf(t.ppf(0.975, freedom), freedom, shift), abs=0.11)
+    assert found["false_positive"] < 0.11
+
+
+def test_quick_costs_agree_with_nuts(fit):
+    chosen = plan(participants=[25], trials=[100], people={"typical": {"temperature": 0.03}})
+    table, cohort = chosen.arms(1, 100)[0], chosen.cohort(1)
+    costs = quick_costs.cost_grid(cohort, 0)
+    problem = prepare(table, chosen.model, None, AdviceSettings(), 1)
+    quick = quick_costs.estimated_costs(quick_costs.cost_likelihoods(problem, cohort, costs), costs)
+    slow = fit(table, "softmax").parameters.query("parameter == 'cost'")["mean"]
+    assert quick == pytest.approx(slow.to_numpy(), abs=0.015)
+    assert slow.std() > 0.03
+
+
+def test_each_effect_changes_the_second_arm_alone():
+    size = {"participants": [300], "trials": [40]}
+    arms = plan(effect="ai_accuracy", size=-0.2, **size).arms(1, 40)
+    found = [arm["advice_correct"].mean() for arm in arms]
+    assert found == pytest.approx([0.81, 0.61, 0.81], abs=0.015)
+    arms = plan(effect="early_errors", **size).arms(1, 40)
+    for span, expected in (("trial <= 10", [0.81, 0.5, 0.81]), ("trial > 30", [0.5, 0.81, 0.5])):
+        found = [arm.query(span)["advice_correct"].mean() for arm in arms]
+        assert found == pytest.approx(expected, abs=0.03)
+
+
+@pytest.mark.parametrize("test", ["cost", "ask_rate", "nuts"])
+def test_each_test_finds_a_huge_effect(test):
+    people = {"cost_sd": 0.02, "typical": {"cost": -0.1}}
+    size = {"participants": [100 if test == "ask_rate" else 12], "trials": [40]}  # rates vary most
+    row = plan(test=test, size=0.25, people=people, **size).run(1).iloc[0]
+    assert row["p_value"] < 0.02 < row["null_p_value"]
+    assert (row["difference"] < 0) == (test == "ask_rate")
+
+
+def test_a_posterior_gives_each_study_a_population_of_its_own():
+    costs = [plan(posterior=POSTERIOR).cohort(study).typical["cost"] for study in range(20)]
+    assert np.median(costs) == pytest.approx(0.3, abs=0.05)
+    assert len(set(costs)) > 10
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"model": "stay"}, "`stay` has no cost"),
+        ({"effect": "ai_accuracy", "size": 0.3}, "between -0.81 and 0.19"),
+        ({"effect": "early_errors", "trials": [10]}, "longer than the AI's bad spell"),
+        ({"model": "delta", "posterior": POSTERIOR}, "is a fit of `softmax`"),
+        ({"people": {"typical": {"costs": 0.2}}}, "no parameter `costs`"),
+        ({"people": {"typical": {"temperature": -1}}}, "should be above 0"),
+    ],
+)
+def test_an_impossible_plan_is_refused(settings, message):
+    with pytest.raises(InputError, match=message):
+        plan(**settings).check()
+
+
+def test_wilsons_interval_of_a_published_example():
+    """Newcombe (1998) gives 0.2553 to 0.3662 for 81 of 263."""
+    studies = pd.DataFrame({"p_value": [0.01] * 81 + [0.5] * 181 + [np.nan], "null_p_value": 1})
+    row = power_table(studies.assign(trials=1, participants=2, difference=0), 0.05).iloc[0]
+    assert [row["power_low"], row["power_high"]] == pytest.approx([0.2553, 0.3662], abs=1e-4)
+
+
+def test_the_command_gives_the_librarys_studies(tmp_path, whodecides):
+    options = "--participants", "4,6", "--trials", 20, "--studies", 3, "--posterior", POSTERIOR
+    whodecides(tmp_path, "power", *options, "--test", "ask_rate", "--cores", 2)
+    same = plan(participants=[4, 6], trials=[20], posterior=POSTERIOR, test="ask_rate")
+    expected = pd.concat(map(same.run, (1, 2, 3)), ignore_index=True)
+    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "power/studies.csv"), expected)
+    assert "the posterior of a fit" in (tmp_path / "power/report.html").read_text()
+
+
+def test_recovery_tells_models_apart_unless_one_contains_the_other(tmp_path):
+    advice, fits = AdviceSettings(participants=12, trials=100), []
+    for generating in ("constant", "confidence"):
+        cohort = configured_cohort(FITTED_MODELS[generating], advice, PeopleSettings())
+        for fitted in ("constant", "confidence"):
+            found = recover(cohort, 1, FITTED_MODELS[fitted], advice, ShortSamplerSettings(), 1, 1)
+            fits.append({"generating": generating, "study": 1, "fitted": fitted, **vars(found)})
+    tables = recovery_tables(fits)
+    assert list(tables["confusion"]["ruled_out"]) == [0, 0, 1, 0]
+    assert (tables["parameters"]["correlation"] > 0.8).all()
+    assert (tables["parameters"]["coverage"] >= 0.75).all()
+    (tmp_path / "x.png").touch()
+    pictures = dict.fromkeys(["confusion", "parameters"], tmp_path / "x.png")
+    findings = recovery_section(tables, pictures, 12, 100).findings
+    assert "People who follow `constant` cannot be told from `confidence`." in findings
