@@ -1,4 +1,4 @@
-"""whodecides: `snakemake --cores N` reproduces both papers. docs/outputs.md lists the targets."""
+# whodecides: `snakemake --cores N` reproduces both papers. docs/outputs.md lists the targets.
 
 from snakemake.utils import min_version
 
@@ -15,14 +15,14 @@ include: "workflow/rules/delegation_questions.smk"
 include: "workflow/rules/report.smk"
 
 
+# Both papers: every figure, the verdicts and the report.
 rule papers:
-    """Both papers: every figure, the verdicts and the report."""
+    default_target: STANDS_ALONE
     input:
         "results/claims.csv",
         "results/report.html",
         expand("results/advice/figures/fig{n}.{kind}", n=range(1, 7), kind=FIGURE_KINDS),
         expand("results/delegation/figures/fig{n}.{kind}", n=range(1, 4), kind=FIGURE_KINDS),
-    default_target: STANDS_ALONE
 
 
 rule everything:

@@ -19,9 +19,9 @@ WHODECIDES = [sys.executable, "-m", "whodecides"]
 
 
 def test_a_misspelt_key_stops_the_run_with_one_line(tmp_path, whodecides):
-    (tmp_path / "mine.yaml").write_text("delegation:\n  gridz: 3\n")
+    (tmp_path / "mine.yaml").write_text("delegation:\n  levls: 3\n")
     failed = whodecides(tmp_path, "run", "-c1", "--configfile", "mine.yaml", succeeds=False)
-    assert "mine.yaml: delegation: unknown key `gridz`. Did you mean `grids`?" in failed.output
+    assert "mine.yaml: delegation: unknown key `levls`. Did you mean `levels`?" in failed.output
     assert not (tmp_path / "results").exists()
 
 

@@ -53,7 +53,7 @@ rule generate_stimuli:
     log:
         "results/logs/generate_stimuli.log",
     conda:
-        CONDA_ENVIRONMENT
+        conda_environment(workflow)
     threads: 1
     resources:
         mem_mb=memory(150 + 100 * ADVICE.millions),
@@ -78,7 +78,7 @@ if CONFIG.advice.replay:
         wildcard_constraints:
             model="|".join(ADVICE.simulations),
         conda:
-            CONDA_ENVIRONMENT
+            conda_environment(workflow)
         threads: 1
         resources:
             mem_mb=memory(300 + 500 * ADVICE.millions + ADVICE.sampling_mb),
@@ -102,7 +102,7 @@ else:
         wildcard_constraints:
             model="|".join(ADVICE.simulations),
         conda:
-            CONDA_ENVIRONMENT
+            conda_environment(workflow)
         threads: 1
         resources:
             mem_mb=memory(300 + 250 * ADVICE.millions + ADVICE.sampling_mb),
@@ -127,7 +127,7 @@ rule plot_advice_task:
     log:
         "results/logs/plot_advice_task.log",
     conda:
-        CONDA_ENVIRONMENT
+        conda_environment(workflow)
     threads: 1
     resources:
         mem_mb=memory(300 + 8 * ADVICE.dots_mb),
@@ -150,7 +150,7 @@ rule animate_dots:
     log:
         "results/logs/animate_dots.log",
     conda:
-        CONDA_ENVIRONMENT
+        conda_environment(workflow)
     threads: 1
     resources:
         mem_mb=memory(300 + 8 * ADVICE.dots_mb),
@@ -177,7 +177,7 @@ rule plot_advice_beliefs:
     log:
         "results/logs/plot_advice_beliefs.log",
     conda:
-        CONDA_ENVIRONMENT
+        conda_environment(workflow)
     threads: 1
     resources:
         mem_mb=memory(300 + 250 * ADVICE.millions),
@@ -204,7 +204,7 @@ rule plot_advice_rasters:
     log:
         "results/logs/plot_advice_rasters.log",
     conda:
-        CONDA_ENVIRONMENT
+        conda_environment(workflow)
     threads: 1
     resources:
         mem_mb=memory(300 + 250 * ADVICE.millions),
@@ -231,7 +231,7 @@ rule plot_advice_rates:
     log:
         "results/logs/plot_advice_rates.log",
     conda:
-        CONDA_ENVIRONMENT
+        conda_environment(workflow)
     threads: 1
     resources:
         mem_mb=memory(300 + 250 * ADVICE.millions),
@@ -255,7 +255,7 @@ rule plot_advice_observer:
     log:
         "results/logs/plot_advice_observer.log",
     conda:
-        CONDA_ENVIRONMENT
+        conda_environment(workflow)
     threads: 1
     resources:
         mem_mb=memory(300),
@@ -284,7 +284,7 @@ rule plot_advice_confidence:
     log:
         "results/logs/plot_advice_confidence.log",
     conda:
-        CONDA_ENVIRONMENT
+        conda_environment(workflow)
     threads: 1
     resources:
         mem_mb=memory(300 + 250 * ADVICE.millions),
@@ -304,7 +304,7 @@ rule judge_advice_claims:
     log:
         "results/logs/judge_advice_claims.log",
     conda:
-        CONDA_ENVIRONMENT
+        conda_environment(workflow)
     threads: 1
     resources:
         mem_mb=memory(300 + 250 * ADVICE.millions),
@@ -331,7 +331,7 @@ rule write_advice_section:
     log:
         "results/logs/write_advice_section.log",
     conda:
-        CONDA_ENVIRONMENT
+        conda_environment(workflow)
     threads: 1
     resources:
         mem_mb=memory(300 + 250 * ADVICE.millions),

@@ -54,7 +54,7 @@ rule compare_policies:
     log:
         "results/logs/compare_policies.log",
     conda:
-        CONDA_ENVIRONMENT
+        conda_environment(workflow)
     threads: 1
     resources:
         mem_mb=memory(300 + 120 * QUESTIONS.states),
@@ -72,7 +72,7 @@ rule map_aversion:
     log:
         "results/logs/map_aversion/{right}_{wrong}.log",
     conda:
-        CONDA_ENVIRONMENT
+        conda_environment(workflow)
     threads: 1
     resources:
         mem_mb=memory(300 + 200 * QUESTIONS.states),
@@ -104,7 +104,7 @@ rule report_optimal:
     log:
         "results/logs/report_optimal.log",
     conda:
-        CONDA_ENVIRONMENT
+        conda_environment(workflow)
     threads: 1
     resources:
         mem_mb=memory(300),
@@ -126,7 +126,7 @@ rule summarise_published:
         "results/logs/summarise_published.log",
     localrule: True
     conda:
-        CONDA_ENVIRONMENT
+        conda_environment(workflow)
     threads: 1
     resources:
         mem_mb=memory(250),
@@ -147,7 +147,7 @@ rule simulate_bank:
     wildcard_constraints:
         stage="pilot|final",
     conda:
-        CONDA_ENVIRONMENT
+        conda_environment(workflow)
     threads: 1
     resources:
         mem_mb=memory(400 + POPULATION.bank / 1000),
@@ -173,7 +173,7 @@ rule fit_population:
         stage="pilot|final",
         chain=r"\d+",
     conda:
-        CONDA_ENVIRONMENT
+        conda_environment(workflow)
     threads: 1
     resources:
         mem_mb=memory(600 + POPULATION.bank / 1000),
@@ -197,7 +197,7 @@ rule predict_groups:
     wildcard_constraints:
         model="|".join([*QUESTIONS.models, "population"]),
     conda:
-        CONDA_ENVIRONMENT
+        conda_environment(workflow)
     threads: 1
     resources:
         mem_mb=memory(400 + POPULATION.groups / 50),
@@ -235,7 +235,7 @@ rule report_population:
     log:
         "results/logs/report_population.log",
     conda:
-        CONDA_ENVIRONMENT
+        conda_environment(workflow)
     threads: 1
     resources:
         mem_mb=memory(350 + POPULATION.bank / 1000),
@@ -258,7 +258,7 @@ rule rerun_claims:
     wildcard_constraints:
         reading="|".join(SENSITIVITY.readings),
     conda:
-        CONDA_ENVIRONMENT
+        conda_environment(workflow)
     threads: 1
     resources:
         mem_mb=memory(300 + 1100 * SIMULATED_MILLIONS),
@@ -291,7 +291,7 @@ rule report_sensitivity:
     log:
         "results/logs/report_sensitivity.log",
     conda:
-        CONDA_ENVIRONMENT
+        conda_environment(workflow)
     threads: 1
     resources:
         mem_mb=memory(300 + SENSITIVITY.seeds / 20),
@@ -315,7 +315,7 @@ rule consult_adviser:
     wildcard_constraints:
         adviser="|".join(ADVISERS.labels),
     conda:
-        CONDA_ENVIRONMENT
+        conda_environment(workflow)
     threads: 1
     resources:
         mem_mb=memory(
@@ -350,7 +350,7 @@ rule report_advisers:
     log:
         "results/logs/report_advisers.log",
     conda:
-        CONDA_ENVIRONMENT
+        conda_environment(workflow)
     threads: 1
     resources:
         mem_mb=memory(200 + 200 * SIMULATED_MILLIONS),

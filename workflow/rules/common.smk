@@ -9,6 +9,7 @@ from whodecides.jobs.rules import (
     FIGURE_KINDS,
     PAGE_TEMPLATE,
     code_of,
+    conda_environment,
     figure_files,
     in_report,
     memory,
@@ -18,7 +19,6 @@ from whodecides.jobs.rules import (
 
 # Used as a module, it takes its settings from `config:` alone. The files are the other workflow's.
 STANDS_ALONE = workflow.modifier.is_main_snakefile()
-CONDA_ENVIRONMENT = "whodecides"  # the one that environment.yml builds, for `--sdm conda`
 
 with exit_on_bad_input():
     require_writable(".snakemake")  # Snakemake itself would end in a traceback

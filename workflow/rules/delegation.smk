@@ -31,7 +31,7 @@ rule train_navigator:
         kind="q|ibl|shortest",
         nth="[1-9]",
     conda:
-        CONDA_ENVIRONMENT
+        conda_environment(workflow)
     threads: 1
     resources:
         mem_mb=lambda w, attempt: memory(GRIDS.navigator_mb(w.study))(w, attempt),
@@ -56,7 +56,7 @@ rule train_managers:
         grid=r"[1-9]\d*",
         rates=r"[\d._e-]+",
     conda:
-        CONDA_ENVIRONMENT
+        conda_environment(workflow)
     threads: 1
     resources:
         mem_mb=lambda w, attempt: memory(GRIDS.manager_mb(w.study))(w, attempt),
@@ -82,7 +82,7 @@ rule collect_managers:
         study=STUDY_PATTERN,
     localrule: True
     conda:
-        CONDA_ENVIRONMENT
+        conda_environment(workflow)
     threads: 1
     resources:
         mem_mb=memory(150 + 2 * CONFIG.delegation.grids),
@@ -102,7 +102,7 @@ rule assess_navigators:
         "results/logs/delegation/assess_navigators.log",
     localrule: True
     conda:
-        CONDA_ENVIRONMENT
+        conda_environment(workflow)
     threads: 1
     resources:
         mem_mb=memory(250),
@@ -128,7 +128,7 @@ rule plot_grid:
         "results/logs/delegation/plot_grid.log",
     localrule: True
     conda:
-        CONDA_ENVIRONMENT
+        conda_environment(workflow)
     threads: 1
     resources:
         mem_mb=memory(280),
@@ -158,7 +158,7 @@ rule plot_lengths:
         "results/logs/delegation/plot_lengths.log",
     localrule: True
     conda:
-        CONDA_ENVIRONMENT
+        conda_environment(workflow)
     threads: 1
     resources:
         mem_mb=memory(280),
@@ -185,7 +185,7 @@ rule plot_preferences:
         "results/logs/delegation/plot_preferences.log",
     localrule: True
     conda:
-        CONDA_ENVIRONMENT
+        conda_environment(workflow)
     threads: 1
     resources:
         mem_mb=memory(280 + CONFIG.delegation.grids),
@@ -206,7 +206,7 @@ rule judge_delegation:
         "results/logs/delegation/judge_delegation.log",
     localrule: True
     conda:
-        CONDA_ENVIRONMENT
+        conda_environment(workflow)
     threads: 1
     resources:
         mem_mb=memory(150 + CONFIG.delegation.grids),
@@ -231,7 +231,7 @@ rule summarise_delegation:
         "results/logs/delegation/summarise_delegation.log",
     localrule: True
     conda:
-        CONDA_ENVIRONMENT
+        conda_environment(workflow)
     threads: 1
     resources:
         mem_mb=memory(200),

@@ -28,7 +28,7 @@ rule compare_managers:
     wildcard_constraints:
         grid=r"[1-9]\d*",
     conda:
-        CONDA_ENVIRONMENT
+        conda_environment(workflow)
     threads: 1
     resources:
         mem_mb=memory(GRIDS.rival_mb),
@@ -70,7 +70,7 @@ rule report_managers:
         "results/logs/delegation/report_managers.log",
     localrule: True
     conda:
-        CONDA_ENVIRONMENT
+        conda_environment(workflow)
     threads: 1
     resources:
         mem_mb=memory(300 + CONFIG.delegation.grids),
@@ -93,7 +93,7 @@ rule judge_sweeps:
     log:
         "results/logs/delegation/judge_sweeps.log",
     conda:
-        CONDA_ENVIRONMENT
+        conda_environment(workflow)
     threads: 1
     resources:
         mem_mb=memory(200 + 2 * CONFIG.delegation.grids),
@@ -122,7 +122,7 @@ rule report_sweeps:
         "results/logs/delegation/report_sweeps.log",
     localrule: True
     conda:
-        CONDA_ENVIRONMENT
+        conda_environment(workflow)
     threads: 1
     resources:
         mem_mb=memory(300),

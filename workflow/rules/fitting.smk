@@ -25,7 +25,7 @@ rule read_dataset:
     log:
         FITS.log("read_dataset.log"),
     conda:
-        CONDA_ENVIRONMENT
+        conda_environment(workflow)
     threads: 1
     resources:
         mem_mb=FITS.by_rows(memory, 300, 1500),
@@ -47,7 +47,7 @@ checkpoint choose_models:
     log:
         FITS.log("choose_models.log"),
     conda:
-        CONDA_ENVIRONMENT
+        conda_environment(workflow)
     threads: 1
     resources:
         mem_mb=FITS.by_rows(memory, 350, 1500),
@@ -70,7 +70,7 @@ rule fit_model:
     log:
         FITS.log("fit_model/{model}.log"),
     conda:
-        CONDA_ENVIRONMENT
+        conda_environment(workflow)
     threads: FITS.threads
     resources:
         mem_mb=FITS.fit_memory,
@@ -95,7 +95,7 @@ rule forecast_model:
     log:
         FITS.log("forecast_model/{model}.log"),
     conda:
-        CONDA_ENVIRONMENT
+        conda_environment(workflow)
     threads: FITS.threads
     resources:
         mem_mb=FITS.fit_memory,
@@ -121,7 +121,7 @@ rule report_fits:
     log:
         FITS.log("report_fits.log"),
     conda:
-        CONDA_ENVIRONMENT
+        conda_environment(workflow)
     threads: 1
     resources:
         mem_mb=FITS.by_rows(memory, 400, 4000),

@@ -34,7 +34,7 @@ rule recover_model:
         study=r"[1-9]\d*",
         fitted="|".join(RECOVERY.entries),
     conda:
-        CONDA_ENVIRONMENT
+        conda_environment(workflow)
     threads: 1
     resources:
         mem_mb=memory(RECOVERY.megabytes),
@@ -58,7 +58,7 @@ rule tabulate_recovery:
     log:
         "results/logs/tabulate_recovery.log",
     conda:
-        CONDA_ENVIRONMENT
+        conda_environment(workflow)
     threads: 1
     resources:
         mem_mb=memory(250 + len(RECOVERY.entries) * RECOVERY.trials / 2000),
@@ -87,7 +87,7 @@ rule report_recovery:
         "results/logs/report_recovery.log",
     localrule: True
     conda:
-        CONDA_ENVIRONMENT
+        conda_environment(workflow)
     threads: 1
     resources:
         mem_mb=memory(400),
@@ -110,7 +110,7 @@ rule simulate_studies:
         first=r"[1-9]\d*",
         last=r"[1-9]\d*",
     conda:
-        CONDA_ENVIRONMENT
+        conda_environment(workflow)
     threads: 1
     resources:
         mem_mb=memory(CONFIG.power.memory_mb),
@@ -140,7 +140,7 @@ rule report_power:
         "results/logs/report_power.log",
     localrule: True
     conda:
-        CONDA_ENVIRONMENT
+        conda_environment(workflow)
     threads: 1
     resources:
         mem_mb=memory(300),

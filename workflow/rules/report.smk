@@ -7,7 +7,7 @@ rule join_claims:
         "results/logs/join_claims.log",
     localrule: True
     conda:
-        CONDA_ENVIRONMENT
+        conda_environment(workflow)
     threads: 1
     resources:
         mem_mb=memory(120),
@@ -27,7 +27,7 @@ rule write_report:
         "results/logs/write_report.log",
     localrule: True
     conda:
-        CONDA_ENVIRONMENT
+        conda_environment(workflow)
     threads: 1
     resources:
         mem_mb=memory(200),

@@ -19,6 +19,12 @@ def code_of(script: str) -> str:
     return fingerprint(workflow_root() / "workflow" / "scripts" / f"{script}.py")
 
 
+def conda_environment(workflow: Any) -> Callable[[Any], str | None]:
+    """That of environment.yml, under `--sdm conda`. A plain name would make every run need conda."""
+    methods = {method.name for method in workflow.deployment_settings.deployment_method}
+    return lambda wildcards: "whodecides" if "CONDA" in methods else None
+
+
 def resource_file(name: str) -> str:
     return str(workflow_root() / "resources" / name)
 
