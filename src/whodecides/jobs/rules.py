@@ -20,7 +20,7 @@ def code_of(script: str) -> str:
 
 
 def conda_environment(workflow: Any) -> Callable[[Any], str | None]:
-    """That of environment.yml, under `--sdm conda`. A plain name would make every run need conda."""
+    """That of environment.yml, under `--sdm conda`. With a plain name, all runs need conda."""
     methods = {method.name for method in workflow.deployment_settings.deployment_method}
     return lambda wildcards: "whodecides" if "CONDA" in methods else None
 

@@ -63,4 +63,10 @@ DEPARTURES: list[tuple[str, str, str, str]] = [
         "A display needs these. The simulated person sees only the coherence",
         "advice.kinematogram.dots",
     ),
+    (
+        "Figure 3a shows every real participant's trials",
+        "Each one's total",
+        "We include only summaries of those people",
+        "advice.empirical",
+    ),
 ]

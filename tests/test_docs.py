@@ -1,0 +1,76 @@
+"""The manual's examples run, and its links lead somewhere."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+import yaml
+
+from whodecides.config import Config
+from whodecides.report.overview import DEPARTURES
+
+ROOT = Path(__file__).parent.parent
+PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("[cr]*/README.md")])
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+
+
+def each_page(language=None):
+    pages = [page for page in PAGES if not language or blocks(page, language)]
+    return pytest.mark.parametrize("page", pages, ids=lambda page: str(page.relative_to(ROOT)))
+
+
+@pytest.fixture
+def empty_project(tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "resources", tmp_path / "resources")
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@each_page("python")
+def test_python_examples_run(page, empty_project):
+    """A block that opens with a file's name is saved as that file."""
+    names = {}
+    for block in blocks(page, "python"):
+        if file := re.match(r"# (\w+\.py)\n", block):
+            Path(file[1]).write_text(block)
+        else:
+            exec(compile(block, str(page), "exec"), names)
+
+
+@each_page("yaml")
+def test_yaml_examples_are_valid_settings(page):
+    for block in blocks(page, "yaml"):
+        assert Config().changed(**yaml.safe_load(block)) != Config()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", ["README.md", "docs/planning.md"])
+def test_commands_that_need_no_data_of_ones_own_run(page, empty_project, whodecides):
+    commands = re.findall(r"^(?:uv run )?whodecides (.*)", "".join(blocks(ROOT / page, "sh")), re.M)
+    assert commands
+    for command in commands:
+        fewer = ["--studies", 2] * command.startswith("power")
+        if "--posterior" not in command:
+            whodecides(empty_project, *shlex.split(command, comments=True), *fewer)
+    assert list(empty_project.glob("*/report.html"))
+
+
+@each_page()
+def test_links_lead_to_files_and_headings(page):
+    for target, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]*))?\)", page.read_text("utf-8")):
+        file = page.parent / target if target else page
+        assert file.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", file.read_text("utf-8"), re.M)
+            assert anchor in {re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings}
+
+
+def test_the_page_of_departures_is_the_reports():
+    page = (ROOT / "docs/departures.md").read_text("utf-8").replace(r"\|", "|")
+    for rows in DEPARTURES.values():
+        assert not [row for row in rows if " | ".join(row[:3]) not in page]
