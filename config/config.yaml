@@ -256,7 +256,7 @@ fit:
 
   # NUTS, by nutpie.
   sampler:
-    # `pymc` compiles the PyMC model, which takes half a minute, and runs chains side by side.
+    # `pymc` compiles the PyMC model, which takes up to a minute, and runs chains side by side.
     # `fast` samples the same density on one core, with nothing to compile.
     engine: pymc
     # Independent chains.
@@ -265,8 +265,9 @@ fit:
     tune: 500
     # Kept draws in each chain.
     draws: 1000
-    # Closer to 1, steps are smaller: slower, with fewer divergences.
-    target_accept: 0.9
+    # Closer to 1, steps are smaller: slower, with fewer divergences. Someone who quits early puts a
+    # cliff in the likelihood of their cost, so the default is high.
+    target_accept: 0.98
 
 # The target `recovery`, at `advice.participants` and `advice.trials`.
 recovery:

@@ -1,6 +1,6 @@
 """The log density of `hierarchy`'s PyMC model and its gradient, with nothing left to compile.
 
-PyTensor compiles each model for half a minute, which would be most of the time of the many small
+PyTensor compiles each model for up to a minute, which would be most of the time of the many small
 fits in a recovery or power study. A test holds the two densities and gradients equal.
 """
 

@@ -88,7 +88,7 @@ class SamplerSettings(Settings):
     """NUTS, by nutpie."""
 
     engine: Literal["pymc", "fast"] = "pymc"
-    """`pymc` compiles the PyMC model, which takes half a minute, and runs chains side by side.
+    """`pymc` compiles the PyMC model, which takes up to a minute, and runs chains side by side.
     `fast` samples the same density on one core, with nothing to compile."""
     chains: Annotated[Whole, Field(ge=2, le=64)] = 4
     """Independent chains."""
@@ -96,8 +96,9 @@ class SamplerSettings(Settings):
     """Warm-up draws in each chain, which are dropped."""
     draws: Annotated[Whole, Field(ge=100, le=100_000)] = 1000
     """Kept draws in each chain."""
-    target_accept: Annotated[Number, Field(ge=0.5, lt=1)] = 0.9
-    """Closer to 1, steps are smaller: slower, with fewer divergences."""
+    target_accept: Annotated[Number, Field(ge=0.5, lt=1)] = 0.98
+    """Closer to 1, steps are smaller: slower, with fewer divergences. Someone who quits early puts a
+    cliff in the likelihood of their cost, so the default is high."""
 
     def memory_mb(self, trials: float, cells: float, percept_nodes: int) -> float:
         """The peak of one fit, where a cell is one participant in one condition."""
