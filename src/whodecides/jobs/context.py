@@ -10,8 +10,8 @@ from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppres
 from pathlib import Path
 from typing import Any
 
+from whodecides import checksums
 from whodecides.errors import exit_on_bad_input
-from whodecides.jobs import checksums
 
 
 def _peak_mb() -> float:

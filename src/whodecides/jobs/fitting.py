@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from whodecides import checksums
 from whodecides.errors import exit_on_bad_input
-from whodecides.jobs import checksums
 from whodecides.jobs.advice_rules import millions_of_rows
 from whodecides.jobs.rules import Resource, memory, minutes
 from whodecides.report.fitting.names import FORECAST_TABLES, MODEL_TABLES

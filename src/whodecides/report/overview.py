@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from whodecides.jobs import checksums
+from whodecides import checksums
 from whodecides.report.advice.departures import DEPARTURES as ADVICE_DEPARTURES
 from whodecides.report.delegation.departures import DEPARTURES as DELEGATION_DEPARTURES
 from whodecides.report.page import Section, heading, paragraph, table, write_page

@@ -97,8 +97,8 @@ class SamplerSettings(Settings):
     draws: Annotated[Whole, Field(ge=100, le=100_000)] = 1000
     """Kept draws in each chain."""
     target_accept: Annotated[Number, Field(ge=0.5, lt=1)] = 0.98
-    """Closer to 1, steps are smaller: slower, with fewer divergences. Someone who quits early puts a
-    cliff in the likelihood of their cost, so the default is high."""
+    """Closer to 1, steps are smaller: slower, with fewer divergences. Someone who quits early puts
+    a cliff in the likelihood of their cost, so the default is high."""
 
     def memory_mb(self, trials: float, cells: float, percept_nodes: int) -> float:
         """The peak of one fit, where a cell is one participant in one condition."""

@@ -70,7 +70,10 @@ def people_figure(parameters: pd.DataFrame, population: pd.DataFrame) -> Drawn:
             axes.plot(some["place"], some["median"], marker, color=colour, markersize=3)
         typical = population.query("quantity == 'typical'").set_index("parameter")["median"][name]
         axes.axhline(typical, color=GREY if conditions else ORANGE, linestyle="--", linewidth=1)
-        axes.set(title=f"{rows['model'].iloc[0]}: {name}", xlabel="Participant, in order")
+        axes.set(title=rows["model"].iloc[0], xlabel="Participant, in order", ylabel=name)
+        if rows["low"].min() > 0 and rows["high"].max() > 30 * rows["low"].min():
+            axes.set_yscale("log")
+            axes.yaxis.set_major_formatter("{x:g}")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     if conditions:
         labels = [label[:24] for label in conditions]
