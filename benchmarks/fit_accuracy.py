@@ -26,7 +26,7 @@ from whodecides.settings.fitting import (
 )
 from whodecides.streams import stream
 
-MEAN, SD, TAU, STUDIES = 0.1, 0.06, 0.03, 100
+MEAN, SD, TAU, STUDIES = 0.1, 0.06, 0.03, 60
 
 
 def ideal_costs(table: pd.DataFrame) -> Any:

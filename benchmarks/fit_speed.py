@@ -32,7 +32,7 @@ def by_pymc(problem: Problem, pilot: Posterior | None) -> Posterior:
         if pilot:
             chosen = fitted_coordinates(pilot, "person")._asdict()
             pm.set_data({f"person_{name}": array for name, array in chosen.items()})
-        options = SETTINGS.model_dump(exclude={"engine"})
+        options = SETTINGS.model_dump(exclude={"engine", "second_try"})
         trace = pm.sample(
             **options,
             nuts_sampler="pymc",

@@ -268,6 +268,9 @@ fit:
     # Closer to 1, steps are smaller: slower, with fewer divergences. Someone who quits early puts a
     # cliff in the likelihood of their cost, so the default is high.
     target_accept: 0.98
+    # If the sampling fails its checks, run once more with chains so many times as long, thinned to
+    # `draws`. 0 for never.
+    second_try: 4
 
 # The target `recovery`, at `advice.participants` and `advice.trials`.
 recovery:
@@ -297,6 +300,8 @@ recovery:
     draws: 250
     # As in `fit.sampler`.
     target_accept: 0.8
+    # As in `fit.sampler`.
+    second_try: 0
 
 # The target `power`, and `whodecides power`: studies that compare two conditions.
 power:
@@ -347,6 +352,8 @@ power:
     draws: 250
     # As in `fit.sampler`.
     target_accept: 0.8
+    # As in `fit.sampler`.
+    second_try: 0
 
 # The target `delegation_managers`. It takes all else from `delegation`, and its IBL manager always
 # runs on the fast engine.

@@ -8,8 +8,9 @@ from whodecides.settings.fitting import FitSettings
 def fit():
     """Short chains, with nothing to compile."""
 
-    def run(table, model, draws=200, engine="fast", **options):
+    def run(table, model, draws=200, engine="fast", second_try=0, **options):
         sampler = {"engine": engine, "chains": 2, "tune": 150, "draws": draws}
+        sampler |= {"target_accept": 0.9, "second_try": second_try}
         settings = FitSettings(sampler=sampler, predictive_runs=40, percept_nodes=4)
         return fit_model(table, model, settings=settings, **options)
 

@@ -9,7 +9,11 @@ from whodecides.inference.model_files import load_model
 from whodecides.trials import write_trials
 
 IDS = ["007", "7", "<script>", "=1+1", "$x$", "../a"]
-SHORT = "fit: {predictive_runs: 20, sampler: {engine: fast, chains: 2, tune: 60, draws: 100}}"
+SHORT = """
+fit:
+  predictive_runs: 20
+  sampler: {engine: fast, chains: 2, tune: 60, draws: 100, target_accept: 0.8, second_try: 0}
+"""
 
 
 @pytest.fixture(scope="module")
@@ -41,6 +45,14 @@ def test_from_a_file_to_the_report(folder, whodecides):
     assert "<script>" not in page and "<b>" not in page
     assert page.index("Do not trust") < page.index("Findings")
 
+
+@pytest.mark.slow
+def test_a_second_command_redoes_only_what_changed(folder, whodecides):
+    arguments, out = (
+        ("fit", "my data.csv", "--configfile", "short.yaml", "--out", "b"),
+        folder / "b",
+    )
+    whodecides(folder, *arguments, "--models", "softmax,constant")
     kept = (out / "models/softmax/posterior.nc").stat().st_mtime_ns
     whodecides(folder, *arguments, "--models", "softmax")
     assert (out / "models/softmax/posterior.nc").stat().st_mtime_ns == kept

@@ -74,6 +74,12 @@ def test_free_runs_expose_a_wrong_model(fit, softmax):
     assert not inside(fit(PEOPLE, "constant"))
 
 
+def test_a_fit_that_fails_its_checks_tries_again(fit):
+    once, twice = (fit(PEOPLE, "constant", second_try=n).diagnostics.iloc[0] for n in (0, 4))
+    assert once["draws"] == twice["draws"] == 400
+    assert twice["ess_bulk"] > 1.3 * once["ess_bulk"]
+
+
 def test_people_who_never_or_always_ask_get_bounds(fit):
     asked = PEOPLE["asked"].mask(PEOPLE["participant"] == "1", 0)
     table = PEOPLE.assign(asked=asked.mask(PEOPLE["participant"] == "12", 1))

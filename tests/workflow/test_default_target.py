@@ -103,7 +103,8 @@ def finished_jobs(log):
     return {outputs[job] for job in re.findall(r"Finished jobid: (\d+)", log)}
 
 
-@pytest.mark.parametrize("seed", [1, *(pytest.param(n, marks=pytest.mark.slow) for n in (2, 3))])
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", [1, 2, 3])
 def test_killed_at_random_moments_it_ends_with_the_same_tables(
     built, new_project, whodecides, seed
 ):

@@ -111,5 +111,13 @@ def test_everything_builds_and_joins_the_report(new_project, whodecides, root):
         page.count("<section") == len(list((folder / "results/sections").glob("[!.]*"))) + 2 == 12
     )
     assert "was built with other settings" not in page
+    manual = (root / "docs/outputs.md").read_text("utf-8")
+    for table in [*folder.glob("results/*/*.csv"), *folder.glob("results/power/*/*.csv")]:
+        columns = pd.read_csv(table, nrows=0).columns.str.replace(
+            r"_(low|high|uniform)$", "", regex=True
+        )
+        assert table.stem == "sensitivity" or not [c for c in columns if f"`{c}`" not in manual], (
+            table
+        )
     assert "Nothing to be done" in whodecides(folder, *arguments).output
     whodecides(folder, *arguments, "--report", "provenance.html")

@@ -1,5 +1,7 @@
 """The `whodecides` command. Commands import the science when they run, so that help is quick."""
 
+import io
+import sys
 from typing import Annotated
 
 import typer
@@ -38,5 +40,7 @@ app.command()(manage.manage)
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # ids may not fit the terminal's encoding
     with exit_on_bad_input():
         app(prog_name="whodecides")

@@ -1,7 +1,5 @@
 """`whodecides check`."""
 
-import io
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -24,8 +22,6 @@ def check(
     from whodecides.trials import data_files, read_trials
     from whodecides.trials.tidy import refuse_unsafe_target, write_tidy
 
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # ids may not fit the terminal's encoding
     if tidy:
         refuse_unsafe_target(tidy, [*data, *data_files(data), *([columns] if columns else [])])
     reading = read_trials(data, columns)

@@ -1,7 +1,5 @@
 """`whodecides fit`."""
 
-import io
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -63,7 +61,5 @@ def fit(
         cores = cores or usable_cores()
         options = ["--cores", str(cores), "--max-threads", str(max(cores // max(jobs, 1), 1))]
     run_fits(config, dataset, out, jobs, options, unlock)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
     print((out / "summary.txt").read_text(encoding="utf-8"))
     print(f"The report is {out / 'report.html'}.")

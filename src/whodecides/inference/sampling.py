@@ -12,6 +12,7 @@ from whodecides.advice.arrays import Floats, Values
 from whodecides.inference.coordinates import Coordinates, first_coordinates, fitted_coordinates
 from whodecides.inference.cues import Choices, Selection
 from whodecides.inference.density import Density
+from whodecides.inference.diagnostics import sampling_diagnostics, sampling_problems
 from whodecides.inference.layout import Layout
 from whodecides.inference.posterior import Posterior
 from whodecides.inference.problem import Problem
@@ -64,7 +65,7 @@ class Sampler:
         compiled = compiled_model(*self._model)
         return replace(compiled, initial_point_func=partial(_start, compiled.n_dim))
 
-    def _run(self, coordinates: dict[str, Coordinates], **options: Any) -> Posterior:
+    def _run(self, coordinates: dict[str, Coordinates], thin: int = 1, **options: Any) -> Posterior:
         if self.settings.engine == "fast":
             # Its chains would wait on one another for Python's lock.
             target = _fast_target(Density(*self._model, coordinates))
@@ -81,8 +82,12 @@ class Sampler:
         )
         if trace["posterior"].sizes["draw"] < options["draws"]:
             raise KeyboardInterrupt  # nutpie swallows it, and returns the draws so far
-        draws = {n: trace["posterior"][n].to_numpy() for n in _KEPT if n in trace["posterior"]}
-        stats = {name: trace["sample_stats"][name].to_numpy() for name in _STATISTICS}
+        kept, statistics = (
+            trace[group].isel(draw=slice(None, None, thin))
+            for group in ("posterior", "sample_stats")
+        )
+        draws = {name: kept[name].to_numpy() for name in _KEPT if name in kept}
+        stats = {name: statistics[name].to_numpy() for name in _STATISTICS}
         return Posterior(self.problem.layout, draws, stats)
 
     def sample(self, seed: int) -> Posterior:
@@ -93,4 +98,10 @@ class Sampler:
             pilot = self._run(coordinates, chains=1, tune=length, draws=length, seed=pilot_seed)
             coordinates = {level: fitted_coordinates(pilot, level) for level in coordinates}
         options = settings.model_dump(include={"chains", "tune", "draws", "target_accept"})
-        return self._run(coordinates, seed=stream_key(seed, "chains"), **options)
+        first = self._run(coordinates, seed=stream_key(seed, "chains"), **options)
+        times = settings.second_try
+        if not (times and sampling_problems(sampling_diagnostics(first))):
+            return first
+        coordinates = {level: fitted_coordinates(first, level) for level in coordinates}
+        options |= {"tune": times * settings.tune, "draws": times * settings.draws}
+        return self._run(coordinates, times, seed=stream_key(seed, "second try"), **options)

@@ -99,11 +99,15 @@ class SamplerSettings(Settings):
     target_accept: Annotated[Number, Field(ge=0.5, lt=1)] = 0.98
     """Closer to 1, steps are smaller: slower, with fewer divergences. Someone who quits early puts
     a cliff in the likelihood of their cost, so the default is high."""
+    second_try: Annotated[Whole, Field(ge=0, le=100)] = 4
+    """If the sampling fails its checks, run once more with chains so many times as long, thinned
+    to `draws`. 0 for never."""
 
     def memory_mb(self, trials: float, cells: float, percept_nodes: int) -> float:
         """The peak of one fit, where a cell is one participant in one condition."""
         per_trial = 300 + 50 * max(MOST_CUE_ROWS, percept_nodes)
-        return 700 + (per_trial * trials + 250 * cells * self.chains * self.draws) / 1e6
+        per_cell = 250 * self.chains * self.draws * max(self.second_try, 1)
+        return 700 + (per_trial * trials + per_cell * cells) / 1e6
 
 
 class ShortSamplerSettings(SamplerSettings):
@@ -118,6 +122,8 @@ class ShortSamplerSettings(SamplerSettings):
     draws: Annotated[Whole, Field(ge=100, le=100_000)] = 250
     """Kept draws in each chain."""
     target_accept: Annotated[Number, Field(ge=0.5, lt=1)] = 0.8
+    """As in `fit.sampler`."""
+    second_try: Annotated[Whole, Field(ge=0, le=100)] = 0
     """As in `fit.sampler`."""
 
 
