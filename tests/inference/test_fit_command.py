@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 from whodecides.advice import simulate
+from whodecides.cli import app
 from whodecides.errors import InputError
 from whodecides.inference.model_files import load_model
 from whodecides.trials import write_trials
@@ -67,10 +68,12 @@ def test_a_second_command_redoes_only_what_changed(folder, whodecides):
         (["--out", "new", "--by", "grop"], "grop"),
     ],
 )
-def test_a_mistake_stops_it_before_anything_is_written(folder, whodecides, options, message):
+def test_a_mistake_stops_it_before_anything_is_written(folder, monkeypatch, options, message):
     (folder / "theirs").mkdir(exist_ok=True)
     (folder / "theirs/report.html").write_text("mine")
-    assert message in whodecides(folder, "fit", "my data.csv", *options, succeeds=False).output
+    monkeypatch.chdir(folder)
+    with pytest.raises(InputError, match=message):
+        app(["fit", "my data.csv", *options])
     assert [file.read_text() for file in (folder / "theirs").iterdir()] == ["mine"]
     assert not (folder / "new").exists()
 

@@ -70,7 +70,7 @@ def test_each_effect_changes_the_second_arm_alone():
         assert found == pytest.approx(expected, abs=0.03)
 
 
-@pytest.mark.parametrize("test", ["cost", "ask_rate", "nuts"])
+@pytest.mark.parametrize("test", ["cost", "ask_rate", pytest.param("nuts", marks=pytest.mark.slow)])
 def test_each_test_finds_a_huge_effect(test):
     people = {"cost_sd": 0.02, "typical": {"cost": -0.1}}
     size = {"participants": [100 if test == "ask_rate" else 12], "trials": [40]}  # rates vary most

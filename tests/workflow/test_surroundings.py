@@ -90,6 +90,7 @@ def test_help_imports_no_science():
     assert not {"numpy", "pandas", "numba", "pydantic", "snakemake"} & set(loaded)
 
 
+@pytest.mark.slow
 def test_the_pyibl_engine_runs_the_same_rules(new_project, whodecides):
     small = (
         "delegation={grids: 1, team: [ibl], scenarios: [[0]], levels: [0], ibl: {k: null}, "

@@ -12,7 +12,7 @@ from whodecides.settings.fitting import SamplerSettings, model_name
 
 # Measured on one core of the machine in docs/benchmarks.md.
 _SECONDS_TO_START, _SECONDS_TO_COMPILE = 3, 60
-_SECONDS_PER_DRAW, _SECONDS_PER_DRAW_AND_TRIAL = 1.5e-3, 2e-7
+_SECONDS_PER_DRAW, _SECONDS_PER_DRAW_AND_TRIAL = 3e-3, 4e-7
 _SECONDS_PER_SIMULATED_TRIAL = 1e-5
 _STUDIES_IN_A_JOB = 20
 

@@ -17,6 +17,11 @@ from whodecides.report.style import save_figure
 from whodecides.settings.fitting import ADVICE_USE
 
 _MOST_ROWS = 2000
+_UNSEEN_PERCEPT = (
+    "Under `difficulty`, each person's interval for cost can be too narrow. Their belief about "
+    "themselves depends on percepts that nobody records, and the fit uses its average. The target "
+    "`recovery` measures by how much."
+)
 
 
 def _comparison_table(comparison: pd.DataFrame, caption: str) -> page.Table:
@@ -87,6 +92,7 @@ def _estimates(results: Results, folder: Path) -> page.Section:
                 "Someone who never asks, always asks or quits early only bounds their cost: the "
                 "other end of their interval comes from the rest of the people and the prior."
             ),
+            *[page.warning(_UNSEEN_PERCEPT)] * ("difficulty" in ranked),
             page.picture(
                 folder / "people.png",
                 f"Each person's median and 95 % interval under `{shown}`. The dashed line is the "
