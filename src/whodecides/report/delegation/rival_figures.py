@@ -25,9 +25,15 @@ def over_grids(rows: pd.DataFrame, by: list[str], values: list[str]) -> pd.DataF
     return groups.mean().join(groups.sem().add_suffix("_se")).reset_index()
 
 
+def _style(controller: str) -> dict[str, Any]:
+    """Agents alone are hollow and dashed here, since managers have the same colours."""
+    alone = {"markerfacecolor": "none", "markersize": 8, "linestyle": "-.", "linewidth": 1}
+    return controller_style(controller) | (alone if controller.startswith("solo_") else {})
+
+
 def _lines(axes: Any, numbers: pd.DataFrame, x: str, y: str, scale: float = 1) -> None:
     for name, rows in numbers.groupby("controller", sort=False):
-        style, middle = controller_style(str(name)), scale * rows[y]
+        style, middle = _style(str(name)), scale * rows[y]
         low, high = (middle + side * scale * rows[f"{y}_se"] for side in (-1, 1))
         axes.plot(rows[x], middle, label=name, **style)
         axes.fill_between(rows[x], low, high, color=style["color"], alpha=0.15, linewidth=0)
@@ -86,13 +92,14 @@ def costs_figure(costs: pd.DataFrame) -> tuple[Figure, pd.DataFrame]:
     numbers = numbers.sort_values("handover_cost", kind="stable")
     figure, (trade, total) = new_figure(1, 2, size=(10, 4.6))
     for name, rows in numbers.groupby("controller", sort=False):
-        style = controller_style(str(name))
+        style = _style(str(name))
         style["marker"] = style["marker"] or "."
         trade.plot(rows["handovers"], rows["mean_length"], **style)
     _lines(total, numbers, "handover_cost", "mean_cost")
-    for row in numbers[numbers["controller"] == "optimal"].itertuples():
-        place = row.handovers, row.mean_length
-        text = f"{row.handover_cost:g}"
+    best = numbers[numbers["controller"] == "optimal"]
+    for _, alike in best.groupby(best["handovers"].round()):  # close points share a label
+        place = alike["handovers"].mean(), alike["mean_length"].mean()
+        text = ", ".join(map("{:g}".format, alike["handover_cost"]))
         trade.annotate(text, place, (0, -13), textcoords="offset points", ha="center", size=9)
     trade.margins(y=0.1)
     trade.set(xlabel="Handovers in a game", ylabel="Game length (steps)")

@@ -99,7 +99,8 @@ def rival_section(
             heading("How fast they learn"),
             paragraph(
                 "The gap is the exact expected length with learning off, over the best possible "
-                "one, less 1. Steps lost are the steps really played, less the optimum's."
+                "one, less 1. Steps lost are the steps really played, less the optimum's "
+                "expectation, so luck can take them below 0."
             ),
             picture(
                 figures["managers"],
