@@ -49,14 +49,17 @@ def curve(work: Workload, games: Games) -> Any:
 
 
 def race(work: Workload) -> tuple[dict[str, float], dict[str, Any]]:
-    times, curves = {}, {}
-    for name, (train, k, seeds) in ENGINES.items():
+    """The engines take turns, so that a slow spell of the machine falls on them alike."""
+    runs: dict[str, list[tuple[float, Games]]] = {name: [] for name in ENGINES}
+    for train, k, _ in ENGINES.values():
         train(work.task, 1, 1, work.settings.changed(k=k), 0)
-        runs = [work.timed(train, seed, k=k) for seed in range(1, seeds + 1)]
-        times[name] = float(np.median([nanoseconds for nanoseconds, _ in runs]))
-        curves[name] = curve(work, runs[0][1])
-        print(f"{work.name}, {name}: {times[name]:,.0f} ns", file=sys.stderr, flush=True)
-    return times, curves
+    for seed in range(1, max(seeds for _, _, seeds in ENGINES.values()) + 1):
+        for name, (train, k, seeds) in ENGINES.items():
+            if seed <= seeds:
+                runs[name].append(work.timed(train, seed, k=k))
+    print(f"{work.name} is done", file=sys.stderr)
+    times = {name: float(np.median([ns for ns, _ in own])) for name, own in runs.items()}
+    return times, {name: curve(work, own[0][1]) for name, own in runs.items()}
 
 
 def reference_curves(work: Workload) -> Any:

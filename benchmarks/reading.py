@@ -39,7 +39,7 @@ def narrow(folder: Path, rows: int) -> None:
 
 
 def wide(folder: Path, rows: int) -> None:
-    """About 245 bytes a row, so that the most rows come close to the most megabytes."""
+    """About 265 bytes a row, so that the most rows are over the most megabytes."""
     table = trials(rows)
     logs = {f"screen_{n}": f"<p>screen {n} of the trial</p>" for n in range(8)}
     table.assign(**logs).to_csv(folder / "data.csv", index=False)

@@ -49,7 +49,7 @@ def _store(outcomes: Any, uses: Any, times: Any, count: int, outcome: float, tim
 
 @numba.njit
 def _train(
-    task: Any, k: int, noise: float, default: float, seed: int, lengths: Any, totals: Any
+    task: Any, k: int, noise: float, default: float, seed: int, lengths: Any, firsts: Any
 ) -> None:
     np.random.seed(seed)  # noqa: NPY002
     shape = task.states * task.actions, _MOST_INSTANCES
@@ -79,7 +79,7 @@ def _train(
             for step in range(steps):
                 o, time = path[step], now - steps + 1 + step
                 counts[o] = _store(outcomes[o], uses[o], times[o], counts[o], total, time)
-            lengths[agent, game], totals[agent, game] = steps, total
+            lengths[agent, game], firsts[agent, game] = steps, path[0] % task.actions
 
 
 def train_scalar(
@@ -93,6 +93,6 @@ def train_scalar(
         settings.default_utility,
         seed,
         log.lengths,
-        log.rewards,
+        log.first_actions,
     )
     return log

@@ -60,8 +60,8 @@ def delegation_section(
         title="Delegating between error-prone agents (Fuchs et al. 2022)",
         findings=[
             *findings(claims),
-            f"At level {level}, the IBL manager's games are {excess.min():z.1f} to "
-            f"{excess.max():z.1f} % longer than the best possible manager's, by scenario.",
+            f"At level {level}, the IBL manager's mean game length is {excess.min():z.1f} to "
+            f"{excess.max():z.1f} % above the best possible manager's, by scenario.",
         ],
         blocks=[
             paragraph(
