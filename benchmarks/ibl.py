@@ -101,7 +101,8 @@ def draw(axes: Any, work: Workload, times: Any, curves: Any, reference: Any) -> 
     speed, learning = axes
     speed.barh(list(times), list(times.values()), color=PALETTE, log=True)
     speed.bar_label(speed.containers[0], [f" {value:,.0f}" for value in times.values()])
-    speed.set(title=work.name, xlabel="Nanoseconds a decision", xlim=(10, 1e7))
+    speed.set(title=work.name, xlabel="Nanoseconds a decision", xlim=(10, 3e7))
+    speed.set_xticks([1e2, 1e4, 1e6], ["100", "10,000", "1,000,000"])
     speed.yaxis.set_inverted(True)
     speed.tick_params(labelleft=speed.get_subplotspec().is_first_col())
     games = (np.arange(BLOCKS) + 0.5) * work.games / BLOCKS
