@@ -76,6 +76,14 @@ def test_another_workflow_can_use_ours_as_a_module(tmp_path):
     assert people["participant"].nunique() == 3
 
 
+def test_python_itself_may_lie_in_a_folder_with_a_space(new_project):
+    folder = new_project()
+    (folder / "my venv").symlink_to(sys.prefix)
+    python = folder / "my venv" / Path(sys.executable).relative_to(sys.prefix)
+    subprocess.run([python, "-m", "whodecides", "run", STIMULI, "-c1"], cwd=folder, check=True)
+    assert len(pd.read_csv(folder / STIMULI)) == 12 * 40
+
+
 def test_init_never_overwrites(tmp_path, whodecides, root):
     (tmp_path / "config").mkdir()
     (tmp_path / "config/config.yaml").write_text("seed: 7\n")

@@ -14,8 +14,11 @@ from whodecides.jobs.rules import (
     in_report,
     memory,
     minutes,
+    quote_python_for_the_shell,
     resource_file,
 )
+
+quote_python_for_the_shell()
 
 # Used as a module, it takes its settings from `config:` alone. The files are the other workflow's.
 STANDS_ALONE = workflow.modifier.is_main_snakefile()
