@@ -43,9 +43,11 @@ def test_one_persons_posterior_and_loo_equal_those_by_quadrature(fit, engine):
 
     result = fit(table, "constant", draws=3000, engine=engine)
     cumulative = mass(6, 24).sum(axis=0).cumsum() / mass(6, 24).sum()
-    expected = np.interp([0.5, 0.025, 0.975], cumulative, bias[0] + 0.0125)
-    found = result.parameters[["median", "low", "high"]].iloc[0]
-    assert list(found) == pytest.approx(expected, abs=0.12)
+    found = result.parameters[["median", "low", "high"]].iloc[0].to_numpy()
+    below, levels = np.interp(found, bias[0] + 0.0125, cumulative), np.array([0.5, 0.025, 0.975])
+    effective = result.diagnostics[["ess_bulk", "ess_tail"]].min(axis=None)
+    assert effective > 500
+    assert (abs(below - levels) < 4 * np.sqrt(levels * (1 - levels) / effective)).all()
     exact = np.log([mass(6, 24).sum() / mass(*rest).sum() for rest in ((5, 24), (6, 23))])
     assert list(result.beliefs["elpd"].iloc[[0, -1]]) == pytest.approx(exact, abs=0.02)
     assert exact[0] < result.beliefs["lppd"].iloc[0] - 0.08  # so leaving out was really tested

@@ -54,7 +54,7 @@ def test_quick_costs_agree_with_nuts(fit):
     costs = quick_costs.cost_grid(cohort, 0)
     problem = prepare(table, chosen.model, None, AdviceSettings(), 1)
     quick = quick_costs.estimated_costs(quick_costs.cost_likelihoods(problem, cohort, costs), costs)
-    slow = fit(table, "softmax").parameters.query("parameter == 'cost'")["mean"]
+    slow = fit(table, "softmax", draws=1500).parameters.query("parameter == 'cost'")["mean"]
     assert quick == pytest.approx(slow.to_numpy(), abs=0.015)
     assert slow.std() > 0.03
 
