@@ -12,19 +12,19 @@ def _record_of(file: Path) -> Path:
     return file.with_name(f".{file.name}.sha256")
 
 
-def _digest(file: Path) -> str:
+def digest(file: Path) -> str:
     with file.open("rb") as content:
         return hashlib.file_digest(content, "sha256").hexdigest()
 
 
 def record(file: Path) -> None:
     if file.is_file():
-        write_text(_record_of(file), _digest(file))
+        write_text(_record_of(file), digest(file))
 
 
 def verify(file: Path) -> None:
     """Files without a record, such as a user's own, pass."""
-    if _record_of(file).is_file() and _record_of(file).read_bytes() != _digest(file).encode():
+    if _record_of(file).is_file() and _record_of(file).read_bytes() != digest(file).encode():
         raise InputError(
             f"{file} is damaged, or was edited after the workflow wrote it. "
             f"Run the same command with `--forcerun {shlex.quote(str(file))}` to rebuild it."

@@ -15,7 +15,7 @@ from whodecides.report.fitting.names import FORECAST_TABLES, MODEL_TABLES
 from whodecides.settings.advice import BELIEF_KEYS, AdviceSettings
 from whodecides.settings.fitting import ADVICE_USE, Dataset, FitSettings, is_model_file, model_name
 
-_COMPILING_SECONDS = 60
+COMPILING_SECONDS = 60
 _SECONDS_PER_DRAW_AND_TRIAL = 1e-6
 
 
@@ -112,7 +112,7 @@ class FitJobs:
     def fit_minutes(self, wildcards: Any, attempt: int) -> int:
         sampler, trials = self.settings.sampler, self._size(wildcards)[0]
         draws = sampler.chains * (sampler.tune + sampler.draws) * (1 + sampler.second_try)
-        seconds = _COMPILING_SECONDS + _SECONDS_PER_DRAW_AND_TRIAL * draws * max(trials, 5000)
+        seconds = COMPILING_SECONDS + _SECONDS_PER_DRAW_AND_TRIAL * draws * max(trials, 5000)
         return minutes(seconds)(wildcards, attempt)
 
     def by_rows(

@@ -6,12 +6,12 @@ from typing import Any
 
 from whodecides.config import Config
 from whodecides.jobs.advice_rules import users_file
-from whodecides.jobs.fitting import model_files
+from whodecides.jobs.fitting import COMPILING_SECONDS, model_files
 from whodecides.jobs.question_rules import QuestionJobs, dotted
 from whodecides.settings.fitting import SamplerSettings, model_name
 
 # Measured on one core of the machine in docs/benchmarks.md.
-_SECONDS_TO_START, _SECONDS_TO_COMPILE = 3, 60
+_SECONDS_TO_START = 3
 _SECONDS_PER_DRAW, _SECONDS_PER_DRAW_AND_TRIAL = 3e-3, 4e-7
 _SECONDS_PER_SIMULATED_TRIAL = 1e-5
 _STUDIES_IN_A_JOB = 20
@@ -20,7 +20,7 @@ _STUDIES_IN_A_JOB = 20
 def _fit_seconds(sampler: SamplerSettings, trials: int) -> float:
     draws = (sampler.chains + 0.5) * (sampler.tune + sampler.draws)
     sampling = draws * (_SECONDS_PER_DRAW + _SECONDS_PER_DRAW_AND_TRIAL * trials)
-    return sampling + _SECONDS_TO_COMPILE * (sampler.engine == "pymc")
+    return sampling + COMPILING_SECONDS * (sampler.engine == "pymc")
 
 
 @cache

@@ -1,12 +1,12 @@
 """Writing the trial table, so that reading it gives the same table again."""
 
-import hashlib
 import os
 from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
 
+from whodecides.checksums import digest
 from whodecides.errors import InputError
 from whodecides.files import PathLike, guard_formulas, write_text
 from whodecides.trials.names import OUTCOMES
@@ -28,11 +28,6 @@ def _receipt_of(path: Path) -> Path:
     return path.with_name(f".{path.name}.tidy")
 
 
-def _digest(path: Path) -> bytes:
-    with path.open("rb") as content:
-        return hashlib.file_digest(content, "sha256").hexdigest().encode()
-
-
 def refuse_unsafe_target(path: Path, inputs: Sequence[Path]) -> None:
     """Only an empty file, or one that `write_tidy` wrote and nobody has edited, may be replaced."""
     if path.suffix.lower() in (".xlsx", ".xls"):
@@ -47,7 +42,7 @@ def refuse_unsafe_target(path: Path, inputs: Sequence[Path]) -> None:
             )
     if os.path.lexists(path):
         receipt, regular = _receipt_of(path), path.is_file() and not path.is_symlink()
-        ours = regular and receipt.is_file() and receipt.read_bytes() == _digest(path)
+        ours = regular and receipt.is_file() and receipt.read_bytes() == digest(path).encode()
         if not (ours or (regular and path.stat().st_size == 0)):
             raise InputError(
                 f"--tidy {path} exists, and is not an unchanged result of --tidy. "
@@ -58,4 +53,4 @@ def refuse_unsafe_target(path: Path, inputs: Sequence[Path]) -> None:
 def write_tidy(path: Path, table: pd.DataFrame) -> None:
     """Write the table, with a hidden receipt by which a later run knows it may be replaced."""
     write_trials(path, table)
-    write_text(_receipt_of(path), _digest(path).decode())
+    write_text(_receipt_of(path), digest(path))
