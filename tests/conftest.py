@@ -1,4 +1,6 @@
 import os
+import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -39,5 +41,27 @@ def whodecides():
         assert (done.returncode == 0) == succeeds, done.output
         assert "Traceback" not in done.output, done.output
         return done
+
+    return run
+
+
+@pytest.fixture
+def empty_project(tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "resources", tmp_path / "resources")
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture
+def run_examples(empty_project):
+    """Run a page's Python. A block that opens with a file's name is saved as that file."""
+
+    def run(page):
+        names = {}
+        for block in re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.M | re.S):
+            if file := re.match(r"# (\w+\.py)\n", block):
+                Path(file[1]).write_text(block, encoding="utf-8")
+            else:
+                exec(compile(block, str(page), "exec"), names)
 
     return run

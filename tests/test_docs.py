@@ -2,7 +2,6 @@
 
 import re
 import shlex
-import shutil
 from pathlib import Path
 
 import pytest
@@ -24,22 +23,9 @@ def each_page(language=None):
     return pytest.mark.parametrize("page", pages, ids=lambda page: str(page.relative_to(ROOT)))
 
 
-@pytest.fixture
-def empty_project(tmp_path, monkeypatch):
-    shutil.copytree(ROOT / "resources", tmp_path / "resources")
-    monkeypatch.chdir(tmp_path)
-    return tmp_path
-
-
 @each_page("python")
-def test_python_examples_run(page, empty_project):
-    """A block that opens with a file's name is saved as that file."""
-    names = {}
-    for block in blocks(page, "python"):
-        if file := re.match(r"# (\w+\.py)\n", block):
-            Path(file[1]).write_text(block)
-        else:
-            exec(compile(block, str(page), "exec"), names)
+def test_python_examples_run(page, run_examples):
+    run_examples(page)
 
 
 @each_page("yaml")

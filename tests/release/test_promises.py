@@ -1,0 +1,79 @@
+"""What version 0.1.0 offered and stored keeps working. The files beside this one never change."""
+
+import importlib
+import inspect
+import re
+from pathlib import Path
+
+import pytest
+import typer
+import yaml
+
+from whodecides.cli import app
+from whodecides.config import Config, load_config
+from whodecides.delegation import read_map
+from whodecides.trials import read_trials
+
+HERE = Path(__file__).parent
+OFFERED = yaml.safe_load((HERE / "offered.yaml").read_text("utf-8"))
+
+
+@pytest.mark.parametrize("name", OFFERED["names"])
+def test_a_name_keeps_its_arguments_and_members(name):
+    module, attribute = name.split(":")
+    found, offered = getattr(importlib.import_module(module), attribute), OFFERED["names"][name]
+    if "arguments" in offered:
+        arguments, signature = offered["arguments"].split(), inspect.signature(found)
+        in_order = [each.rstrip("=") for each in arguments if not each.startswith("*")]
+        assert list(signature.parameters)[: len(in_order)] == in_order
+        signature.bind(**{each.strip("*="): None for each in arguments})
+        signature.bind(**{each.strip("*"): None for each in arguments if not each.endswith("=")})
+    declared = {n for kind in getattr(found, "__mro__", ()) for n in inspect.get_annotations(kind)}
+    assert set(offered.get("members", "").split()) <= declared | set(dir(found))
+
+
+@pytest.mark.parametrize("command", OFFERED["commands"])
+def test_a_command_keeps_its_flags(command):
+    options = typer.main.get_command(app).commands[command].params
+    assert set(OFFERED["commands"][command].split()) <= {f for each in options for f in each.opts}
+
+
+def test_the_targets_remain(whodecides, tmp_path):
+    listed = whodecides(tmp_path, "run", "--list-rules").output
+    assert set(OFFERED["targets"].split()) <= set(re.findall(r"^\w+", listed, re.M))
+
+
+@pytest.mark.parametrize("page", sorted(HERE.glob("examples/*.txt")), ids=lambda page: page.stem)
+def test_the_documented_examples_run(page, run_examples):
+    run_examples(page)
+    for block in re.findall(r"^```yaml\n(.*?)^```", page.read_text("utf-8"), re.M | re.S):
+        assert Config().changed(**yaml.safe_load(block)) != Config()
+
+
+def flat(values, prefix=""):
+    for key, value in values.items():
+        if isinstance(value, dict) and value:
+            yield from flat(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
+
+
+@pytest.mark.parametrize("name", ["config.yaml", "quick.yaml"])
+def test_a_stored_config_keeps_every_value(name):
+    stored = dict(flat(yaml.safe_load((HERE / "stored" / name).read_text("utf-8"))))
+    loaded = dict(flat(load_config([HERE / "stored" / name]).model_dump(mode="json")))
+    stored.pop("version", None)
+    assert {key: loaded[key] for key in stored} == stored
+
+
+@pytest.mark.parametrize(
+    ("study", "trials", "asks"), [("pearson2019", 3900, 814), ("ferraz2025", 814, 399)]
+)
+def test_a_stored_column_map_reads_as_it_did(shared_data, study, trials, asks):
+    data = next((shared_data / study).glob("*.csv"))
+    table = read_trials(data, HERE / "stored" / f"{study}.yaml").table
+    assert (len(table), table["asked"].sum()) == (trials, asks)
+
+
+def test_a_stored_map_opens():
+    assert read_map(HERE / "stored/warehouse.txt").shortest_path == 23
