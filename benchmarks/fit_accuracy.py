@@ -15,8 +15,8 @@ from scipy.special import log_expit, softmax
 from whodecides.advice import MODELS, simulate
 from whodecides.inference.comparison import compare
 from whodecides.inference.fitting import fit_model
-from whodecides.inference.power import Plan
 from whodecides.inference.problem import prepare
+from whodecides.planning.power import Plan
 from whodecides.settings.advice import AdviceSettings
 from whodecides.settings.fitting import (
     ASKING_MODELS,

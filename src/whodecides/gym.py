@@ -5,9 +5,9 @@ from typing import Any, Literal
 
 import gymnasium
 
-from whodecides.delegation.generation import add_error_cells, generate_grid
-from whodecides.delegation.grid import Grid
-from whodecides.delegation.navigation import Navigator
+from whodecides.delegation.grids.generation import add_error_cells, generate_grid
+from whodecides.delegation.grids.grid import Grid
+from whodecides.delegation.grids.navigation import Navigator
 from whodecides.delegation.teams import Team
 from whodecides.errors import InputError
 from whodecides.learning.runner import Runner

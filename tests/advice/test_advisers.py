@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from whodecides.advice import kinematogram, motion_energy_adviser, simulate, table_adviser
-from whodecides.advice.adviser import chance_of_right_advice
-from whodecides.advice.motion_energy import opponent_energy
+from whodecides.advice.task.adviser import chance_of_right_advice
+from whodecides.advice.task.motion_energy import opponent_energy
 from whodecides.errors import InputError
-from whodecides.report.advice.advisers_section import compare_advisers
+from whodecides.questions.advisers.section import compare_advisers
 from whodecides.settings.adviser import AdviserSettings
 from whodecides.trials import read_items
 

@@ -9,10 +9,10 @@ from scipy import stats
 from scipy.special import expit
 
 from whodecides.advice import simulate, simulation
-from whodecides.advice.bandits import BANDITS
-from whodecides.advice.beliefs import BetaBelief
+from whodecides.advice.models.bandits import BANDITS
+from whodecides.advice.models.beliefs import BetaBelief
 from whodecides.advice.play import play
-from whodecides.advice.sessions import draw_sessions
+from whodecides.advice.task.sessions import draw_sessions
 from whodecides.errors import InputError
 from whodecides.settings.advice import AdviceSettings
 

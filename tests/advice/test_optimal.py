@@ -6,10 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from whodecides.advice import simulate
-from whodecides.advice.bandits import BANDITS
-from whodecides.advice.exact import bandit_policy, conduct, solve
-from whodecides.advice.optimality import compare_policies, map_aversion
+from whodecides.advice.models.bandits import BANDITS
 from whodecides.advice.summaries import by_person
+from whodecides.questions.optimal.exact import bandit_policy, conduct, solve
+from whodecides.questions.optimal.optimality import compare_policies, map_aversion
 from whodecides.settings.advice import AdviceSettings
 from whodecides.settings.advice_questions import OptimalSettings
 

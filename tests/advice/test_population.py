@@ -4,8 +4,12 @@ import pytest
 from scipy import stats
 
 from whodecides.advice import simulate
-from whodecides.advice.bandits import Difficulty
-from whodecides.advice.group_statistics import (
+from whodecides.advice.models.bandits import Difficulty
+from whodecides.advice.models.parameters import Parameter
+from whodecides.advice.play import play
+from whodecides.advice.task.sessions import draw_sessions
+from whodecides.questions.population.checks import diagnostics, further_checks, predictive_table
+from whodecides.questions.population.group_statistics import (
     COMPARED,
     FITTED,
     HELD_OUT,
@@ -15,16 +19,12 @@ from whodecides.advice.group_statistics import (
     statistics,
     tally,
 )
-from whodecides.advice.parameters import Parameter
-from whodecides.advice.play import play
-from whodecides.advice.sessions import draw_sessions
-from whodecides.inference.population import (
+from whodecides.questions.population.traits import (
     predict_alike,
     predict_population,
     simulate_bank,
     traits_of,
 )
-from whodecides.inference.population_checks import diagnostics, further_checks, predictive_table
 from whodecides.report.advice.people import read_people
 from whodecides.settings.advice import AdviceSettings
 from whodecides.settings.advice_questions import TRAIT_SCALES, PopulationSettings
@@ -111,7 +111,7 @@ def test_every_check_of_the_fit_can_fail(bank, varied_costs):
 
 @pytest.mark.slow
 def test_smc_finds_the_posterior_that_a_grid_does_and_reads_nothing_held_out(bank, observed):
-    from whodecides.inference.population_smc import fit_population
+    from whodecides.questions.population.smc import fit_population
 
     seen = observed.copy()
     seen[list(HELD_OUT)], seen["accuracy_overall"] = np.nan, 0.754

@@ -15,11 +15,11 @@ from whodecides.delegation import (
     shortest_path_navigator,
     train_manager,
 )
-from whodecides.delegation.rivals import Contest, checkpoints
 from whodecides.delegation.study import Rules
 from whodecides.errors import InputError
 from whodecides.learning import solve
 from whodecides.learning.runner import Game
+from whodecides.questions.managers.comparison import Contest, checkpoints
 from whodecides.settings.delegation import DelegationSettings
 from whodecides.settings.delegation_questions import RivalSettings
 

@@ -9,14 +9,14 @@ from scipy.stats import nct, t
 
 from whodecides.advice.models import FITTED_MODELS
 from whodecides.errors import InputError
-from whodecides.inference import quick_costs
-from whodecides.inference.cohorts import configured_cohort
-from whodecides.inference.power import Plan
 from whodecides.inference.problem import prepare
-from whodecides.inference.recovery import recover
+from whodecides.planning import quick_costs
+from whodecides.planning.cohorts import configured_cohort
+from whodecides.planning.power import Plan
+from whodecides.planning.recovery import recover
+from whodecides.planning.recovery_tables import recovery_tables
 from whodecides.report.planning.power import power_table
 from whodecides.report.planning.recovery_section import recovery_section
-from whodecides.report.planning.recovery_tables import recovery_tables
 from whodecides.settings.advice import AdviceSettings
 from whodecides.settings.fitting import PeopleSettings, PowerSettings, ShortSamplerSettings
 
@@ -40,7 +40,7 @@ def test_with_costs_all_but_observed_power_is_that_of_a_t_test(design, monkeypat
         return pd.DataFrame({"participant": range(12), "trial": 1, "asked": 0, **people})
 
     monkeypatch.setattr(quick_costs, "cost_likelihoods", spikes)
-    monkeypatch.setattr("whodecides.inference.cohorts.sessions_of", one_row_each)
+    monkeypatch.setattr("whodecides.planning.cohorts.sessions_of", one_row_each)
     found = power_table(pd.concat(map(chosen.run, range(150))), 0.05).iloc[0]
     freedom, shared = (11, 0.75) if design == "within" else (22, 0)
     shift = 0.03 / (0.06 * np.sqrt(2 * (1 - shared) / 12))

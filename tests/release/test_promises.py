@@ -12,6 +12,7 @@ import yaml
 from whodecides.cli import app
 from whodecides.config import Config, load_config
 from whodecides.delegation import read_map
+from whodecides.moved import OLD_PATHS
 from whodecides.trials import read_trials
 
 HERE = Path(__file__).parent
@@ -77,3 +78,8 @@ def test_a_stored_column_map_reads_as_it_did(shared_data, study, trials, asks):
 
 def test_a_stored_map_opens():
     assert read_map(HERE / "stored/warehouse.txt").shortest_path == 23
+
+
+@pytest.mark.parametrize(("old", "new"), OLD_PATHS.items())
+def test_a_moved_module_imports_from_its_old_path(old, new):
+    assert importlib.import_module(f"whodecides.{old}").__name__ == f"whodecides.{new}"

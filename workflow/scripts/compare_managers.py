@@ -1,11 +1,11 @@
 import json
 
-from whodecides.delegation.rivals import Contest
 from whodecides.delegation.storage import load_navigator
 from whodecides.delegation.study import Rules
 from whodecides.files import write_text
 from whodecides.jobs.context import workflow_job
 from whodecides.progress import progress
+from whodecides.questions.managers.comparison import Contest
 from whodecides.settings.delegation_questions import RivalSettings
 
 with workflow_job() as job:

@@ -1,7 +1,7 @@
-from whodecides.advice.optimality import POLICIES, compare_policies
 from whodecides.files import write_table
 from whodecides.jobs.context import workflow_job
 from whodecides.progress import progress
+from whodecides.questions.optimal.optimality import POLICIES, compare_policies
 from whodecides.settings.advice import AdviceSettings
 
 with workflow_job() as job:

@@ -1,4 +1,4 @@
-from whodecides.advice.stimuli import stimuli_table
+from whodecides.advice.task.stimuli import stimuli_table
 from whodecides.files import write_table
 from whodecides.jobs.context import workflow_job
 

@@ -1,6 +1,6 @@
 from whodecides.files import read_table, write_table
 from whodecides.jobs.context import workflow_job
-from whodecides.report.delegation.sweeps import (
+from whodecides.questions.sweeps.variants import (
     Variant,
     claims_by_variant,
     omitted_claims,

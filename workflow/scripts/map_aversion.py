@@ -1,7 +1,7 @@
-from whodecides.advice.optimality import map_aversion
 from whodecides.files import write_table
 from whodecides.jobs.context import workflow_job
 from whodecides.progress import progress
+from whodecides.questions.optimal.optimality import map_aversion
 from whodecides.settings.advice import AdviceSettings
 from whodecides.settings.advice_questions import OptimalSettings
 

@@ -1,4 +1,4 @@
-from whodecides.delegation.generation import add_error_cells, generate_grid
+from whodecides.delegation.grids.generation import add_error_cells, generate_grid
 from whodecides.jobs.context import workflow_job
 from whodecides.report.delegation.maps import grid_figure
 from whodecides.report.style import save_figure

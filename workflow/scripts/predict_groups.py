@@ -1,11 +1,11 @@
 import pandas as pd
 
-from whodecides.advice.bandits import BANDITS
-from whodecides.advice.group_statistics import PEOPLE, STATISTICS
+from whodecides.advice.models.bandits import BANDITS
 from whodecides.files import read_table, write_table
-from whodecides.inference import population
 from whodecides.jobs.context import workflow_job
 from whodecides.progress import progress
+from whodecides.questions.population import traits as population
+from whodecides.questions.population.group_statistics import PEOPLE, STATISTICS
 from whodecides.settings.advice import AdviceSettings
 from whodecides.settings.advice_questions import PopulationSettings
 

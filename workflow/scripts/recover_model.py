@@ -1,10 +1,10 @@
 import json
 
 from whodecides.files import write_text
-from whodecides.inference.cohorts import configured_cohort
 from whodecides.inference.model_files import blaming, load_model
-from whodecides.inference.recovery import recover
 from whodecides.jobs.context import workflow_job
+from whodecides.planning.cohorts import configured_cohort
+from whodecides.planning.recovery import recover
 from whodecides.settings.advice import AdviceSettings
 from whodecides.settings.fitting import RecoverySettings
 

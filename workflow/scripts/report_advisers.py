@@ -1,6 +1,6 @@
 from whodecides.files import write_table
 from whodecides.jobs.context import workflow_job
-from whodecides.report.advice.advisers_section import (
+from whodecides.questions.advisers.section import (
     advisers_figure,
     advisers_section,
     compare_advisers,

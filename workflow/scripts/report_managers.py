@@ -1,7 +1,7 @@
 from whodecides.files import read_table
 from whodecides.jobs.context import workflow_job
-from whodecides.report.delegation.rival_figures import change_figure, costs_figure, learning_figure
-from whodecides.report.delegation.rival_section import rival_section
+from whodecides.questions.managers.figures import change_figure, costs_figure, learning_figure
+from whodecides.questions.managers.section import rival_section
 from whodecides.report.style import save_figure
 from whodecides.settings.delegation_questions import RivalSettings
 

@@ -2,7 +2,7 @@ import pandas as pd
 
 from whodecides.files import read_table
 from whodecides.jobs.context import workflow_job
-from whodecides.report.advice.optimal_section import aversion_figure, optimal_section
+from whodecides.questions.optimal.section import aversion_figure, optimal_section
 from whodecides.report.style import save_figure
 from whodecides.settings.advice import AdviceSettings
 

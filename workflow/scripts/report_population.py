@@ -2,17 +2,17 @@ from pathlib import Path
 
 import pandas as pd
 
-from whodecides.advice.group_statistics import COMPARED
 from whodecides.files import read_table, write_table
-from whodecides.inference.population import Bank, traits_of
-from whodecides.inference.population_checks import (
+from whodecides.jobs.context import workflow_job
+from whodecides.questions.population.checks import (
     diagnostics,
     further_checks,
     parameter_table,
     predictive_table,
 )
-from whodecides.jobs.context import workflow_job
-from whodecides.report.advice.population_section import population_figure, population_section
+from whodecides.questions.population.group_statistics import COMPARED
+from whodecides.questions.population.section import population_figure, population_section
+from whodecides.questions.population.traits import Bank, traits_of
 from whodecides.report.style import save_figure
 from whodecides.settings.advice import AdviceSettings
 from whodecides.settings.advice_questions import PopulationSettings

@@ -2,7 +2,7 @@ import pandas as pd
 
 from whodecides.files import read_table, write_table
 from whodecides.jobs.context import workflow_job
-from whodecides.report.advice.sensitivity_section import (
+from whodecides.questions.sensitivity.section import (
     sensitivity_figure,
     sensitivity_section,
     shares_that_hold,

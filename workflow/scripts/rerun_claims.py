@@ -1,7 +1,7 @@
 from whodecides.files import write_table
 from whodecides.jobs.context import workflow_job
 from whodecides.progress import progress
-from whodecides.report.advice.sensitivity import rerun_claims
+from whodecides.questions.sensitivity.readings import rerun_claims
 from whodecides.settings.advice import AdviceSettings
 
 with workflow_job() as job:

@@ -1,7 +1,7 @@
 from whodecides.files import read_table, write_table
-from whodecides.inference.population import simulate_bank, traits_of
 from whodecides.jobs.context import workflow_job
 from whodecides.progress import progress
+from whodecides.questions.population.traits import simulate_bank, traits_of
 from whodecides.settings.advice import AdviceSettings
 from whodecides.settings.advice_questions import PopulationSettings
 

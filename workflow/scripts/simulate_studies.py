@@ -1,8 +1,8 @@
 import pandas as pd
 
 from whodecides.files import write_table
-from whodecides.inference.power import Plan
 from whodecides.jobs.context import workflow_job
+from whodecides.planning.power import Plan
 from whodecides.progress import progress
 from whodecides.settings.advice import AdviceSettings
 from whodecides.settings.fitting import PowerSettings

@@ -1,6 +1,6 @@
-from whodecides.advice.group_statistics import published_statistics
 from whodecides.files import read_table, write_table
 from whodecides.jobs.context import workflow_job
+from whodecides.questions.population.group_statistics import published_statistics
 from whodecides.report.advice.claims import PEOPLES_ACCURACY
 
 with workflow_job() as job:

@@ -3,7 +3,7 @@ from pathlib import Path
 
 from whodecides.files import write_table
 from whodecides.jobs.context import workflow_job
-from whodecides.report.planning.recovery_tables import recovery_tables
+from whodecides.planning.recovery_tables import recovery_tables
 
 with workflow_job() as job:
     tables = recovery_tables(json.loads(Path(file).read_bytes()) for file in job.input)

@@ -1,5 +1,5 @@
-from whodecides.delegation.generation import generate_grid
-from whodecides.delegation.navigation import train_navigator
+from whodecides.delegation.grids.generation import generate_grid
+from whodecides.delegation.grids.navigation import train_navigator
 from whodecides.delegation.storage import save_navigator
 from whodecides.jobs.context import workflow_job
 from whodecides.progress import progress

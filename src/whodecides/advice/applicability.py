@@ -7,7 +7,7 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from whodecides.advice.models import FITTED_MODELS, Model
-from whodecides.advice.use import AdviceUse
+from whodecides.advice.models.use import AdviceUse
 from whodecides.trials.metrics import METRICS
 from whodecides.trials.names import OUTCOMES
 

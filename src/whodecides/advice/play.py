@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from whodecides.advice.arrays import Flags, Floats, Values, Whole
-from whodecides.advice.asking import AskingModel, Course, Trial, run_freely, walk
-from whodecides.advice.bandits import Difficulty
-from whodecides.advice.observer import confidence_level, felt_difficulty, perceive, sureness
-from whodecides.advice.rasch_nuts import SampledBelief, sample_bounds
-from whodecides.advice.sessions import Sessions
-from whodecides.advice.stimuli import direction
-from whodecides.advice.use import AdviceUse
+from whodecides.advice.models.asking import AskingModel, Course, Trial, run_freely, walk
+from whodecides.advice.models.bandits import Difficulty
+from whodecides.advice.models.rasch_nuts import SampledBelief, sample_bounds
+from whodecides.advice.models.use import AdviceUse
+from whodecides.advice.task.observer import confidence_level, felt_difficulty, perceive, sureness
+from whodecides.advice.task.sessions import Sessions
+from whodecides.advice.task.stimuli import direction
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from whodecides.advice.adviser import Adviser, advise
 from whodecides.advice.arrays import Floats
-from whodecides.advice.sessions import draw_sessions
 from whodecides.advice.simulation import Group
+from whodecides.advice.task.adviser import Adviser, advise
+from whodecides.advice.task.sessions import draw_sessions
 from whodecides.errors import InputError
 from whodecides.settings.advice import AdviceSettings
 

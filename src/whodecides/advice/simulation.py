@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from whodecides.advice.adviser import Adviser, advise
 from whodecides.advice.arrays import Floats, Values
-from whodecides.advice.asking import AskingModel
-from whodecides.advice.observer import CONFIDENCE_LEVELS
+from whodecides.advice.models.asking import AskingModel
+from whodecides.advice.models.values import values_of
 from whodecides.advice.play import Play, play
-from whodecides.advice.sessions import Sessions, draw_sessions
-from whodecides.advice.values import values_of
+from whodecides.advice.task.adviser import Adviser, advise
+from whodecides.advice.task.observer import CONFIDENCE_LEVELS
+from whodecides.advice.task.sessions import Sessions, draw_sessions
 from whodecides.progress import Advance, unwatched
 from whodecides.settings.advice import AdviceSettings
 from whodecides.streams import stream_key

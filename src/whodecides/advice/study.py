@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from whodecides.advice.bandits import BANDITS
+from whodecides.advice.models.bandits import BANDITS
+from whodecides.advice.models.values import default_values
 from whodecides.advice.simulation import Group, simulate_groups, simulated_groups
-from whodecides.advice.values import default_values
 from whodecides.progress import Advance, unwatched
 from whodecides.settings.advice import SIMULATION_KEYS, AdviceSettings
 

@@ -69,7 +69,8 @@ def manage(
     seed: Annotated[int, Option(min=0, help="The source of all randomness.")] = 1,
 ) -> None:
     """Compare managers on your own map, and show who should act in each cell."""
-    from whodecides.delegation import Costs, add_error_cells, read_map, sizing
+    from whodecides.delegation import Costs, add_error_cells, read_map
+    from whodecides.delegation.grids import sizing
     from whodecides.delegation.own_map import Request, compare, rehearse, unlearnt
     from whodecides.jobs.outputs import claim_folder
     from whodecides.report.delegation import own_map

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from whodecides.delegation.grid import Grid
-from whodecides.delegation.navigation import Navigator
+from whodecides.delegation.grids.grid import Grid
+from whodecides.delegation.grids.navigation import Navigator
 from whodecides.delegation.teams import Team
 from whodecides.learning.solver import Expectation, evaluate, solve
 from whodecides.learning.task import TabularTask

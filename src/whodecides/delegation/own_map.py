@@ -7,16 +7,16 @@ from typing import get_args
 import numpy as np
 
 from whodecides.delegation.evaluation import coin_tossing, fixed_controllers
-from whodecides.delegation.grid import Grid
-from whodecides.delegation.managers.storage import load_manager
-from whodecides.delegation.managers.training import TeamManager
-from whodecides.delegation.navigation import (
+from whodecides.delegation.grids.grid import Grid
+from whodecides.delegation.grids.navigation import (
     Navigator,
     errorless_result,
     shortest_path_navigator,
     train_navigator,
 )
-from whodecides.delegation.sizing import ibl_megabytes, require_memory
+from whodecides.delegation.grids.sizing import ibl_megabytes, require_memory
+from whodecides.delegation.managers.storage import load_manager
+from whodecides.delegation.managers.training import TeamManager
 from whodecides.delegation.storage import load_navigator
 from whodecides.delegation.study import DETOUR
 from whodecides.delegation.teams import Costs, Team

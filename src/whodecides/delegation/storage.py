@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from whodecides.delegation.grid import Grid
-from whodecides.delegation.navigation import Navigator, navigation_task
+from whodecides.delegation.grids.grid import Grid
+from whodecides.delegation.grids.navigation import Navigator, navigation_task
 from whodecides.errors import InputError
 from whodecides.files import PathLike, writing
 from whodecides.learning.protocol import State

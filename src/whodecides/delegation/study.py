@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from whodecides.delegation.evaluation import coin_tossing, fixed_controllers
-from whodecides.delegation.generation import add_error_cells
-from whodecides.delegation.grid import AGENT_SIGNS, JOINT
-from whodecides.delegation.navigation import Navigator, errorless_result
+from whodecides.delegation.grids.generation import add_error_cells
+from whodecides.delegation.grids.grid import AGENT_SIGNS, JOINT
+from whodecides.delegation.grids.navigation import Navigator, errorless_result
 from whodecides.delegation.teams import Costs, Team
 from whodecides.learning.engines import new_ibl_learner
 from whodecides.learning.solver import play

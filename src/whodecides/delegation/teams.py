@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from whodecides.delegation.grid import AGENT_SIGNS, JOINT, Grid
-from whodecides.delegation.navigation import Navigator, shortest_path_navigator
+from whodecides.delegation.grids.grid import AGENT_SIGNS, JOINT, Grid
+from whodecides.delegation.grids.navigation import Navigator, shortest_path_navigator
 from whodecides.errors import InputError
 from whodecides.learning.solver import uniform_among
 from whodecides.learning.task import TabularTask, tabular_task

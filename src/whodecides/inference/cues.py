@@ -11,8 +11,8 @@ import numpy as np
 from scipy.ndimage import spline_filter1d
 
 from whodecides.advice.arrays import Flags, Floats, Values, Whole
-from whodecides.advice.asking import AskingModel, Trial
 from whodecides.advice.models import Model
+from whodecides.advice.models.asking import AskingModel, Trial
 from whodecides.errors import InputError
 from whodecides.inference.design import Design
 from whodecides.inference.history import History, retrace

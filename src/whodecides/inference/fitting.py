@@ -8,9 +8,9 @@ import pandas as pd
 import xarray as xr
 
 from whodecides.advice.arrays import Floats
-from whodecides.advice.asking import AskingModel, Trial
 from whodecides.advice.models import Model
-from whodecides.advice.use import AdviceUse
+from whodecides.advice.models.asking import AskingModel, Trial
+from whodecides.advice.models.use import AdviceUse
 from whodecides.inference import diagnostics, estimates
 from whodecides.inference.history import retrace
 from whodecides.inference.model_files import load_model

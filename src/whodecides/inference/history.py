@@ -8,10 +8,10 @@ import pandas as pd
 
 from whodecides.advice.applicability import shown, sureness_source, switches
 from whodecides.advice.arrays import Flags, Floats, Values, Whole
-from whodecides.advice.asking import AskingModel, Course, Trial, walk
 from whodecides.advice.models import Model
-from whodecides.advice.use import AdviceUse
-from whodecides.advice.values import values_of
+from whodecides.advice.models.asking import AskingModel, Course, Trial, walk
+from whodecides.advice.models.use import AdviceUse
+from whodecides.advice.models.values import values_of
 from whodecides.errors import InputError
 from whodecides.inference.percepts import percepts_of, sureness_of
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from whodecides.advice.arrays import Floats
 from whodecides.advice.models import Model
-from whodecides.advice.parameters import Parameter
+from whodecides.advice.models.parameters import Parameter
 from whodecides.inference.design import Design
 
 SPREAD_SHAPE = 2

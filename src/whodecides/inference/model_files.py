@@ -8,10 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
-from whodecides.advice.asking import AskingModel
-from whodecides.advice.models import FITTED_MODELS, Model, find_model, simulate
-from whodecides.advice.parameters import Parameter
-from whodecides.advice.use import AdviceUse
+from whodecides.advice.models import FITTED_MODELS, Model, find_model
+from whodecides.advice.models.asking import AskingModel
+from whodecides.advice.models.parameters import Parameter
+from whodecides.advice.models.use import AdviceUse
+from whodecides.advice.simulating import simulate
 from whodecides.errors import InputError
 from whodecides.settings.fitting import is_model_file, model_name
 

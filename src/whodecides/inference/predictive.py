@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from whodecides.advice.arrays import Flags, Floats, Values, Whole
-from whodecides.advice.asking import Course, Trial, walk
-from whodecides.advice.values import values_of
+from whodecides.advice.models.asking import Course, Trial, walk
+from whodecides.advice.models.values import values_of
 from whodecides.inference.posterior import Posterior
 from whodecides.inference.problem import Problem
 

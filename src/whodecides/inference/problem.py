@@ -9,7 +9,7 @@ import pandas as pd
 from whodecides.advice.applicability import applicable_models
 from whodecides.advice.arrays import Flags, Floats, Values
 from whodecides.advice.models import Model
-from whodecides.advice.values import default_values
+from whodecides.advice.models.values import default_values
 from whodecides.errors import InputError
 from whodecides.inference.cues import Selection, cues_of, select
 from whodecides.inference.design import design_of

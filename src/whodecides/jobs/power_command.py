@@ -11,10 +11,10 @@ import pandas as pd
 from whodecides.config import Config
 from whodecides.cores import usable_cores
 from whodecides.files import write_table
-from whodecides.inference.power import Plan
 from whodecides.inference.stored import load_posterior
 from whodecides.jobs.outputs import SETTINGS_FILE, claim_folder, write_settings
 from whodecides.jobs.planning import PowerJobs
+from whodecides.planning.power import Plan
 from whodecides.progress import progress
 from whodecides.report.page import write_page
 from whodecides.report.planning.power import write_power

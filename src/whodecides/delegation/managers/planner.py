@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whodecides.compiled import inlined, kernel
-from whodecides.delegation.grid import MOVES
+from whodecides.delegation.grids.grid import MOVES
 from whodecides.delegation.teams import Team
 from whodecides.learning.protocol import State, copy_into, generator_state, restore_generator
 from whodecides.learning.randomness import Counter, new_counter, pick_best

@@ -6,10 +6,10 @@ from typing import NoReturn
 import numpy as np
 from numpy.typing import NDArray
 
-from whodecides.delegation.grid import Grid
+from whodecides.delegation.grids.grid import Grid
+from whodecides.delegation.grids.navigation import Navigator, navigation_task
 from whodecides.delegation.managers.base import Manager
 from whodecides.delegation.managers.training import Learning, TeamManager
-from whodecides.delegation.navigation import Navigator, navigation_task
 from whodecides.delegation.storage import reading_agent, write_agent
 from whodecides.delegation.teams import Costs, Team
 from whodecides.errors import InputError

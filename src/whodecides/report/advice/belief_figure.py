@@ -6,8 +6,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from whodecides.advice.arrays import Flags, Values
-from whodecides.advice.asking import Course, Trial, walk
-from whodecides.advice.bandits import Basic
+from whodecides.advice.models.asking import Course, Trial, walk
+from whodecides.advice.models.bandits import Basic
 from whodecides.advice.summaries import by_person
 from whodecides.report.style import BLACK, BLUE, GREEN, VERMILION, new_figure
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from whodecides.advice.observer import CONFIDENCE_LEVELS
+from whodecides.advice.task.observer import CONFIDENCE_LEVELS
 from whodecides.files import PathLike, unguard_formulas
 
 

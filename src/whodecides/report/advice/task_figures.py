@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from scipy.special import ndtr
 
 from whodecides.advice.arrays import Floats
-from whodecides.advice.dots import kinematogram
+from whodecides.advice.task.dots import kinematogram
 from whodecides.files import PathLike, writing
 from whodecides.report.style import BLACK, BLUE, GREY, ORANGE, SKY, VERMILION, new_figure
 from whodecides.settings.advice import AdviceSettings

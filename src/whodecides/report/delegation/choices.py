@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from numpy.typing import NDArray
 
-from whodecides.delegation.grid import UNREACHABLE
+from whodecides.delegation.grids.grid import UNREACHABLE
 from whodecides.delegation.teams import Team
 from whodecides.learning.solver import evaluate, solve, uniform_among
 from whodecides.report.delegation.claims import STRONG

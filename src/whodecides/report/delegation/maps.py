@@ -10,7 +10,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from whodecides.delegation.grid import AGENT_SIGNS, GOAL, JOINT, OPEN, START, WALL, Grid
+from whodecides.delegation.grids.grid import AGENT_SIGNS, GOAL, JOINT, OPEN, START, WALL, Grid
 from whodecides.report.delegation.scenarios import AGENT_COLOURS
 from whodecides.report.style import new_figure
 

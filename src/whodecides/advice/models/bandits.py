@@ -1,0 +1,82 @@
+"""The three metacognitive bandits of Kumar et al. (2021)."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+from scipy.special import expit
+
+from whodecides.advice.arrays import Floats, Values
+from whodecides.advice.models.asking import AskingModel, Need, Outcome, Trial
+from whodecides.advice.models.beliefs import ai_belief, evidence_about_ai, own_belief
+from whodecides.advice.models.parameters import COST, TEMPERATURE, Parameter
+from whodecides.advice.models.rasch_nuts import SampledBelief
+from whodecides.advice.task.observer import felt_difficulty
+
+
+class Softmax(AskingModel):
+    """Asks more readily the further the AI's upper bound, less the cost, lies above one's own."""
+
+    name = "softmax"
+    parameters: ClassVar[dict[str, Parameter]] = {"cost": COST, "temperature": TEMPERATURE}
+    needs: ClassVar[tuple[Need, ...]] = ("outcomes",)
+
+    def start(self) -> None:
+        self.ai = ai_belief(self.people, self.values)
+        self.own = own_belief(self.people, self.values)
+
+    def own_bound(self, trial: Trial) -> Floats:
+        return self.own.upper_bound()
+
+    def cues(self, trial: Trial) -> Sequence[Floats]:
+        return [self.ai.upper_bound() - self.own_bound(trial)]
+
+    @staticmethod
+    def weights(values: Values) -> Sequence[Any]:
+        """Eqs 3 and 7: (UCB(AI) − c − UCB(self)) / τ."""
+        slope = (1 if values["asks_when_higher"] == "ai" else -1) / values["temperature"]
+        return [-values["cost"] * slope, slope]
+
+    def learn_about_self(self, trial: Trial, correct: Floats) -> None:
+        self.own.update(correct)
+
+    def learn(self, trial: Trial, outcome: Outcome) -> None:
+        self.ai.update(evidence_about_ai(outcome.asked, outcome.advice_correct, self.values))
+        self.learn_about_self(trial, outcome.own_correct)
+
+    def beliefs(self, trial: Trial) -> dict[str, Floats]:
+        bounds = {"ai_bound": self.ai.upper_bound(), "own_bound": self.own_bound(trial)}
+        return {"ai_mean": self.ai.mean(), **bounds}
+
+
+class Basic(Softmax):
+    """Asks exactly when the AI's upper bound, less the cost, lies above one's own (Eq 2)."""
+
+    name = "basic"
+
+    @staticmethod
+    def respond(log_odds: Floats) -> Floats:
+        return (log_odds > 0).astype(float)
+
+
+class Difficulty(Softmax):
+    """As softmax, but one's own bound falls with how hard this trial feels."""
+
+    name = "difficulty"
+    needs = ("outcomes", "sureness")
+    uses_percept = True
+
+    def start(self) -> None:
+        from whodecides.advice.models.rasch import RaschBelief  # most jobs need not import numba
+
+        self.ai = ai_belief(self.people, self.values)
+        self.ability: RaschBelief | SampledBelief = RaschBelief(self.people, self.values)
+
+    def own_bound(self, trial: Trial) -> Floats:
+        """Eq 4, at the upper bound of θ."""
+        return expit(self.ability.upper_bound() - felt_difficulty(trial.percept, self.values))
+
+    def learn_about_self(self, trial: Trial, correct: Floats) -> None:
+        self.ability.update(felt_difficulty(trial.percept, self.values), correct)
+
+
+BANDITS: dict[str, type[AskingModel]] = {m.name: m for m in (Basic, Softmax, Difficulty)}

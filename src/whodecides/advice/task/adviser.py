@@ -1,0 +1,79 @@
+"""The AI that gives advice."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from scipy.special import ndtr
+
+from whodecides.advice.arrays import Floats, Whole
+from whodecides.advice.task.stimuli import direction
+from whodecides.settings.advice import AdviceSettings
+from whodecides.settings.adviser import AdviserSettings
+from whodecides.streams import stream
+
+
+@dataclass(frozen=True)
+class Items:
+    """One participant's trials. Answers are +1 for right and −1 for left."""
+
+    coherence: Floats
+    """The evidence that the person gets. It points to the truth, unless the item misleads."""
+    truth: Whole
+    advice: Whole
+
+
+Adviser = Callable[[Floats, int, int, AdviceSettings], Items]
+"""From a participant's coherences, the seed and their number, to the advice on every trial.
+
+An adviser that brings its own items returns their coherences in place of those given.
+"""
+
+
+def advise(coherence: Floats, seed: int, participant: int, settings: AdviceSettings) -> Items:
+    """The paper's adviser: a coin whose bias depends on the coherence."""
+    truth = direction(coherence)
+    chance = chance_of_right_advice(coherence, settings.adviser, settings.max_coherence)
+    right = stream(seed, "advice", "adviser", participant).random(len(coherence)) < chance
+    return Items(coherence, truth, np.where(right, truth, -truth))
+
+
+def overall_accuracy(scale: float, max_coherence: float) -> float:
+    """The mean of Φ(|C| / scale) over uniform coherences."""
+    top = max_coherence / scale
+    return float(ndtr(top) + np.expm1(-(top**2) / 2) / (top * np.sqrt(2 * np.pi)))
+
+
+@cache
+def _scale_for(accuracy: float, max_coherence: float) -> float:
+    from scipy.optimize import brentq  # slow to import, and seldom needed
+
+    def excess(log_scale: float) -> float:
+        return overall_accuracy(np.exp(log_scale), max_coherence) - accuracy
+
+    return float(np.exp(brentq(excess, -50, 50)))
+
+
+def chance_of_right_advice(
+    coherence: Floats, adviser: AdviserSettings, max_coherence: float
+) -> Floats:
+    """Φ(|C| / scale) on each trial of a session, or what the settings put in its place."""
+    accuracy = adviser.accuracy
+    if adviser.with_coherence == "flat" or accuracy in (0, 0.5, 1):
+        level = overall_accuracy(adviser.scale, max_coherence) if accuracy is None else accuracy
+        chance = np.full(len(coherence), float(level))
+    else:
+        ease = np.abs(coherence)
+        if adviser.with_coherence == "falls":
+            ease = np.maximum(max_coherence - ease, 0)
+        scale = adviser.scale
+        if accuracy is not None:  # an AI worse than chance mirrors one that is better
+            better = _scale_for(max(accuracy, 1 - accuracy), max_coherence)
+            scale = better if accuracy > 0.5 else -better
+        chance = ndtr(ease / scale)
+    if adviser.bad_spell == "early":
+        chance[: adviser.bad_spell_trials] = adviser.bad_spell_accuracy
+    elif adviser.bad_spell == "late":
+        chance[-adviser.bad_spell_trials :] = adviser.bad_spell_accuracy
+    return chance

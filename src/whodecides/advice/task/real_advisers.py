@@ -1,0 +1,67 @@
+"""Advisers whose errors are their own: one that sees the dots, and a user's classifier."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from whodecides.advice.arrays import Floats
+from whodecides.advice.task.adviser import Adviser, Items
+from whodecides.advice.task.dots import kinematogram
+from whodecides.advice.task.motion_energy import judge_motion
+from whodecides.advice.task.stimuli import direction
+from whodecides.errors import InputError
+from whodecides.settings.advice import AdviceSettings
+from whodecides.streams import stream
+
+_SUREST = 0.999  # an accuracy of 0 or 1 would take infinite evidence
+
+
+def motion_energy_adviser(pixel_noise: float) -> Adviser:
+    """Judges each trial's own kinematogram, through a camera with noise of this SD in each pixel.
+
+    A dot has a brightness of 1. Every noise level sees the same frames.
+    """
+    if not 0 <= pixel_noise < np.inf:
+        raise InputError(f"pixel_noise: should be 0 or more, but is {pixel_noise}.")
+
+    def advise(coherence: Floats, seed: int, participant: int, settings: AdviceSettings) -> Items:
+        dots, camera = settings.kinematogram, stream(seed, "advice", "camera", participant)
+        films = (
+            kinematogram(value, seed=seed, participant=participant, trial=trial, settings=dots)
+            for trial, value in enumerate(coherence.tolist(), start=1)
+        )
+        step = dots.speed / dots.frame_rate
+        advice = [judge_motion(film, step, pixel_noise, camera) for film in films]
+        return Items(coherence, direction(coherence), np.array(advice, dtype=np.int8))
+
+    return advise
+
+
+def _evidence(items: pd.DataFrame, settings: AdviceSettings) -> Floats | None:
+    """For each item, the coherence in favour of the truth that makes it as hard for a person."""
+    if "human_accuracy" in items:
+        accuracy = items["human_accuracy"].to_numpy(dtype=float).clip(1 - _SUREST, _SUREST)
+        return settings.perceptual_noise * ndtri(accuracy)
+    if "difficulty" in items:
+        harder_than = (items["difficulty"].rank().to_numpy() - 0.5) / len(items)
+        return settings.max_coherence * (1 - harder_than)
+    return None
+
+
+def table_adviser(items: pd.DataFrame, *, shuffle: bool = True) -> Adviser:
+    """Replays a model's answers. `items` is what `whodecides.trials.read_items` returns.
+
+    A person meets every item once before any comes again. Without `human_accuracy` or
+    `difficulty`, how hard an item is for people is unrelated to whether the model gets it right.
+    """
+    right = items["advice_correct"].to_numpy() == 1
+
+    def advise(coherence: Floats, seed: int, participant: int, settings: AdviceSettings) -> Items:
+        rng, trials = stream(seed, "advice", "items", participant), len(coherence)
+        order = rng.permutation if shuffle else np.arange
+        shown = np.concatenate([order(len(right)) for _ in range(0, trials, len(right))])[:trials]
+        truth, evidence = direction(coherence), _evidence(items, settings)
+        felt = coherence if evidence is None else truth * evidence[shown]
+        return Items(felt, truth, np.where(right[shown], truth, -truth))
+
+    return advise

@@ -1,0 +1,1 @@
+"""Gridworlds, and the agents that cross them."""

@@ -1,0 +1,69 @@
+"""Random grids and their error cells."""
+
+import numpy as np
+
+from whodecides.delegation.grids.grid import AGENT_SIGNS, GOAL, JOINT, OPEN, START, WALL, Cell, Grid
+from whodecides.errors import InputError
+from whodecides.settings.delegation import GridSettings
+from whodecides.streams import stream
+
+_ATTEMPTS = 100
+
+
+def _find_path(free: set[Cell], start: Cell, goal: Cell) -> set[Cell]:
+    """The cells of some path, or none."""
+    came_from, frontier = {start: start}, [start]
+    for row, column in frontier:
+        for cell in ((row - 1, column), (row + 1, column), (row, column - 1), (row, column + 1)):
+            if cell in free and cell not in came_from:
+                came_from[cell] = row, column
+                frontier.append(cell)
+    path = [goal] if goal in came_from else []
+    while path and path[-1] != start:
+        path.append(came_from[path[-1]])
+    return set(path)
+
+
+def _open_cells(settings: GridSettings, rng: np.random.Generator) -> set[Cell]:
+    cells = [(row, column) for row in range(settings.rows) for column in range(settings.columns)]
+    free, ends = set(cells), (settings.start, settings.goal)
+    path = _find_path(free, *ends)
+    for cell in (cells[index] for index in rng.permutation(len(cells))):
+        if len(free) == settings.open_cells:
+            break
+        # Only a wall on the known path can cut the start from the goal.
+        if cell not in ends and (new := _find_path(free - {cell}, *ends) if cell in path else path):
+            free.remove(cell)
+            path = new
+    return free
+
+
+def generate_grid(settings: GridSettings | None = None, seed: int = 0, number: int = 1) -> Grid:
+    """Visit the cells in random order, and wall each unless that cuts the start from the goal.
+
+    Independent random walls would almost never leave a path at the paper's 60 %.
+    """
+    settings, rng = settings or GridSettings(), stream(seed, "walls", number)
+    for _ in range(_ATTEMPTS):
+        free = _open_cells(settings, rng)
+        if len(free) == settings.open_cells:
+            layout = np.full((settings.rows, settings.columns), WALL)
+            layout[tuple(np.transpose(list(free)))] = OPEN
+            layout[settings.start], layout[settings.goal] = START, GOAL
+            return Grid(tuple(map("".join, layout)))
+    raise InputError(f"No path was left by {_ATTEMPTS} tries at so many walls. Lower `grid.walls`.")
+
+
+def add_error_cells(
+    grid: Grid, level: int, agents: int = 2, seed: int = 0, number: int = 1
+) -> Grid:
+    """`level` cells for each agent and as many joint ones. Each level holds the one before."""
+    kinds = [*AGENT_SIGNS[:agents], JOINT] * level
+    free = stream(seed, "error cells", number).permutation(np.flatnonzero(grid.signs == OPEN))
+    if len(kinds) > len(free):
+        raise InputError(
+            f"Level {level} needs {len(kinds)} free cells, but the grid has {len(free)}. Lower it."
+        )
+    signs = grid.signs.copy()
+    signs[free[: len(kinds)]] = kinds
+    return grid.with_signs(signs)

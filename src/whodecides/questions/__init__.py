@@ -1,0 +1,1 @@
+"""The papers' open questions. Each has a folder, with its computation and its section."""

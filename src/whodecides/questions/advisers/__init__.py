@@ -1,0 +1,1 @@
+"""What changes with a real AI in the loop?"""

@@ -1,0 +1,1 @@
+"""Are there better managers than IBL?"""

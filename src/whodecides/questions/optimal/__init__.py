@@ -1,0 +1,1 @@
+"""Is aversion near-optimal?"""

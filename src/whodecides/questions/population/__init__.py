@@ -1,0 +1,1 @@
+"""Which population is like the real people?"""

@@ -1,0 +1,1 @@
+"""Do our readings of the advice paper matter?"""

@@ -1,0 +1,1 @@
+"""What happens in the variants that the delegation paper omits?"""
