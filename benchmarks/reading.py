@@ -18,7 +18,7 @@ import pandas as pd
 
 from whodecides.errors import InputError
 from whodecides.trials import read_trials
-from whodecides.trials.sources import MAX_ROWS
+from whodecides.trials.files.sources import MAX_ROWS
 
 TRIALS = 200
 

@@ -10,7 +10,8 @@ import pandas as pd
 import pytest
 
 from whodecides.errors import InputError
-from whodecides.trials import read_trials, sources
+from whodecides.trials import read_trials
+from whodecides.trials.files import sources
 
 CLEAN = """\
 participant,trial,asked,own_correct,advice_correct,confidence,coherence,side

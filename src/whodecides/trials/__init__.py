@@ -1,9 +1,9 @@
 """People's files, read into the trial table, and the metrics that describe it."""
 
+from whodecides.trials.files.sources import data_files
 from whodecides.trials.items import read_items
 from whodecides.trials.names import column_named
 from whodecides.trials.reading import Reading, read_trials
-from whodecides.trials.sources import data_files
 from whodecides.trials.tidy import write_trials
 
 __all__ = ["Reading", "column_named", "data_files", "read_items", "read_trials", "write_trials"]

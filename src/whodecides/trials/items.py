@@ -4,11 +4,11 @@ import pandas as pd
 
 from whodecides.errors import InputError
 from whodecides.files import PathLike
-from whodecides.trials.cells import read_cells
-from whodecides.trials.layout import LONE_CELL
+from whodecides.trials.files.cells import read_cells
+from whodecides.trials.files.layout import LONE_CELL
+from whodecides.trials.mapping.outcomes import correctness
+from whodecides.trials.mapping.values import numbers_in
 from whodecides.trials.names import listed
-from whodecides.trials.outcomes import correctness
-from whodecides.trials.values import numbers_in
 
 _FOR_PEOPLE = ("human_accuracy", "difficulty")
 _COLUMNS = ("truth", "advice", "advice_correct", *_FOR_PEOPLE)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from whodecides.trials.files.spelling import comparables
 from whodecides.trials.names import OUTCOMES
 from whodecides.trials.rates import rate_of
-from whodecides.trials.spelling import comparables
 
 TIME_BINS, SCALE_BINS, MOST_LEVELS = 10, 5, 12
 NO_LEVEL = "(empty)"

@@ -9,11 +9,13 @@ import pandas as pd
 
 from whodecides.errors import InputError
 from whodecides.files import PathLike
-from whodecides.trials import ordering, outcomes, values
-from whodecides.trials.cells import Cells, read_cells
-from whodecides.trials.column_map import ColumnMap, read_column_map
-from whodecides.trials.mapping import Mapper, describe_rule
-from whodecides.trials.matching import Plan, plan_columns
+from whodecides.trials.files.cells import Cells, read_cells
+from whodecides.trials.files.sources import Paths, as_paths
+from whodecides.trials.files.spelling import comparables, is_missing
+from whodecides.trials.mapping import ordering, outcomes, values
+from whodecides.trials.mapping.column_map import ColumnMap, read_column_map
+from whodecides.trials.mapping.matching import Plan, plan_columns
+from whodecides.trials.mapping.rules import Mapper, describe_rule
 from whodecides.trials.names import (
     ALWAYS,
     ANSWERS,
@@ -23,8 +25,6 @@ from whodecides.trials.names import (
     listed,
     quoted,
 )
-from whodecides.trials.sources import Paths, as_paths
-from whodecides.trials.spelling import comparables, is_missing
 
 LeftOut = dict[tuple[str, Path], list[int]]
 _MOST_LABELS = 1000  # a column with more is free text, not a condition

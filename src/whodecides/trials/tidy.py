@@ -9,8 +9,8 @@ import pandas as pd
 from whodecides.checksums import digest
 from whodecides.errors import InputError
 from whodecides.files import PathLike, guard_formulas, write_text
+from whodecides.trials.files.sources import SUFFIXES
 from whodecides.trials.names import OUTCOMES
-from whodecides.trials.sources import SUFFIXES
 
 
 def _as_csv(table: pd.DataFrame) -> str:

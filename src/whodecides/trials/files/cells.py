@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 
 from whodecides.errors import InputError
-from whodecides.trials import sources
-from whodecides.trials.layout import Layout, classify_rows, find_layout
+from whodecides.trials.files import sources
+from whodecides.trials.files.layout import Layout, classify_rows, find_layout
+from whodecides.trials.files.sources import Paths, Row
+from whodecides.trials.files.spelling import clean_column, decimal_marks
 from whodecides.trials.names import counted, listed, name_key, quoted
-from whodecides.trials.sources import Paths, Row
-from whodecides.trials.spelling import clean_column, decimal_marks
 
 _CHUNK_CELLS = 500_000
 _ROW_NAMES = re.compile(r"(Unnamed: \d+)?")  # what R and pandas call their row numbers

@@ -7,9 +7,9 @@ from itertools import islice
 from pathlib import Path
 
 from whodecides.errors import InputError
+from whodecides.trials.files.sources import Row, View, regularity
+from whodecides.trials.files.spelling import plain
 from whodecides.trials.names import listed, name_key, quoted
-from whodecides.trials.sources import Row, View, regularity
-from whodecides.trials.spelling import plain
 
 LONE_CELL = "a lone cell of text, such as END OF FILE"
 _NUMBER = re.compile(r"\s*[+-]?\d[\d.,]*\s*")

@@ -2,13 +2,13 @@
 
 import pandas as pd
 
-from whodecides.trials.cells import Cells
-from whodecides.trials.column_map import Rule
-from whodecides.trials.mapping import Mapper
-from whodecides.trials.matching import Plan
+from whodecides.trials.files.cells import Cells
+from whodecides.trials.files.spelling import comparables
+from whodecides.trials.mapping.column_map import Rule
+from whodecides.trials.mapping.matching import Plan
+from whodecides.trials.mapping.rules import Mapper
+from whodecides.trials.mapping.values import numbers_in
 from whodecides.trials.names import counted, listed, quoted
-from whodecides.trials.spelling import comparables
-from whodecides.trials.values import numbers_in
 
 KEY = ["participant", "trial"]
 

@@ -3,10 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from whodecides.trials.cells import Cells
-from whodecides.trials.column_map import Condition, Rule
-from whodecides.trials.names import name_key, quoted
-from whodecides.trials.spelling import (
+from whodecides.trials.files.cells import Cells
+from whodecides.trials.files.spelling import (
     comparable,
     comparables,
     is_missing,
@@ -14,6 +12,8 @@ from whodecides.trials.spelling import (
     plain,
     to_numbers,
 )
+from whodecides.trials.mapping.column_map import Condition, Rule
+from whodecides.trials.names import name_key, quoted
 
 
 def _typed_by_user(text: str) -> str:

@@ -5,10 +5,10 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from whodecides.trials.cells import Cells
+from whodecides.trials.files.cells import Cells
+from whodecides.trials.files.spelling import comparables
+from whodecides.trials.mapping.values import binary_in
 from whodecides.trials.names import ANSWERS, CORRECTNESS_OF, counted, listed, quoted
-from whodecides.trials.spelling import comparables
-from whodecides.trials.values import binary_in
 
 _ENOUGH_TO_SEE_BOTH_ANSWERS = 20
 

@@ -4,9 +4,8 @@ import re
 
 import pandas as pd
 
-from whodecides.trials.cells import Cells
-from whodecides.trials.names import OUTCOMES, listed, quoted
-from whodecides.trials.spelling import (
+from whodecides.trials.files.cells import Cells
+from whodecides.trials.files.spelling import (
     YES_NO,
     comparables,
     is_code,
@@ -14,6 +13,7 @@ from whodecides.trials.spelling import (
     per_value,
     to_numbers,
 )
+from whodecides.trials.names import OUTCOMES, listed, quoted
 
 _BINARY = {"1": 1.0, "y": 1.0, "t": 1.0, "0": 0.0, "n": 0.0, "f": 0.0}
 _CORRECTNESS = {"correct": 1.0, "incorrect": 0.0, "wrong": 0.0}

@@ -8,8 +8,8 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from whodecides.errors import InputError
 from whodecides.files import PathLike
 from whodecides.settings.base import Settings, parse
+from whodecides.trials.files.spelling import comparable
 from whodecides.trials.names import STANDARD, name_key, quoted
-from whodecides.trials.spelling import comparable
 from whodecides.yaml_files import read_yaml
 
 FORMAT_VERSION = "1"

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from whodecides.errors import InputError
-from whodecides.trials.cells import Cells
-from whodecides.trials.column_map import FORMAT_VERSION, ColumnMap, Rule
+from whodecides.trials.files.cells import Cells
+from whodecides.trials.mapping.column_map import FORMAT_VERSION, ColumnMap, Rule
 from whodecides.trials.names import REQUIRED, STANDARD, listed, name_key, quoted, tidy_name
 
 # Only for the map that a user is offered to start from. No data are ever read on a guess.

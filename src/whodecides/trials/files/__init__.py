@@ -1,0 +1,1 @@
+"""From files of any format to cells of text that remember where they were."""

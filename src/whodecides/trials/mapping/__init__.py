@@ -1,0 +1,1 @@
+"""From cells to the trial table, by a column map."""
