@@ -8,7 +8,7 @@ from whodecides.errors import InputError
 from whodecides.files import write_text
 
 
-def _record_of(file: Path) -> Path:
+def record_of(file: Path) -> Path:
     return file.with_name(f".{file.name}.sha256")
 
 
@@ -19,12 +19,12 @@ def digest(file: Path) -> str:
 
 def record(file: Path) -> None:
     if file.is_file():
-        write_text(_record_of(file), digest(file))
+        write_text(record_of(file), digest(file))
 
 
 def verify(file: Path) -> None:
     """Files without a record, such as a user's own, pass."""
-    if _record_of(file).is_file() and _record_of(file).read_bytes() != digest(file).encode():
+    if record_of(file).is_file() and record_of(file).read_bytes() != digest(file).encode():
         raise InputError(
             f"{file} is damaged, or was edited after the workflow wrote it. "
             f"Run the same command with `--forcerun {shlex.quote(str(file))}` to rebuild it."
