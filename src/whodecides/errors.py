@@ -20,9 +20,11 @@ _REMEDIES = {
 }
 
 
-def explain(error: InputError | OSError) -> str:
+def explain(error: InputError | OSError | MemoryError) -> str:
     if isinstance(error, InputError):
         return f"Error: {error}"
+    if isinstance(error, MemoryError):
+        return "Error: memory ran out. Close other programs, or make the run smaller."
     place = f"{error.filename}: " if error.filename else ""
     remedy = _REMEDIES.get(error.errno or 0, "Check the path and run again.")
     return f"Error: {place}{error.strerror or error}. {remedy}"
@@ -33,6 +35,6 @@ def exit_on_bad_input() -> Iterator[None]:
     """End the process with a short message in place of a traceback."""
     try:
         yield
-    except (InputError, OSError) as error:
+    except (InputError, OSError, MemoryError) as error:
         print(explain(error), file=sys.stderr)
         raise SystemExit(1) from None
