@@ -15,6 +15,10 @@ include: "workflow/rules/delegation_questions.smk"
 include: "workflow/rules/report.smk"
 
 
+onstart:
+    note_a_cluster(workflow)
+
+
 # Both papers: every figure, the verdicts and the report.
 rule papers:
     default_target: STANDS_ALONE

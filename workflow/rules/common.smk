@@ -14,9 +14,9 @@ from whodecides.jobs.rules import (
     in_report,
     memory,
     minutes,
-    quote_python_for_the_shell,
     resource_file,
 )
+from whodecides.jobs.supervision import note_a_cluster, quote_python_for_the_shell, supervise
 
 quote_python_for_the_shell()
 
@@ -28,5 +28,8 @@ with exit_on_bad_input():
     own_file = Path("config/config.yaml")
     files = [own_file] * own_file.exists() + list(workflow.config_settings.configfiles)
     CONFIG = load_config(files if STANDS_ALONE else [], config)
+
+if STANDS_ALONE:
+    supervise(workflow)
 
 GRIDS = DelegationJobs(CONFIG)

@@ -1,7 +1,7 @@
 """The frame around every workflow script."""
 
 import gc
-import resource
+import signal
 import sys
 import time
 import traceback
@@ -10,11 +10,19 @@ from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppres
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 from whodecides import checksums
 from whodecides.errors import exit_on_bad_input
+from whodecides.plugins import blaming
+from whodecides.processes import follow_parent
 
 
 def _peak_mb() -> float:
+    if sys.platform == "win32":
+        return float(psutil.Process().memory_info().peak_wset / 1e6)
+    import resource
+
     unit = 1e6 if sys.platform == "darwin" else 1e3
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / unit
 
@@ -26,10 +34,12 @@ def workflow_job() -> Iterator[Any]:
     An error goes both to the log and to the terminal.
     """
     job = sys.modules["__main__"].snakemake
+    follow_parent()
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # a sampler would catch it, and return half a fit
     started = time.monotonic()
     with exit_on_bad_input(), Path(job.log[0]).open("w", buffering=1, encoding="utf-8") as log:
         try:
-            with redirect_stdout(log), redirect_stderr(log):
+            with redirect_stdout(log), redirect_stderr(log), blaming():
                 for file in job.input:
                     checksums.verify(Path(file))
                 yield job

@@ -1,11 +1,11 @@
 """Finding the packaged workflow, and running Snakemake on it."""
 
-import signal
-import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
+
+from whodecides.processes import run_child
 
 
 def workflow_root() -> Path:
@@ -14,14 +14,10 @@ def workflow_root() -> Path:
     return package / "_workflow" if (package / "_workflow").is_dir() else package.parent.parent
 
 
-def run_snakemake(arguments: Sequence[str], **popen_options: Any) -> int:
-    """Run the packaged workflow in the current folder, and return Snakemake's exit status."""
+def run_snakemake(
+    arguments: Sequence[str], on_line: Callable[[str], object] | None = None, **options: Any
+) -> int:
+    """Run the packaged workflow, and return Snakemake's exit status. See `run_child`."""
     snakefile = workflow_root() / "Snakefile"
     command = [sys.executable, "-m", "snakemake", *arguments, "--snakefile", str(snakefile)]
-    with subprocess.Popen(command, **popen_options) as process:
-        # Ctrl-C reaches Snakemake too. Let it stop its jobs and release its lock.
-        handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
-        try:
-            return process.wait()
-        finally:
-            signal.signal(signal.SIGINT, handler)
+    return run_child(command, on_line, **options)

@@ -1,8 +1,6 @@
 """Helpers for writing rules."""
 
 import math
-import shlex
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -25,12 +23,6 @@ def conda_environment(workflow: Any) -> Callable[[Any], str | None]:
     """That of environment.yml, under `--sdm conda`. With a plain name, all runs need conda."""
     methods = {method.name for method in workflow.deployment_settings.deployment_method}
     return lambda wildcards: "whodecides" if "CONDA" in methods else None
-
-
-def quote_python_for_the_shell() -> None:
-    """Snakemake pastes `sys.executable` into commands as it is, so a space there fails all jobs."""
-    if Path(sys.executable).exists():  # else it is quoted already
-        sys.executable = shlex.quote(sys.executable)
 
 
 def resource_file(name: str) -> str:
