@@ -96,4 +96,4 @@ def claims_block(
     claims: pd.DataFrame, caption: str = "Each claim, with our value and its 95 % interval."
 ) -> Table:
     first = ["claim", "verdict", "paper", "measured", "low", "high"]
-    return table(claims[[*first, "rule", "note"]], caption)
+    return table(claims[[*first, "rule", "note"]], caption, prose=("rule", "note"))

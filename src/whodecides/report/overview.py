@@ -43,7 +43,8 @@ def departures_table(study: str) -> pd.DataFrame:
 
 
 def _departures() -> Section:
-    blocks = [table(departures_table(study), f"{study}.") for study in DEPARTURES]
+    tables = {study: departures_table(study) for study in DEPARTURES}
+    blocks = [table(rows, f"{study}.", prose=rows.columns) for study, rows in tables.items()]
     return Section(title="Where we depart from the printed papers", blocks=list(blocks))
 
 

@@ -2,17 +2,23 @@
 
 import base64
 import math
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
 import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup, escape
 from pydantic import BaseModel
 
+from whodecides.checksums import digest
 from whodecides.files import PathLike, write_text
 
 TEMPLATE = Path(__file__).parent / "templates" / "page.html"
+_LITERAL_BACKTICK = "\N{WORD JOINER}`"  # the joiner is invisible wherever it is left in
+_CODE = re.compile("(?<!\N{WORD JOINER})`(.*?)(?<!\N{WORD JOINER})`", re.DOTALL)
+_MOST_OPEN_INPUTS = 8
 
 
 class Text(BaseModel):
@@ -53,6 +59,20 @@ class Section(BaseModel):
         write_text(path, self.model_dump_json())
 
 
+def literal(value: object) -> str:
+    """A user's text, to put into a sentence, a caption or a finding. Its backticks stay text."""
+    return plain(str(value)).replace("`", _LITERAL_BACKTICK)
+
+
+def plain(text: str) -> str:
+    """A sentence with `literal` parts, for the terminal or a text file."""
+    return text.replace(_LITERAL_BACKTICK, "`")
+
+
+def _prose(text: str) -> Markup:
+    return Markup(plain(_CODE.sub(r"<code>\1</code>", str(escape(text)))))
+
+
 def paragraph(text: str) -> Text:
     return Text(text=text)
 
@@ -71,13 +91,24 @@ def _cell(value: Any, decimals: int) -> str:
     return f"{value:z.{decimals}f}" if isinstance(value, float) else str(value)
 
 
-def table(frame: pd.DataFrame, caption: str, *, decimals: int = 3, folded: bool = False) -> Table:
-    """A `folded` table opens on a click."""
+def table(
+    frame: pd.DataFrame,
+    caption: str,
+    *,
+    decimals: int = 3,
+    folded: bool = False,
+    prose: Collection[str] = (),
+) -> Table:
+    """A `folded` table opens on a click. Backticks mark code only in the columns of `prose`."""
+    shown = [str if name in prose else literal for name in frame.columns]
     return Table(
         caption=caption,
         columns=[str(name) for name in frame.columns],
         numeric=[pd.api.types.is_numeric_dtype(dtype) for dtype in frame.dtypes],
-        rows=[[_cell(value, decimals) for value in row] for row in frame.itertuples(index=False)],
+        rows=[
+            [show(_cell(value, decimals)) for show, value in zip(shown, row, strict=True)]
+            for row in frame.itertuples(index=False)
+        ],
         folded=folded,
     )
 
@@ -89,11 +120,28 @@ def picture(path: PathLike, caption: str, *, alt: str) -> Picture:
     return Picture(caption=caption, alt=alt, data_url=url)
 
 
+def digests_of(files: Iterable[PathLike]) -> dict[str, str]:
+    """Take these when the files are read, since they may change while the work runs."""
+    return {str(file): digest(Path(file)) for file in files}
+
+
+def inputs_section(digests: Mapping[str, str]) -> Section:
+    """Names the user's files that a report rests on, each with the SHA-256 of its content."""
+    if not digests:
+        return Section(title="Inputs", blocks=[paragraph("No file of yours was read.")])
+    rows = pd.DataFrame(digests.items(), columns=["file", "SHA-256"])
+    caption = "The files behind these results. A file with another digest has changed since."
+    return Section(
+        title="Inputs", blocks=[table(rows, caption, folded=len(rows) > _MOST_OPEN_INPUTS)]
+    )
+
+
 def write_page(
     path: PathLike, title: str, sections: Sequence[Section], *, warnings: Sequence[str] = ()
 ) -> None:
     """The warnings come first, then every section's findings, the contents and the sections."""
     loader = FileSystemLoader(TEMPLATE.parent)
     jinja = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    jinja.globals.update(prose=_prose, plain=plain)
     page = jinja.get_template(TEMPLATE.name)
     write_text(path, page.render(title=title, sections=sections, warnings=warnings))

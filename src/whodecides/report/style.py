@@ -1,5 +1,6 @@
 """The look of every figure, and how it is saved."""
 
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from cycler import cycler
 from matplotlib.figure import Figure
 
 from whodecides.files import PathLike, write_table, writing
+from whodecides.report.fonts import choose_fonts
 
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
 BLUE, ORANGE, GREEN, VERMILION = "#0072B2", "#E69F00", "#009E73", "#D55E00"
@@ -40,8 +42,12 @@ def new_figure(
 
 def save_figure(png: PathLike, figure: Figure, numbers: pd.DataFrame) -> None:
     """Write the PNG, and beside it a PDF and a CSV of the numbers drawn."""
-    with writing(png) as draft:
-        figure.savefig(draft)
-    with writing(Path(png).with_suffix(".pdf")) as draft:
-        figure.savefig(draft, metadata={"CreationDate": None})
+    # Type 42 can embed only TrueType outlines, which a font for another script may not have.
+    embedding: Any = {"pdf.fonttype": 3} if choose_fonts(figure) else {}
+    with warnings.catch_warnings(), mpl.rc_context(embedding):
+        warnings.filterwarnings("ignore", "Glyph .* missing from")  # the figure says so itself
+        with writing(png) as draft:
+            figure.savefig(draft)
+        with writing(Path(png).with_suffix(".pdf")) as draft:
+            figure.savefig(draft, metadata={"CreationDate": None})
     write_table(Path(png).with_suffix(".csv"), numbers)
