@@ -1,17 +1,13 @@
 """The whole workflow at a tiny size: what it builds, what it reruns and what it survives."""
 
-import os
-import random
 import re
 import shutil
-import signal
 import subprocess
 import sys
-import time
-from contextlib import suppress
 
 import pandas as pd
 import pytest
+from interruptions import SIGNALS, interrupt
 
 LENGTHS = "results/delegation/lengths.csv"
 PEOPLE = "results/advice/trials/difficulty.csv"
@@ -104,30 +100,21 @@ def finished_jobs(log):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", [1, 2, 3])
-def test_killed_at_random_moments_it_ends_with_the_same_tables(
-    built, new_project, whodecides, seed
+@pytest.mark.parametrize("launcher", ["whodecides", "snakemake"])
+def test_interrupted_at_random_moments_it_ends_with_the_same_tables(
+    built, new_project, root, launcher
 ):
-    folder, rng, finished = new_project(), random.Random(seed), {}
-    arguments = ["run", LENGTHS, PEOPLE, "--cores", "2"]
-    for _ in range(2):
-        command = [sys.executable, "-m", "whodecides", *arguments]
-        with subprocess.Popen(
-            command, cwd=folder, stderr=subprocess.PIPE, text=True, start_new_session=True
-        ) as process:
-            log = ""
-            while "Finished jobid" not in log and (line := process.stderr.readline()):
-                log += line
-            time.sleep(rng.random())
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
-            log += process.stderr.read()
-        assert process.returncode == -signal.SIGKILL, log
+    folder, finished = new_project(), {}
+    ending = ["run"] if launcher == "whodecides" else ["--snakefile", root / "Snakefile"]
+    command = [sys.executable, "-m", launcher, *ending, LENGTHS, PEOPLE, "--cores", "2"]
+    for signal_name in SIGNALS:
+        log = interrupt(
+            folder, command, signal_name, seed=launcher, after="Finished jobid", within=0.5
+        )
         assert not finished_jobs(log) & set(finished)
         finished |= {file: (folder / file).stat().st_mtime_ns for file in finished_jobs(log)}
-        whodecides(folder, "run", "--unlock")
-    whodecides(folder, *arguments)
-    assert len(finished) >= 2
+    subprocess.run(command, cwd=folder, check=True)
+    assert len(finished) >= 3
     assert finished == {file: (folder / file).stat().st_mtime_ns for file in finished}
     for table in (LENGTHS, PEOPLE):
         assert (folder / table).read_bytes() == (built / table).read_bytes()

@@ -9,6 +9,8 @@ import typer
 from whodecides import __version__
 from whodecides.cli import check, fit, manage, power, project
 from whodecides.errors import exit_on_bad_input
+from whodecides.plugins import blaming
+from whodecides.processes import stopping_on_signals
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -42,5 +44,5 @@ app.command()(manage.manage)
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # ids may not fit the terminal's encoding
-    with exit_on_bad_input():
+    with exit_on_bad_input(), stopping_on_signals(), blaming():
         app(prog_name="whodecides")
