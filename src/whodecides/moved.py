@@ -49,6 +49,15 @@ OLD_PATHS = {
     "report.delegation.sweep_section": "questions.sweeps.section",
     "report.delegation.sweeps": "questions.sweeps.variants",
     "report.planning.recovery_tables": "planning.recovery_tables",
+    "trials.cells": "trials.files.cells",
+    "trials.column_map": "trials.mapping.column_map",
+    "trials.layout": "trials.files.layout",
+    "trials.matching": "trials.mapping.matching",
+    "trials.ordering": "trials.mapping.ordering",
+    "trials.outcomes": "trials.mapping.outcomes",
+    "trials.sources": "trials.files.sources",
+    "trials.spelling": "trials.files.spelling",
+    "trials.values": "trials.mapping.values",
 }
 
 
