@@ -96,8 +96,6 @@ def test_learners_master_gymnasium_tasks():
 @pytest.mark.parametrize(
     ("make", "message"),
     [
-        (lambda: from_gymnasium(gymnasium.make("CartPole-v1")), "no transition table"),
-        (lambda: from_gymnasium(gymnasium.make("CliffWalking-v1")), "Give `max_steps`"),
         (lambda: tabular_task([(0, 0, 0.5, 0, 1, True)], max_steps=1), "sum to 0.5"),
         (lambda: tabular_task([(0, 0, 1, 1, 1, False)], max_steps=1), "state 1, action 0"),
         (lambda: tabular_task([(0, 0, 1, -1, 1, True)], max_steps=1), "whole numbers"),

@@ -6,13 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whodecides.compiled import hot_kernel
-from whodecides.learning.protocol import State, copy_into
+from whodecides.learning.checks import checked_seed, checked_settings, number_within, whole_number
+from whodecides.learning.protocol import State, copy_into, require_saved, saved_array
 from whodecides.learning.randomness import Counter, new_counter, pick_best, uniform
 from whodecides.learning.solver import greedy
 from whodecides.learning.stepping import draw_start, draw_step, record_decision, record_game
-from whodecides.learning.task import Games, TabularTask, require_shape
+from whodecides.learning.task import Games, TabularTask, require_shape, require_task
 from whodecides.progress import Advance, unwatched
-from whodecides.settings.learning import QSettings
+from whodecides.settings.learning import LARGEST_OUTCOME, QSettings
 from whodecides.streams import stream_key
 
 _STEPS_PER_CALL = 5_000_000
@@ -48,9 +49,17 @@ def _train(
 
 
 class QLearner:
-    """ε-greedy, with values that start at 0.
+    """Tabular Q-learning: ε-greedy, with Q-values that start at 0.
 
-    `last_reward`, if given, replaces the reward of the step on which time runs out.
+    Args:
+        task: Gives the numbers of states and actions.
+        settings: The learning rate, exploration and discount. None gives the paper's.
+        seed: Fixes all randomness.
+        last_reward: If given, it replaces the reward of the step on which time runs out.
+
+    Attributes:
+        values: The Q-values, by [state, action].
+        rates: The present learning rate α and chance of exploring ε.
     """
 
     def __init__(
@@ -60,13 +69,27 @@ class QLearner:
         seed: int = 0,
         last_reward: float | None = None,
     ) -> None:
-        self.settings, self.last_reward = settings or QSettings(), last_reward
+        require_task(task)
+        if last_reward is not None:
+            number_within("last_reward", last_reward, -LARGEST_OUTCOME, LARGEST_OUTCOME)
+        self.settings, self.last_reward = checked_settings(QSettings, settings), last_reward
         self.values = np.zeros((task.states, task.actions))
         self.rates = np.array([self.settings.alpha, self.settings.epsilon], dtype=float)
-        self.counter = new_counter(stream_key(seed, "q"))
+        self.counter = new_counter(stream_key(checked_seed(seed), "q"))
 
     def train(self, task: TabularTask, games: int, advance: Advance = unwatched) -> Games:
+        """Play and learn. A later call carries on.
+
+        Args:
+            task: The task, which may differ from call to call in all but its shape.
+            games: The number of games (episodes).
+            advance: Called now and then with the number of further games played.
+
+        Returns:
+            Each game's length and reward.
+        """
         require_shape(task, self.values.shape)
+        games = whole_number("games", games)
         log, chosen = Games.blank(task, games), self.settings
         last_reward = np.nan if self.last_reward is None else self.last_reward
         rules = tuple(
@@ -80,10 +103,24 @@ class QLearner:
         return log
 
     def policy(self) -> NDArray[np.float64]:
+        """The greedy policy, as probabilities by [state, action]. Tied actions share alike."""
         return greedy(self.values)
 
     def state(self) -> State:
+        """A copy of all that `restore` needs, as named arrays."""
+        return {name: array.copy() for name, array in self._arrays().items()}
+
+    def _arrays(self) -> State:
         return {"values": self.values, "rates": self.rates, "counter": self.counter}
 
     def restore(self, state: State) -> None:
-        copy_into(self.state(), state)
+        """Carry on exactly where a learner with these settings stopped.
+
+        Args:
+            state: What its `state()` gave.
+        """
+        rates = saved_array(state, "rates", "f", self.rates.shape)
+        require_saved((rates >= 0) & (rates <= 1), "α and ε must lie between 0 and 1")
+        values = saved_array(state, "values", "f", self.values.shape)
+        require_saved(np.isfinite(values), "a Q-value is not a number")
+        copy_into(self._arrays(), state)

@@ -8,9 +8,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from whodecides.compiled import hot_kernel
 from whodecides.errors import InputError
+from whodecides.learning.checks import checked_seed, require, shown, whole_number
 from whodecides.learning.randomness import Counter, new_counter, pick_by_chance
 from whodecides.learning.stepping import draw_start, draw_step, record_decision, record_game
-from whodecides.learning.task import Games, TabularTask, require_shape
+from whodecides.learning.task import Games, TabularTask, as_numbers, require_task
 from whodecides.streams import stream_key
 
 _NEGLIGIBLE = 1e-30  # a chance of being in a state that no printed digit can show
@@ -18,25 +19,36 @@ _NEGLIGIBLE = 1e-30  # a chance of being in a state that no printed digit can sh
 
 @dataclass(frozen=True)
 class Expectation:
-    """What one game brings on average."""
+    """What one game brings on average, worked out exactly.
+
+    Attributes:
+        reward: The expected total reward (the return, undiscounted).
+        success_rate: The chance that the game ends before time runs out.
+        visits: The expected number of decisions, by [state, action].
+    """
 
     reward: float
     success_rate: float
-    """The chance that the game ends before time runs out."""
     visits: NDArray[np.float64]
-    """Decisions by state and action."""
 
     @property
     def length(self) -> float:
+        """The expected number of steps."""
         return float(self.visits.sum())
 
 
 @dataclass(frozen=True)
 class Solution:
+    """The optimal policy of a task.
+
+    Attributes:
+        schedule: The best action by [steps taken, state]. It can change as time runs out.
+        action_values: The optimal Q-values by [state, action], with all the steps still to go.
+        expectation: What a game brings under that schedule.
+    """
+
     schedule: NDArray[np.int16]
-    """The best action by steps taken and state. It can change as time runs out."""
     action_values: NDArray[np.float64]
-    """By state and action, with all the steps still to go."""
     expectation: Expectation
 
 
@@ -93,12 +105,50 @@ def _expect(task: TabularTask, policy: NDArray[Any], schedule: NDArray[Any]) -> 
     return Expectation(reward, min(success, 1.0), visits)
 
 
-def checked_policy(task: TabularTask, policy: ArrayLike) -> NDArray[np.float64]:
-    table = np.array(policy, dtype=float, order="C")
-    require_shape(task, table.shape)
-    if not (table.min() >= 0 and abs(table.sum(axis=1) - 1).max() <= 1e-6):
-        raise InputError("Each state's row of a policy must hold probabilities that sum to 1.")
+def checked_policy(task: TabularTask, policy: Any, name: str = "`policy`") -> NDArray[np.float64]:
+    """`policy` as probabilities by [state, action]. Messages call it `name`."""
+    require_task(task)
+    table, shape = as_numbers(policy), (task.states, task.actions)
+    if table.shape != shape:
+        given = f"has the shape {table.shape}" if table.size > 1 else f"is {shown(policy)}"
+        hint = ""
+        if hasattr(policy, "policy"):
+            hint = " Give its `policy()`."
+        elif table.shape == shape[:1]:
+            hint = f" For one action in each state, give np.eye({task.actions})[actions]."
+        elif table.shape == shape[::-1]:
+            hint = " Transpose it."
+        raise InputError(
+            f"{name} must hold a probability for each of the task's {task.states} states and "
+            f"{task.actions} actions, in the shape {shape}, but {given}.{hint}"
+        )
+    valid = (table.min(axis=1) >= 0) & (abs(table.sum(axis=1) - 1) <= 1e-6)
+    require(
+        valid,
+        f"Each state's row of {name} must hold probabilities that sum to 1. "
+        f"Row {valid.argmin()} does not.",
+    )
     return table
+
+
+def _policy_or_schedule(task: TabularTask, given: Any) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Both tables, as the kernels take them. The one that was not given has no rows."""
+    require_task(task)
+    table = given.schedule if isinstance(given, Solution) else given
+    if isinstance(table, np.ndarray) and table.dtype.kind in "iu" and table.ndim == 2:
+        as_solved = table.dtype == np.int16 and table.shape == (task.max_steps, task.states)
+        unlike_a_policy = table.shape[1] == task.states != task.actions
+        transposed = len(table) == task.actions != task.max_steps and table.dtype != np.int16
+        if table is not given or as_solved or (unlike_a_policy and not transposed):
+            require(
+                table.shape == (task.max_steps, task.states)
+                and 0 <= table.min() <= table.max() < task.actions,
+                f"This schedule, of the shape {table.shape}, is for another task. It must hold an "
+                f"action below {task.actions} for each of {task.max_steps} steps and "
+                f"{task.states} states.",
+            )
+            return np.empty((0, 0)), np.array(table, np.int16, order="C")
+    return checked_policy(task, given), np.empty((0, 0), np.int16)
 
 
 def uniform_among(chosen: NDArray[np.bool_]) -> NDArray[np.float64]:
@@ -111,13 +161,30 @@ def greedy(values: NDArray[np.float64]) -> NDArray[np.float64]:
     return uniform_among(values == values.max(axis=1, keepdims=True))
 
 
-def evaluate(task: TabularTask, policy: ArrayLike) -> Expectation:
-    """`policy` holds the chance of each action in each state."""
-    return _expect(task, checked_policy(task, policy), np.empty((0, 0), np.int16))
+def evaluate(task: TabularTask, policy: ArrayLike | Solution) -> Expectation:
+    """Exact policy evaluation.
+
+    Args:
+        task: The task to play.
+        policy: The probability of each action in each state, as [state, action]. What `solve`
+            returns serves too, as does its `schedule`.
+
+    Returns:
+        The expected reward, length and visits of one game.
+    """
+    return _expect(task, *_policy_or_schedule(task, policy))
 
 
 def solve(task: TabularTask) -> Solution:
-    """Maximise the expected total reward, by backward induction over the steps."""
+    """Maximise the expected total reward, by backward induction over the steps.
+
+    Args:
+        task: The task to solve.
+
+    Returns:
+        The optimal actions, their values, and what a game then brings.
+    """
+    require_task(task)
     if task.actions > np.iinfo(np.int16).max:
         raise InputError("The exact solver takes at most 32,767 actions.")
     action_values = np.empty((task.states, task.actions))
@@ -127,12 +194,15 @@ def solve(task: TabularTask) -> Solution:
 
 
 @hot_kernel
-def _play(task: TabularTask, cumulative: Any, counter: Counter, log: Any) -> None:
+def _play(task: TabularTask, cumulative: Any, schedule: Any, counter: Counter, log: Any) -> None:
     for game in range(len(log[0])):
         state, steps, total, ended, over = draw_start(task, counter), 0, 0.0, False, False
         while not over:
             first = state * task.actions
-            pair = pick_by_chance(cumulative, first, first + task.actions, counter)
+            if len(schedule):
+                pair = first + schedule[steps, state]
+            else:
+                pair = pick_by_chance(cumulative, first, first + task.actions, counter)
             record_decision(log, game, steps, pair, pair - first)
             steps += 1
             state, reward, ended, over = draw_step(task, pair, steps, counter)
@@ -140,8 +210,20 @@ def _play(task: TabularTask, cumulative: Any, counter: Counter, log: Any) -> Non
         record_game(log, game, steps, total, ended)
 
 
-def play(task: TabularTask, policy: ArrayLike, games: int, seed: int = 0) -> Games:
-    """Simulate games under a fixed policy."""
-    log, cumulative = Games.blank(task, games), checked_policy(task, policy).cumsum(axis=1)
-    _play(task, cumulative.reshape(-1), new_counter(stream_key(seed, "play")), log.flat())
+def play(task: TabularTask, policy: ArrayLike | Solution, games: int, seed: int = 0) -> Games:
+    """Simulate games under a fixed policy.
+
+    Args:
+        task: The task to play.
+        policy: As for `evaluate`.
+        games: The number of games (episodes).
+        seed: Fixes all randomness.
+
+    Returns:
+        Each game's length and reward.
+    """
+    table, schedule = _policy_or_schedule(task, policy)
+    log = Games.blank(task, whole_number("games", games))
+    counter = new_counter(stream_key(checked_seed(seed), "play"))
+    _play(task, table.cumsum(axis=1).reshape(-1), schedule, counter, log.flat())
     return log

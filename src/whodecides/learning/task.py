@@ -1,5 +1,6 @@
 """A tabular task: all that a learner or the solver knows about a problem."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -8,16 +9,32 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from whodecides.errors import InputError
+from whodecides.learning.checks import is_number, number_within, require, shown, whole_number
 from whodecides.settings.learning import LARGEST_OUTCOME
 
 MOST_STEPS = 100_000
+MOST_GAMES = 900_000_000  # whose results fill 16 GB
 
 
 class TabularTask(NamedTuple):
-    """Sparse transitions. Build one with `tabular_task`, `repeated_choice` or `from_gymnasium`.
+    """A Markov decision process with a step limit, as sparse transitions.
 
-    The results of action a in state s are entries `offsets[i]:offsets[i + 1]` of the arrays that
-    follow, where i = s × actions + a.
+    Build one with `tabular_task`, `repeated_choice` or `from_gymnasium`. The results of action a
+    in state s are entries `offsets[i]:offsets[i + 1]` of the arrays, where i = s × actions + a.
+
+    Attributes:
+        states: The number of states.
+        actions: The number of actions, which every state offers.
+        offsets: Where the entries of each state and action begin.
+        probability: Each entry's transition probability.
+        cumulative: Its running sum within a state and action.
+        next_state: The state that each entry leads to.
+        reward: Each entry's reward.
+        ends: Whether the entry ends the game (the episode).
+        start_states: The states in which a game can begin.
+        start_cumulative: The running sum of their probabilities.
+        max_steps: The step limit of a game.
+        timeout_reward: Added to the last step of a game that reaches `max_steps` without ending.
     """
 
     states: int
@@ -32,13 +49,13 @@ class TabularTask(NamedTuple):
     start_cumulative: NDArray[np.float64]
     max_steps: int
     timeout_reward: float
-    """Added to the last step of a game that reaches `max_steps` without ending."""
 
     def pairs(self) -> NDArray[np.int64]:
         """Each entry's s × actions + a."""
         return np.repeat(np.arange(self.states * self.actions), np.diff(self.offsets))
 
     def start_distribution(self) -> NDArray[np.float64]:
+        """The probability that a game begins in each state."""
         distribution = np.zeros(self.states)
         distribution[self.start_states] = np.diff(self.start_cumulative, prepend=0)
         return distribution
@@ -46,20 +63,26 @@ class TabularTask(NamedTuple):
 
 @dataclass(frozen=True)
 class Games:
-    """What happened in each game. With many agents, the per-game arrays have a row for each."""
+    """What happened in each game (episode). With many agents, the first four are [agent, game].
+
+    Attributes:
+        lengths: The number of steps.
+        rewards: The total reward.
+        ended: False where time ran out.
+        first_actions: The first action. In a repeated choice, it is the option taken.
+        visits: Decisions by [state, action], summed over games and agents.
+    """
 
     lengths: NDArray[np.int32]
     rewards: NDArray[np.float64]
-    """Each game's total."""
     ended: NDArray[np.bool_]
-    """False where time ran out."""
     first_actions: NDArray[np.int32]
-    """In a repeated choice, the option taken."""
     visits: NDArray[np.int64]
-    """Decisions by state and action, summed over games and agents."""
 
     @classmethod
     def blank(cls, task: TabularTask, *shape: int) -> "Games":
+        """Zeros for so many games of `task`, in the given `shape`."""
+        require(math.prod(shape) <= MOST_GAMES, f"One call plays at most {MOST_GAMES:,} games.")
         return cls(
             np.zeros(shape, np.int32),
             np.zeros(shape),
@@ -74,9 +97,12 @@ class Games:
         return tuple(array.reshape(-1) for array in arrays)
 
 
-def _require(condition: Any, message: str) -> None:
-    if not np.all(condition):
-        raise InputError(message)
+def as_numbers(values: Any) -> NDArray[np.float64]:
+    """A float copy, which is empty if `values` are ragged or are not numbers."""
+    try:
+        return np.array(values, dtype=float, order="C")
+    except (TypeError, ValueError, OverflowError):
+        return np.empty(0)
 
 
 def _is_index(values: NDArray[Any]) -> Any:
@@ -92,40 +118,48 @@ def _cumulative_by_pair(probability: NDArray[Any], offsets: NDArray[Any]) -> NDA
 
 
 def _start_chances(start: int | ArrayLike, states: int) -> NDArray[np.float64]:
-    if isinstance(start, int | np.integer):
-        _require(0 <= start < states, f"The start state {start} is not in 0 to {states - 1}.")
+    if is_number(start):
+        state: Any = start
+        known = state in range(states)
+        require(known, f"The start state {shown(start)} is not in 0 to {states - 1}.")
         return (np.arange(states) == start).astype(float)
-    chances = np.asarray(start, dtype=float)
+    chances = as_numbers(start)
     valid = chances.shape == (states,) and chances.min() >= 0 and abs(chances.sum() - 1) < 1e-6
-    _require(valid, f"`start` must be a state, or {states} probabilities that sum to 1.")
+    require(valid, f"`start` must be a state, or {states} probabilities that sum to 1.")
     return chances / chances.sum()
 
 
 def tabular_task(
     transitions: ArrayLike, *, start: int | ArrayLike = 0, max_steps: int, timeout_reward: float = 0
 ) -> TabularTask:
-    """A task from rows of (state, action, probability, next state, reward, ends the game).
+    """A task from a table of its transitions.
 
-    States and actions count from 0, and each state offers every action. `start` is a state or a
-    probability for each. A state that is only ever entered as a game ends needs no rows.
+    Args:
+        transitions: Rows of (state, action, probability, next state, reward, ends the game).
+            States and actions count from 0, and each state offers every action. A state that is
+            only ever entered as a game ends needs no rows.
+        start: The state in which a game begins, or a probability for each state.
+        max_steps: The step limit of a game.
+        timeout_reward: Added to the last step of a game that reaches the limit without ending.
+
+    Returns:
+        The task, for any learner and for the exact solver.
     """
-    try:
-        rows = np.asarray(transitions, dtype=float)
-    except (TypeError, ValueError):
-        rows = np.empty(0)
-    _require(
+    rows = as_numbers(transitions)
+    require(
         rows.ndim == 2 and rows.shape[1] == 6 and rows[:, 2].any(),
         "Give transitions as rows of six numbers: "
         "state, action, probability, next state, reward, ends.",
     )
-    _require(_is_index(rows[:, [0, 1, 3]]), "States and actions must be whole numbers from 0.")
-    _require(rows[:, 2] >= 0, "Probabilities must be 0 or more.")
-    rewards = np.append(rows[:, 4], timeout_reward)
-    _require(abs(rewards) <= LARGEST_OUTCOME, f"Rewards must be within ±{LARGEST_OUTCOME:g}.")
-    _require(1 <= max_steps <= MOST_STEPS, f"`max_steps` must be 1 to {MOST_STEPS:,}.")
+    require(_is_index(rows[:, [0, 1, 3]]), "States and actions must be whole numbers from 0.")
+    require(rows[:, 2] >= 0, "Probabilities must be 0 or more.")
+    require(abs(rows[:, 4]) <= LARGEST_OUTCOME, f"Rewards must be within ±{LARGEST_OUTCOME:g}.")
+    require(np.isin(rows[:, 5], (0, 1)), "The sixth number of a row, `ends`, must be 0 or 1.")
+    max_steps = whole_number("max_steps", max_steps, 1, MOST_STEPS)
+    number_within("timeout_reward", timeout_reward, -LARGEST_OUTCOME, LARGEST_OUTCOME)
 
     states, actions = int(rows[:, [0, 3]].max()) + 1, int(rows[:, 1].max()) + 1
-    _require(states * actions <= 10**7, "The limit is 10 million pairs of state and action.")
+    require(states * actions <= 10**7, "The limit is 10 million pairs of state and action.")
     chances = _start_chances(start, states)
     rows = rows[rows[:, 2] > 0]
     in_play = np.concatenate([rows[:, 0], rows[rows[:, 5] == 0, 3], np.flatnonzero(chances)])
@@ -161,46 +195,52 @@ def tabular_task(
 
 
 def repeated_choice(options: Sequence[Iterable[tuple[float, float]]]) -> TabularTask:
-    """One choice a game. Each option is a list of (probability, payoff)."""
-    rows = [
-        (0, option, probability, 0, payoff, True)
-        for option, results in enumerate(options)
-        for probability, payoff in results
-    ]
+    """A bandit task: each game is one choice among gambles.
+
+    Args:
+        options: For each option, a list of (probability, payoff).
+
+    Returns:
+        A task of one state, whose actions are the options in their order.
+    """
+    example = "such as [[(1, 3)], [(0.8, 4), (0.2, 0)]]"
+    listed = list(options) if isinstance(options, Iterable) else []
+    require(len(listed), f"`options` must hold a list of (probability, payoff) each, {example}.")
+    rows = []
+    for option, results in enumerate(listed):
+        name = f"`options[{option}]`"
+        gamble = as_numbers(list(results) if isinstance(results, Iterable) else None)
+        require(
+            gamble.ndim == 2 and gamble.shape[1] == 2,
+            f"{name} must be a list of one or more (probability, payoff), such as [(1, 3)].",
+        )
+        total = gamble[:, 0].sum()
+        require(gamble[:, 0] >= 0, f"The probabilities of {name} must be 0 or more.")
+        require(
+            abs(total - 1) <= 1e-6,
+            f"The probabilities of {name} sum to {total:g}. Make them sum to 1.",
+        )
+        require(
+            abs(gamble[:, 1]) <= LARGEST_OUTCOME,
+            f"The payoffs of {name} must be numbers within ±{LARGEST_OUTCOME:g}.",
+        )
+        rows += [(0, option, chance, 0, payoff, True) for chance, payoff in gamble]
     return tabular_task(rows, max_steps=1)
 
 
-def from_gymnasium(environment: Any, max_steps: int | None = None) -> TabularTask:
-    """The task of an environment with a transition table `P`, such as FrozenLake or Taxi.
-
-    `max_steps` defaults to the environment's time limit.
-    """
-    core = environment.unwrapped
-    _require(
-        hasattr(core, "P") and hasattr(core, "initial_state_distrib"),
-        f"{type(core).__name__} has no transition table (`P` and `initial_state_distrib`). "
-        "Step an `Agent` through it instead.",
+def require_task(task: Any) -> None:
+    require(
+        isinstance(task, TabularTask),
+        f"`task` must come from tabular_task, repeated_choice or from_gymnasium, "
+        f"but is {shown(task)}.",
     )
-    _require(
-        not getattr(core, "fickle_passenger", False),
-        "Taxi's table leaves out its fickle passenger. Step an `Agent` through it instead.",
-    )
-    if max_steps is None:
-        max_steps = getattr(environment.spec, "max_episode_steps", None)
-    if max_steps is None:
-        raise InputError(f"{type(core).__name__} has no time limit. Give `max_steps`.")
-    rows = [
-        (state, action, *result)
-        for state, by_action in core.P.items()
-        for action, results in by_action.items()
-        for result in results
-    ]
-    return tabular_task(rows, start=core.initial_state_distrib, max_steps=max_steps)
+    whole_number("max_steps", task.max_steps, 1, MOST_STEPS)  # `_replace` checks nothing
 
 
 def require_shape(task: TabularTask, shape: tuple[int, ...]) -> None:
-    """Compiled code does not check its indices, so a learner or policy must fit its task."""
-    _require(
+    """Compiled code does not check its indices, so a learner must fit its task."""
+    require_task(task)
+    require(
         shape == (task.states, task.actions),
         f"The task has {task.states} states and {task.actions} actions, not {shape}.",
     )

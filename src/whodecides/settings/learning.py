@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 from whodecides.settings.base import NoneFromText, Number, Probability, Settings, Whole
 
 POLICY_DRAWS = 10_000
+MOST_DRAWS = 10**9
 LARGEST_OUTCOME = 1e15
 Outcome = Annotated[Number, Field(ge=-LARGEST_OUTCOME, le=LARGEST_OUTCOME)]
 Engine = Literal["fast", "pyibl"]

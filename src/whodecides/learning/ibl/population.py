@@ -8,11 +8,11 @@ from itertools import pairwise
 import numpy as np
 
 from whodecides.cores import usable_cores
-from whodecides.errors import InputError
+from whodecides.learning.checks import checked_settings, whole_number
 from whodecides.learning.ibl.learner import agents_key, play_in_pieces
 from whodecides.learning.ibl.memory import new_memory, with_room
 from whodecides.learning.ibl.playing import new_plan
-from whodecides.learning.task import Games, TabularTask
+from whodecides.learning.task import Games, TabularTask, require_task
 from whodecides.progress import progress
 from whodecides.settings.learning import IBLSettings
 
@@ -27,15 +27,29 @@ def train_many(
     threads: int | None = None,
     show_progress: bool = True,
 ) -> Games:
-    """Train independent agents, by default on every core. The result has a row for each.
+    """Train independent IBL agents, as the simulated participants of a study.
 
     Row i is what `IBLLearner(task, settings, seed, number=i)` does, whatever the threads. Memories
     are not kept, so train that learner to look inside it.
+
+    Args:
+        task: The task that each agent learns.
+        agents: The number of agents.
+        games: The number of games (episodes, or trials of a repeated choice) for each.
+        settings: Decay, noise and the rest. None gives the delegation paper's.
+        seed: Fixes all randomness.
+        threads: How many to use. None takes every core.
+        show_progress: Whether to show a progress bar.
+
+    Returns:
+        The games, in arrays of [agent, game].
     """
-    if min(agents, games, 1 if threads is None else threads) < 1:
-        raise InputError("`agents`, `games` and `threads` must be 1 or more.")
-    chosen, options = settings or IBLSettings(), task.states * task.actions
-    workers = min(agents, threads or usable_cores())
+    require_task(task)
+    agents, games = whole_number("agents", agents, 1), whole_number("games", games, 1)
+    chosen, options = checked_settings(IBLSettings, settings), task.states * task.actions
+    workers = min(
+        agents, usable_cores() if threads is None else whole_number("threads", threads, 1)
+    )
     shares = list(pairwise(agents * worker // workers * games for worker in range(workers + 1)))
     log, lock, stop = Games.blank(task, agents, games), threading.Lock(), threading.Event()
 

@@ -13,11 +13,12 @@ import pyibl
 from numpy.typing import NDArray
 
 from whodecides.errors import InputError
+from whodecides.learning.checks import whole_number
 from whodecides.learning.runner import Game, Runner
 from whodecides.learning.solver import greedy
 from whodecides.learning.task import Games, TabularTask, require_shape
 from whodecides.progress import Advance, unwatched
-from whodecides.settings.learning import POLICY_DRAWS, IBLSettings, pyibl_objection
+from whodecides.settings.learning import MOST_DRAWS, POLICY_DRAWS, IBLSettings, pyibl_objection
 from whodecides.streams import stream
 
 _WORTHLESS = -1e30
@@ -74,6 +75,7 @@ class PyIBLLearner:
 
     def _play(self, agent: Any, runner: Runner, games: int, advance: Advance) -> Games:
         require_shape(runner.task, self.shape)
+        games = whole_number("games", games)
         log, learns = Games.blank(runner.task, games), agent is self.agent
         at_once = learns and self.settings.feedback == "immediate"
 
@@ -99,6 +101,7 @@ class PyIBLLearner:
         return self._play(copy.deepcopy(self.agent), runner, games, unwatched)
 
     def policy(self, draws: int = POLICY_DRAWS) -> NDArray[np.float64]:
+        draws = whole_number("draws", draws, 1, MOST_DRAWS)
         agent, rng = copy.deepcopy(self.agent), copy.deepcopy(self.rng)
         agent.advance()
         counts, options = np.zeros(self.shape), np.arange(np.prod(self.shape)).reshape(self.shape)

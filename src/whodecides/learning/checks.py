@@ -1,0 +1,59 @@
+"""Checks of arguments. Compiled code trusts what it is given, so nothing may reach it unchecked."""
+
+import math
+from numbers import Real
+from typing import Any, TypeVar
+
+import numpy as np
+
+from whodecides.errors import InputError
+from whodecides.settings.base import Settings
+
+AnySettings = TypeVar("AnySettings", bound=Settings)
+LARGEST_WHOLE = 2**62
+
+
+def require(condition: Any, message: str) -> None:
+    if not np.all(condition):
+        raise InputError(message)
+
+
+def shown(value: Any) -> str:
+    """A user's value, short enough for a message."""
+    text = repr(value.item() if isinstance(value, np.generic) else value)
+    return text if len(text) <= 40 else f"a {type(value).__name__}"
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool) and abs(value) < math.inf
+
+
+def whole_number(name: str, value: Any, least: int = 0, most: int = LARGEST_WHOLE) -> int:
+    """`value` as an int. A float such as 1e4 is whole too."""
+    if is_number(value) and value == int(value) and least <= value <= most:
+        return int(value)
+    span = f", {least} or more" if most == LARGEST_WHOLE else f" from {least} to {most:,}"
+    raise InputError(f"`{name}` must be a whole number{span}, not {shown(value)}.")
+
+
+def number_within(name: str, value: Any, least: float, most: float) -> float:
+    if is_number(value) and least <= value <= most:
+        return float(value)
+    raise InputError(f"`{name}` must be a number from {least:g} to {most:g}, not {shown(value)}.")
+
+
+def checked_seed(seed: Any) -> int:
+    if is_number(seed) and seed == int(seed):
+        return int(seed)
+    raise InputError(f"`seed` must be a whole number, not {shown(seed)}.")
+
+
+def checked_settings(kind: type[AnySettings], settings: Any) -> AnySettings:
+    """`settings`, or the defaults for None."""
+    if settings is None:
+        return kind()
+    if not isinstance(settings, kind):
+        raise InputError(
+            f"`settings` must be made with {kind.__name__}(...), but is {shown(settings)}."
+        )
+    return settings
