@@ -1,7 +1,7 @@
 """Checks of arguments. Compiled code trusts what it is given, so nothing may reach it unchecked."""
 
 import math
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any, TypeVar
 
 import numpy as np
@@ -25,7 +25,8 @@ def shown(value: Any) -> str:
 
 
 def is_number(value: Any) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool) and abs(value) < math.inf
+    finite = isinstance(value, Integral) or (isinstance(value, Real) and math.isfinite(value))
+    return finite and not isinstance(value, bool)
 
 
 def whole_number(name: str, value: Any, least: int = 0, most: int = LARGEST_WHOLE) -> int:
