@@ -13,16 +13,10 @@ from typing import Any, TypeVar, cast
 
 import numba
 from llvmlite.binding import get_host_cpu_name
-from numba.core.caching import IndexDataCacheFile
-from platformdirs import user_cache_path
 
-from whodecides.fingerprint import fingerprint
+from whodecides.fingerprint import cache_root, fingerprint
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-
-
-def cache_root() -> Path:
-    return Path(os.environ.get("WHODECIDES_CACHE") or user_cache_path("whodecides"))
 
 
 @cache
@@ -38,22 +32,29 @@ def _cache_folder(source: Path) -> Path | None:
     return folder if os.access(folder, os.W_OK) else None
 
 
-class _FilePerSignature(IndexDataCacheFile):
+class _FilePerSignature:
     """numba numbers its files through an index, which two jobs can update at cross purposes.
 
     A file named by its signature needs no index: jobs that race write the same thing.
     """
 
+    def __init__(self, numbas: Any) -> None:
+        self._numbas, self._prefix = numbas, numbas._index_name
+        self._save, self._load = numbas._save_data, numbas._load_data
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._numbas, name)
+
     def _name(self, key: Any) -> str:
-        return f"{self._index_name}.{hashlib.sha256(repr(key).encode()).hexdigest()[:16]}.nbc"
+        return f"{self._prefix}.{hashlib.sha256(repr(key).encode()).hexdigest()[:16]}.nbc"
 
     def save(self, key: Any, data: Any) -> None:
-        with suppress(OSError):  # a full disk only costs compiling again
-            self._save_data(self._name(key), data)
+        with suppress(OSError, TypeError):  # a full disk only costs compiling again
+            self._save(self._name(key), data)
 
     def load(self, key: Any) -> Any:
-        with suppress(OSError, EOFError, UnpicklingError):
-            return self._load_data(self._name(key))
+        with suppress(OSError, EOFError, UnpicklingError, TypeError):
+            return self._load(self._name(key))
 
 
 def _compile(function: Function, **options: Any) -> Function:
@@ -65,8 +66,8 @@ def _compile(function: Function, **options: Any) -> Function:
         compiled: Any = jit(function)
     finally:
         config.CACHE_DIR = users_folder
-    if folder and not config.DISABLE_JIT:
-        compiled._cache._cache_file.__class__ = _FilePerSignature
+    with suppress(AttributeError):  # these names are private: without them, numba's cache serves
+        compiled._cache._cache_file = _FilePerSignature(compiled._cache._cache_file)
     return cast(Function, compiled)
 
 

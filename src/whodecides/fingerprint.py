@@ -1,51 +1,89 @@
-"""A digest of a source file and of all the library code that it imports.
+"""A digest of a source file's code, and of all the library code that it imports.
 
 Neither Snakemake nor numba's cache notices an edit in an imported module. Both are given this.
+Comments, docstrings and layout do not count.
 """
 
 import ast
 import hashlib
-import re
+import os
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+from platformdirs import user_cache_path
+
+from whodecides.files import write_text
+
 _SOURCE_ROOT = Path(__file__).parent.parent
-# Parsing whole files would take a tenth of a short job.
-_IMPORT = re.compile(rb"^ *((?:from|import) whodecides[^(\n]*(?:\([^)]*\))?)", re.MULTILINE)
 
 
-def _module_file(module: str) -> Path | None:
-    stem = _SOURCE_ROOT.joinpath(*module.split("."))
-    return next((f for f in (stem.with_suffix(".py"), stem / "__init__.py") if f.is_file()), None)
+def cache_root() -> Path:
+    return Path(os.environ.get("WHODECIDES_CACHE") or user_cache_path("whodecides"))
+
+
+def _sha256(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+class _WithoutDocstrings(ast.NodeTransformer):
+    def visit_Expr(self, node: ast.Expr) -> ast.Expr | None:
+        return None if isinstance(node.value, ast.Constant) else node
+
+
+def _parsed(source: bytes) -> list[str]:
+    tree, imported = ast.parse(source), []
+    for node in ast.walk(tree):
+        if isinstance(node, ast.ImportFrom):
+            imported += [f"{node.module}.{each.name}" for each in node.names]
+        elif isinstance(node, ast.Import):
+            imported += [each.name for each in node.names]
+    code = _sha256(ast.dump(_WithoutDocstrings().visit(tree)).encode())
+    return [code, *(name for name in imported if name.startswith("whodecides."))]
 
 
 @cache
-def _imported_files(file: Path) -> frozenset[Path]:
-    found: list[Path | None] = []
-    for node in ast.parse(b"\n".join(_IMPORT.findall(file.read_bytes()))).body:
-        if isinstance(node, ast.ImportFrom):
-            module = str(node.module)
-            found += [
-                _module_file(f"{module}.{n.name}") or _module_file(module) for n in node.names
-            ]
-        elif isinstance(node, ast.Import):
-            found += [_module_file(n.name) for n in node.names if n.name.startswith("whodecides")]
-    return frozenset(path for path in found if path)
+def _summary(file: Path) -> list[str]:
+    """The digest of its code, then all that it imports from us. Parsing is slow, so it is kept."""
+    source = file.read_bytes()
+    if file.suffix != ".py":
+        return [_sha256(source)]
+    kept = cache_root() / "fingerprints" / _sha256(source)
+    with suppress(OSError, ValueError):
+        *summary, checksum = kept.read_text("utf-8").split()
+        if checksum == _sha256(" ".join(summary).encode()):
+            return summary
+    summary = _parsed(source)
+    with suppress(OSError):
+        write_text(kept, " ".join([*summary, _sha256(" ".join(summary).encode())]))
+    return summary
+
+
+@cache
+def _file_defining(name: str) -> Path | None:
+    """The module of that name, or else the one that holds it."""
+    stem = _SOURCE_ROOT.joinpath(*name.split("."))
+    places = (file for s in (stem, stem.parent) for file in (Path(f"{s}.py"), s / "__init__.py"))
+    return next((file for file in places if _is_spelt_so(file)), None)
+
+
+def _is_spelt_so(file: Path) -> bool:
+    """On Windows and macOS, the class `Grid` would otherwise pass for grid.py."""
+    return file.is_file() and file.name in (each.name for each in file.parent.iterdir())
 
 
 def dependencies(file: Path) -> set[Path]:
     """The file, and every library module that it imports, directly or not."""
     seen, waiting = {file}, [file]
     while waiting:
-        new = _imported_files(waiting.pop()) - seen
+        new = {found for name in _summary(waiting.pop())[1:] if (found := _file_defining(name))}
+        waiting += new - seen
         seen |= new
-        waiting += new
     return seen
 
 
 @cache
 def fingerprint(*files: Path) -> str:
     """Depends on contents alone, so moving or reinstalling the package reruns nothing."""
-    used = set().union(*(dependencies(f) if f.suffix == ".py" else {f} for f in files))
-    digests = sorted(hashlib.sha256(file.read_bytes()).digest() for file in used)
-    return hashlib.sha256(b"".join(digests)).hexdigest()[:16]
+    used = set().union(*map(dependencies, files))
+    return _sha256("".join(sorted(_summary(file)[0] for file in used)).encode())[:16]

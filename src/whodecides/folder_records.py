@@ -65,7 +65,7 @@ def _from_format_1(folder: Path, claimed: list[str]) -> Record:
     record = Record(commands=[c for name, c in _COMMAND_OF_NAME.items() if name in claimed])
     for name in (file for each in claimed for file in files_under(folder, _inside(each))):
         if (side_file := checksums.record_of(folder / name)).is_file():
-            record.files[name] = [side_file.read_text("ascii", "replace")]
+            record.files[name] = [side_file.read_text("ascii", "replace").partition("\n")[0]]
             record.files[side_file.relative_to(folder).as_posix()] = [checksums.digest(side_file)]
         elif _was_written_in_format_1(folder, name):
             record.unverified.append(name)

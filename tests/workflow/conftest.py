@@ -21,7 +21,8 @@ def new_project(tmp_path_factory):
 @pytest.fixture(scope="session")
 def built(new_project, whodecides):
     folder = new_project()
-    whodecides(folder, "run", "--cores", 2)
+    output = whodecides(folder, "run", "--cores", 2).output
+    (folder.parent / "output.txt").write_text(output, "utf-8")
     return folder
 
 

@@ -1,5 +1,6 @@
 """The whole workflow at a tiny size: what it builds, what it reruns and what it survives."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -8,6 +9,8 @@ import sys
 import pandas as pd
 import pytest
 from interruptions import SIGNALS, interrupt
+
+from whodecides.checksums import digest
 
 LENGTHS = "results/delegation/lengths.csv"
 PEOPLE = "results/advice/trials/difficulty.csv"
@@ -61,14 +64,51 @@ def test_a_changed_setting_reruns_what_depends_on_it(built, planned):
     assert {"simulate_people", "train_managers", "write_report"} <= set(jobs)
 
 
-def test_a_changed_module_reruns_what_depends_on_it(built, planned, root, tmp_path):
+def test_changed_code_reruns_what_depends_on_it_and_a_comment_nothing(
+    built, planned, root, tmp_path
+):
     shutil.copy(root / "Snakefile", tmp_path)
-    for folder in ("src", "workflow", "resources"):
+    for folder in ("src", "workflow", "resources", "profiles"):
         shutil.copytree(root / folder, tmp_path / folder)
+    for file in [*tmp_path.glob("workflow/scripts/*.py"), *tmp_path.glob("src/*/[ad]*/**/*.py")]:
+        text = file.read_text("utf-8").replace('"""', '"""Edited. ', 1)
+        file.write_text(f"# A comment.\n{text}", "utf-8")
     with (tmp_path / "src/whodecides/delegation/teams.py").open("a") as module:
         module.write("EDITED = True\n")
     jobs = planned(built, LENGTHS, PEOPLE, env={"PYTHONPATH": str(tmp_path / "src")})
     assert jobs == {"train_managers": 2, "collect_managers": 1}
+
+
+def test_a_run_shows_progress_and_ends_with_its_verdicts(built):
+    shown = (built.parent / "output.txt").read_text("utf-8")
+    assert len(shown.splitlines()) < 120
+    assert shown.index("(100%) done") < shown.index("not testable") < shown.index("The report is")
+    assert "jobid" in next((built / ".snakemake/log").iterdir()).read_text("utf-8")
+
+
+@pytest.mark.slow
+def test_results_follow_the_content_of_a_users_file(copy, whodecides):
+    def run(target, tables="['ai{1}.csv']"):
+        advisers = f"advice_advisers: {{pixel_noise: [], tables: {tables}}}"
+        (copy / "mine.yaml").write_text(advisers)
+        whodecides(copy, "run", target, "-c2", "--configfile", "mine.yaml")
+        return (copy / "results/report.html").read_text("utf-8")
+
+    def supply(advice):
+        rows = "".join(f"{item},a,{advice}\n" for item in range(40))
+        (copy / "ai{1}.csv").write_text(f"item,truth,advice\n{rows}")
+        os.utime(copy / "ai{1}.csv", (1e9, 1e9))
+        return digest(copy / "ai{1}.csv")
+
+    first = supply("a")
+    page = run("advice_advisers")
+    assert first in page and "is right on 100 %" in page and "Fuchs" in page
+    second = supply("b")
+    assert "is out of date: ai{1}.csv has changed" in run("papers")
+    page = run("advice_advisers")
+    assert second in page and "is right on 0 %" in page and "out of date" not in page
+    run("advice_advisers", tables=[])
+    assert [file.name for file in copy.glob("results/advice/advisers/[!.]*")] == ["coin.csv"]
 
 
 def test_tables_depend_on_neither_cores_nor_targets_nor_size(built, new_project, whodecides):
@@ -106,7 +146,7 @@ def test_interrupted_at_random_moments_it_ends_with_the_same_tables(
 ):
     folder, finished = new_project(), {}
     ending = ["run"] if launcher == "whodecides" else ["--snakefile", root / "Snakefile"]
-    command = [sys.executable, "-m", launcher, *ending, LENGTHS, PEOPLE, "--cores", "2"]
+    command = [sys.executable, "-m", launcher, *ending, LENGTHS, PEOPLE, "--cores", "2", "-p"]
     for signal_name in SIGNALS:
         log = interrupt(
             folder, command, signal_name, seed=launcher, after="Finished jobid", within=0.5

@@ -117,7 +117,7 @@ def test_everything_builds_and_joins_the_report(new_project, whodecides, root):
     whodecides(folder, *arguments)
     page = (folder / "results/report.html").read_text()
     assert (
-        page.count("<section") == len(list((folder / "results/sections").glob("[!.]*"))) + 2 == 12
+        page.count("<section") == len(list((folder / "results/sections").glob("[!.]*"))) + 3 == 13
     )
     assert "was built with other settings" not in page
     manual = (root / "docs/outputs.md").read_text("utf-8")

@@ -1,8 +1,3 @@
-from whodecides.jobs.advice_rules import AdviceJobs
-
-ADVICE = AdviceJobs(CONFIG.advice)
-
-
 rule advice:
     """The advice paper: its figures, its claims and its section of the report."""
     input:
@@ -52,14 +47,10 @@ rule generate_stimuli:
         "results/advice/stimuli.csv",
     log:
         "results/logs/generate_stimuli.log",
-    conda:
-        conda_environment(workflow)
-    threads: 1
     resources:
         mem_mb=memory(150 + 100 * ADVICE.millions),
         runtime=minutes(2 + 4 * ADVICE.millions),
     params:
-        code=code_of("generate_stimuli"),
         seed=CONFIG.seed,
         advice=ADVICE.only("participants", "trials", "max_coherence"),
     script:
@@ -70,21 +61,18 @@ if CONFIG.advice.replay:
 
     rule replay_people:
         input:
-            people=ADVICE.people,
+            people=ADVICE.people.inputs,
         output:
             "results/advice/trials/{model}.csv",
         log:
             "results/logs/replay_people/{model}.log",
         wildcard_constraints:
             model="|".join(ADVICE.simulations),
-        conda:
-            conda_environment(workflow)
-        threads: 1
         resources:
             mem_mb=memory(300 + 500 * ADVICE.millions + ADVICE.sampling_mb),
             runtime=minutes(5 + 200 * ADVICE.millions + ADVICE.sampling_seconds),
         params:
-            code=code_of("replay_people"),
+            files=ADVICE.people.digests,
             seed=CONFIG.seed,
             advice=ADVICE.simulation_settings,
         script:
@@ -101,14 +89,10 @@ else:
             "results/logs/simulate_people/{model}.log",
         wildcard_constraints:
             model="|".join(ADVICE.simulations),
-        conda:
-            conda_environment(workflow)
-        threads: 1
         resources:
             mem_mb=memory(300 + 250 * ADVICE.millions + ADVICE.sampling_mb),
             runtime=minutes(5 + 15 * ADVICE.millions + ADVICE.sampling_seconds),
         params:
-            code=code_of("simulate_people"),
             seed=CONFIG.seed,
             advice=ADVICE.simulation_settings,
         script:
@@ -117,23 +101,13 @@ else:
 
 rule plot_advice_task:
     output:
-        png=report(
-            "results/advice/figures/fig1.png",
-            caption="../report/advice_fig1.rst",
-            category="Advice",
-        ),
-        pdf="results/advice/figures/fig1.pdf",
-        csv="results/advice/figures/fig1.csv",
+        **figure("results/advice/figures/fig1", "advice_fig1", "Advice"),
     log:
         "results/logs/plot_advice_task.log",
-    conda:
-        conda_environment(workflow)
-    threads: 1
     resources:
         mem_mb=memory(300 + 8 * ADVICE.dots_mb),
         runtime=minutes(4),
     params:
-        code=code_of("plot_advice_task"),
         seed=CONFIG.seed,
         advice=ADVICE.only("max_coherence", "kinematogram"),
     script:
@@ -149,14 +123,10 @@ rule animate_dots:
         ),
     log:
         "results/logs/animate_dots.log",
-    conda:
-        conda_environment(workflow)
-    threads: 1
     resources:
         mem_mb=memory(300 + 8 * ADVICE.dots_mb),
         runtime=minutes(4),
     params:
-        code=code_of("animate_dots"),
         seed=CONFIG.seed,
         advice=ADVICE.only("max_coherence", "kinematogram"),
     script:
@@ -167,23 +137,13 @@ rule plot_advice_beliefs:
     input:
         ADVICE.tables("basic"),
     output:
-        png=report(
-            "results/advice/figures/fig2.png",
-            caption="../report/advice_fig2.rst",
-            category="Advice",
-        ),
-        pdf="results/advice/figures/fig2.pdf",
-        csv="results/advice/figures/fig2.csv",
+        **figure("results/advice/figures/fig2", "advice_fig2", "Advice"),
     log:
         "results/logs/plot_advice_beliefs.log",
-    conda:
-        conda_environment(workflow)
-    threads: 1
     resources:
         mem_mb=memory(300 + 250 * ADVICE.millions),
         runtime=minutes(4 + 5 * ADVICE.millions),
     params:
-        code=code_of("plot_advice_beliefs"),
         advice=ADVICE.basic_beliefs,
     script:
         "../scripts/plot_advice_beliefs.py"
@@ -191,26 +151,17 @@ rule plot_advice_beliefs:
 
 rule plot_advice_rasters:
     input:
-        people=ADVICE.people,
+        people=ADVICE.people.inputs,
         tables=ADVICE.tables(),
     output:
-        png=report(
-            "results/advice/figures/fig3.png",
-            caption="../report/advice_fig3.rst",
-            category="Advice",
-        ),
-        pdf="results/advice/figures/fig3.pdf",
-        csv="results/advice/figures/fig3.csv",
+        **figure("results/advice/figures/fig3", "advice_fig3", "Advice"),
     log:
         "results/logs/plot_advice_rasters.log",
-    conda:
-        conda_environment(workflow)
-    threads: 1
     resources:
         mem_mb=memory(300 + 250 * ADVICE.millions),
         runtime=minutes(4 + 5 * ADVICE.millions),
     params:
-        code=code_of("plot_advice_rasters"),
+        files=ADVICE.people.digests,
         published=not CONFIG.advice.empirical,
     script:
         "../scripts/plot_advice_rasters.py"
@@ -218,26 +169,17 @@ rule plot_advice_rasters:
 
 rule plot_advice_rates:
     input:
-        people=ADVICE.people,
+        people=ADVICE.people.inputs,
         tables=ADVICE.tables(),
     output:
-        png=report(
-            "results/advice/figures/fig4.png",
-            caption="../report/advice_fig4.rst",
-            category="Advice",
-        ),
-        pdf="results/advice/figures/fig4.pdf",
-        csv="results/advice/figures/fig4.csv",
+        **figure("results/advice/figures/fig4", "advice_fig4", "Advice"),
     log:
         "results/logs/plot_advice_rates.log",
-    conda:
-        conda_environment(workflow)
-    threads: 1
     resources:
         mem_mb=memory(300 + 250 * ADVICE.millions),
         runtime=minutes(4 + 5 * ADVICE.millions),
     params:
-        code=code_of("plot_advice_rates"),
+        files=ADVICE.people.digests,
         published=not CONFIG.advice.empirical,
     script:
         "../scripts/plot_advice_rates.py"
@@ -245,23 +187,13 @@ rule plot_advice_rates:
 
 rule plot_advice_observer:
     output:
-        png=report(
-            "results/advice/figures/fig5.png",
-            caption="../report/advice_fig5.rst",
-            category="Advice",
-        ),
-        pdf="results/advice/figures/fig5.pdf",
-        csv="results/advice/figures/fig5.csv",
+        **figure("results/advice/figures/fig5", "advice_fig5", "Advice"),
     log:
         "results/logs/plot_advice_observer.log",
-    conda:
-        conda_environment(workflow)
-    threads: 1
     resources:
         mem_mb=memory(300),
         runtime=minutes(4),
     params:
-        code=code_of("plot_advice_observer"),
         advice=ADVICE.only(
             "max_coherence", "perceptual_noise", "medium_confidence", "high_confidence"
         ),
@@ -271,26 +203,17 @@ rule plot_advice_observer:
 
 rule plot_advice_confidence:
     input:
-        people=ADVICE.people,
+        people=ADVICE.people.inputs,
         tables=ADVICE.tables("difficulty"),
     output:
-        png=report(
-            "results/advice/figures/fig6.png",
-            caption="../report/advice_fig6.rst",
-            category="Advice",
-        ),
-        pdf="results/advice/figures/fig6.pdf",
-        csv="results/advice/figures/fig6.csv",
+        **figure("results/advice/figures/fig6", "advice_fig6", "Advice"),
     log:
         "results/logs/plot_advice_confidence.log",
-    conda:
-        conda_environment(workflow)
-    threads: 1
     resources:
         mem_mb=memory(300 + 250 * ADVICE.millions),
         runtime=minutes(4 + 5 * ADVICE.millions),
     params:
-        code=code_of("plot_advice_confidence"),
+        files=ADVICE.people.digests,
         published=not CONFIG.advice.empirical,
     script:
         "../scripts/plot_advice_confidence.py"
@@ -303,14 +226,10 @@ rule judge_advice_claims:
         "results/advice/claims.csv",
     log:
         "results/logs/judge_advice_claims.log",
-    conda:
-        conda_environment(workflow)
-    threads: 1
     resources:
         mem_mb=memory(300 + 250 * ADVICE.millions),
         runtime=minutes(5 + 10 * ADVICE.millions),
     params:
-        code=code_of("judge_advice_claims"),
         seed=CONFIG.seed,
         advice=ADVICE.only("perceptual_noise", "replay"),
     script:
@@ -319,7 +238,7 @@ rule judge_advice_claims:
 
 rule write_advice_section:
     input:
-        people=ADVICE.people,
+        people=ADVICE.people.inputs,
         tables=ADVICE.tables(),
         claims="results/advice/claims.csv",
         pictures=[
@@ -330,14 +249,11 @@ rule write_advice_section:
         "results/sections/advice.json",
     log:
         "results/logs/write_advice_section.log",
-    conda:
-        conda_environment(workflow)
-    threads: 1
     resources:
         mem_mb=memory(300 + 250 * ADVICE.millions),
         runtime=minutes(4 + 5 * ADVICE.millions),
     params:
-        code=code_of("write_advice_section"),
+        files=ADVICE.people.digests,
         published=not CONFIG.advice.empirical,
         made_with=CONFIG.at("seed", "advice"),
     script:

@@ -3,22 +3,25 @@ from pathlib import Path
 from whodecides.config import Config, load_config
 from whodecides.errors import exit_on_bad_input
 from whodecides.fingerprint import fingerprint
+from whodecides.jobs import console, supervision
+from whodecides.jobs.advice_rules import AdviceJobs, dotted, millions_of_rows
 from whodecides.jobs.delegation import STUDY_PATTERN, DelegationJobs
 from whodecides.jobs.outputs import require_writable
 from whodecides.jobs.rules import (
     FIGURE_KINDS,
     PAGE_TEMPLATE,
     code_of,
+    complete_rules,
     conda_environment,
+    figure,
     figure_files,
-    in_report,
     memory,
     minutes,
     resource_file,
 )
-from whodecides.jobs.supervision import note_a_cluster, quote_python_for_the_shell, supervise
+from whodecides.jobs.sections import ReportJob
 
-quote_python_for_the_shell()
+supervision.quote_python_for_the_shell()
 
 # Used as a module, it takes its settings from `config:` alone. The files are the other workflow's.
 STANDS_ALONE = workflow.modifier.is_main_snakefile()
@@ -30,6 +33,9 @@ with exit_on_bad_input():
     CONFIG = load_config(files if STANDS_ALONE else [], config)
 
 if STANDS_ALONE:
-    supervise(workflow)
+    supervision.supervise(workflow)
 
+ADVICE = AdviceJobs(CONFIG.advice)
 GRIDS = DelegationJobs(CONFIG)
+REPORT = ReportJob(workflow)
+in_report = REPORT.asking_for

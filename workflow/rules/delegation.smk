@@ -30,14 +30,10 @@ rule train_navigator:
         grid=r"[1-9]\d*",
         kind="q|ibl|shortest",
         nth="[1-9]",
-    conda:
-        conda_environment(workflow)
-    threads: 1
     resources:
         mem_mb=lambda w, attempt: memory(GRIDS.navigator_mb(w.study))(w, attempt),
         runtime=lambda w, attempt: minutes(GRIDS.navigator_seconds(w.study, w.kind))(w, attempt),
     params:
-        code=code_of("train_navigator"),
         seed=CONFIG.seed,
         settings=lambda w: GRIDS.navigator(w.study, w.kind),
     script:
@@ -55,14 +51,10 @@ rule train_managers:
         study=STUDY_PATTERN,
         grid=r"[1-9]\d*",
         rates=r"[\d._e-]+",
-    conda:
-        conda_environment(workflow)
-    threads: 1
     resources:
         mem_mb=lambda w, attempt: memory(GRIDS.manager_mb(w.study))(w, attempt),
         runtime=lambda w, attempt: minutes(GRIDS.manager_seconds(w.study))(w, attempt),
     params:
-        code=code_of("train_managers"),
         seed=CONFIG.seed,
         engine=CONFIG.engine,
         settings=lambda w: GRIDS.managing(w.study),
@@ -81,14 +73,9 @@ rule collect_managers:
     wildcard_constraints:
         study=STUDY_PATTERN,
     localrule: True
-    conda:
-        conda_environment(workflow)
-    threads: 1
     resources:
         mem_mb=memory(150 + 2 * CONFIG.delegation.grids),
         runtime=minutes(3),
-    params:
-        code=code_of("collect_rows"),
     script:
         "../scripts/collect_rows.py"
 
@@ -101,14 +88,10 @@ rule assess_navigators:
     log:
         "results/logs/delegation/assess_navigators.log",
     localrule: True
-    conda:
-        conda_environment(workflow)
-    threads: 1
     resources:
         mem_mb=memory(250),
         runtime=minutes(3 + CONFIG.delegation.grids / 10),
     params:
-        code=code_of("assess_navigators"),
         agents=len(CONFIG.delegation.team),
         max_steps=CONFIG.delegation.game.max_steps,
     script:
@@ -117,24 +100,14 @@ rule assess_navigators:
 
 rule plot_grid:
     output:
-        png=report(
-            "results/delegation/figures/fig1.png",
-            caption="../report/delegation_fig1.rst",
-            category="Delegation",
-        ),
-        pdf="results/delegation/figures/fig1.pdf",
-        csv="results/delegation/figures/fig1.csv",
+        **figure("results/delegation/figures/fig1", "delegation_fig1", "Delegation"),
     log:
         "results/logs/delegation/plot_grid.log",
     localrule: True
-    conda:
-        conda_environment(workflow)
-    threads: 1
     resources:
         mem_mb=memory(280),
         runtime=minutes(5),
     params:
-        code=code_of("plot_grid"),
         seed=CONFIG.seed,
         grid=CONFIG.delegation.grid.model_dump(),
         level=CONFIG.delegation.levels[len(CONFIG.delegation.levels) // 2],
@@ -147,24 +120,14 @@ rule plot_lengths:
     input:
         "results/delegation/lengths.csv",
     output:
-        png=report(
-            "results/delegation/figures/fig2.png",
-            caption="../report/delegation_fig2.rst",
-            category="Delegation",
-        ),
-        pdf="results/delegation/figures/fig2.pdf",
-        csv="results/delegation/figures/fig2.csv",
+        **figure("results/delegation/figures/fig2", "delegation_fig2", "Delegation"),
     log:
         "results/logs/delegation/plot_lengths.log",
     localrule: True
-    conda:
-        conda_environment(workflow)
-    threads: 1
     resources:
         mem_mb=memory(280),
         runtime=minutes(6),
     params:
-        code=code_of("plot_lengths"),
         team=CONFIG.delegation.team,
     script:
         "../scripts/plot_lengths.py"
@@ -174,24 +137,13 @@ rule plot_preferences:
     input:
         "results/delegation/preferences.csv",
     output:
-        png=report(
-            "results/delegation/figures/fig3.png",
-            caption="../report/delegation_fig3.rst",
-            category="Delegation",
-        ),
-        pdf="results/delegation/figures/fig3.pdf",
-        csv="results/delegation/figures/fig3.csv",
+        **figure("results/delegation/figures/fig3", "delegation_fig3", "Delegation"),
     log:
         "results/logs/delegation/plot_preferences.log",
     localrule: True
-    conda:
-        conda_environment(workflow)
-    threads: 1
     resources:
         mem_mb=memory(280 + CONFIG.delegation.grids),
         runtime=minutes(6),
-    params:
-        code=code_of("plot_preferences"),
     script:
         "../scripts/plot_preferences.py"
 
@@ -205,14 +157,10 @@ rule judge_delegation:
     log:
         "results/logs/delegation/judge_delegation.log",
     localrule: True
-    conda:
-        conda_environment(workflow)
-    threads: 1
     resources:
         mem_mb=memory(150 + CONFIG.delegation.grids),
         runtime=minutes(6),
     params:
-        code=code_of("judge_delegation"),
         seed=CONFIG.seed,
         team=CONFIG.delegation.team,
     script:
@@ -230,14 +178,10 @@ rule summarise_delegation:
     log:
         "results/logs/delegation/summarise_delegation.log",
     localrule: True
-    conda:
-        conda_environment(workflow)
-    threads: 1
     resources:
         mem_mb=memory(200),
         runtime=minutes(3),
     params:
-        code=code_of("summarise_delegation"),
         made_with=CONFIG.at("seed", "engine", "delegation"),
     script:
         "../scripts/summarise_delegation.py"

@@ -1,5 +1,8 @@
+from pathlib import Path
+
 import pandas as pd
 
+from whodecides.checksums import remove_leftovers
 from whodecides.delegation.storage import load_navigator
 from whodecides.delegation.study import assess_navigator
 from whodecides.files import write_table
@@ -12,3 +15,6 @@ with workflow_job() as job:
         for index, file in enumerate(job.input)
     ]
     write_table(job.output[0], pd.DataFrame(rows))
+    grids = {Path(file).name.partition("-")[0] for file in job.input}
+    saved = Path(job.input[0]).parent.glob("*.npz")
+    remove_leftovers(file for file in saved if file.name.partition("-")[0] not in grids)

@@ -10,8 +10,8 @@ from whodecides.trials import read_items
 
 with workflow_job() as job:
     settings, seed, spec = AdviceSettings(**job.params.advice), job.params.seed, job.params.adviser
-    if job.input:
-        adviser = table_adviser(read_items(job.input[0]), shuffle=spec["shuffle"])
+    if job.params.files:
+        adviser = table_adviser(read_items(*job.params.files), shuffle=spec["shuffle"])
     else:
         adviser = motion_energy_adviser(spec["pixel_noise"]) if spec else advise
     with progress("Participants", settings.participants) as advance:

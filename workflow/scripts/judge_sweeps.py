@@ -1,3 +1,6 @@
+from pathlib import Path
+
+from whodecides.checksums import remove_leftovers
 from whodecides.files import read_table, write_table
 from whodecides.jobs.context import workflow_job
 from whodecides.questions.sweeps.variants import (
@@ -16,3 +19,6 @@ with workflow_job() as job:
     write_table(job.output.sweeps, sweep_table(variants, job.params.seed))
     write_table(job.output.omitted, omitted_claims(variants, job.params.seed))
     write_table(job.output.claims, claims_by_variant(variants, job.params.seed))
+    for variant in Path(job.output.sweeps).with_suffix("").glob("*"):
+        if variant.name not in variants:
+            remove_leftovers(sorted(variant.rglob("*"), key=lambda file: -len(file.parts)))

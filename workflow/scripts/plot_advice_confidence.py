@@ -5,6 +5,6 @@ from whodecides.report.advice.tables import read_simulated
 from whodecides.report.style import save_figure
 
 with workflow_job() as job:
-    people = read_people(job.input.people, published=job.params.published)
+    people = read_people(list(job.params.files), published=job.params.published)
     tables = read_simulated(job.input.tables)
     save_figure(job.output.png, *draw_confidence(people, tables["difficulty"]))

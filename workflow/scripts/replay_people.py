@@ -8,7 +8,7 @@ from whodecides.trials import read_trials
 
 with workflow_job() as job:
     settings, seed = AdviceSettings(**job.params.advice), job.params.seed
-    people = read_trials(list(job.input)).table
+    people = read_trials(list(job.params.files)).table
     groups = replayed_groups(people, settings, seed)
     with progress("Participants", people["participant"].nunique()) as advance:
         write_table(

@@ -1,3 +1,6 @@
+from pathlib import Path
+
+from whodecides.checksums import remove_leftovers
 from whodecides.files import write_table
 from whodecides.jobs.context import workflow_job
 from whodecides.questions.advisers.section import (
@@ -16,3 +19,4 @@ with workflow_job() as job:
     save_figure(job.output.png, advisers_figure(comparison), comparison)
     section = advisers_section(comparison, job.output.png, job.params.model, job.params.made_with)
     section.save(job.output.section)
+    remove_leftovers(Path(job.input[0]).parent.glob("*.csv"), job.input)

@@ -1,5 +1,8 @@
+from pathlib import Path
+
 import pandas as pd
 
+from whodecides.checksums import remove_leftovers
 from whodecides.files import read_table
 from whodecides.jobs.context import workflow_job
 from whodecides.questions.optimal.section import aversion_figure, optimal_section
@@ -12,3 +15,4 @@ with workflow_job() as job:
     policies, settings = read_table(job.input.policies), AdviceSettings(**job.params.advice)
     section = optimal_section(policies, aversion, job.output.png, settings, job.params.made_with)
     section.save(job.output.section)
+    remove_leftovers(Path(job.input.maps[0]).parent.glob("*.csv"), job.input)

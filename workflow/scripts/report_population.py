@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from whodecides.checksums import remove_leftovers
 from whodecides.files import read_table, write_table
 from whodecides.jobs.context import workflow_job
 from whodecides.questions.population.checks import (
@@ -37,3 +38,4 @@ with workflow_job() as job:
     population_section(
         table, further, parameters, checks, job.output.png, job.params.made_with
     ).save(job.output.section)
+    remove_leftovers(Path(job.input.bank).parent.glob("chain_*.csv"), job.input)

@@ -1,5 +1,8 @@
+from pathlib import Path
+
 import pandas as pd
 
+from whodecides.checksums import remove_leftovers
 from whodecides.files import read_table, write_table
 from whodecides.jobs.context import workflow_job
 from whodecides.questions.sensitivity.section import (
@@ -15,3 +18,4 @@ with workflow_job() as job:
     write_table(job.output.table, shares)
     save_figure(job.output.png, sensitivity_figure(shares), shares)
     sensitivity_section(runs, job.output.png, job.params.made_with).save(job.output.section)
+    remove_leftovers(Path(job.input[0]).parent.glob("*.csv"), job.input)

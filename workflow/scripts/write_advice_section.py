@@ -5,7 +5,7 @@ from whodecides.report.advice.section import advice_section
 from whodecides.report.advice.tables import read_simulated
 
 with workflow_job() as job:
-    people = read_people(job.input.people, published=job.params.published)
+    people = read_people(list(job.params.files), published=job.params.published)
     claims, tables = read_table(job.input.claims), read_simulated(job.input.tables)
     section = advice_section(claims, job.input.pictures, people, tables)
     section.made_with = job.params.made_with

@@ -1,13 +1,10 @@
 from pathlib import Path
 
-from whodecides.files import write_text
 from whodecides.jobs.context import workflow_job
+from whodecides.jobs.sections import built_sections
 from whodecides.report.overview import write_report
 
 with workflow_job() as job:
-    sections = Path(job.input[0]).parent
-    write_report(
-        sections.with_name("report.html"), sections, job.params.settings, job.params.defaults
-    )
-    if job.wildcards:
-        write_text(job.output[0], "")
+    page = Path(job.output[0])
+    sections = built_sections(page.with_name("sections"))
+    write_report(page, sections, job.params.settings, job.params.defaults)

@@ -8,6 +8,13 @@ from typing import Any
 from whodecides.errors import InputError, exit_on_bad_input
 from whodecides.jobs.rules import resource_file
 from whodecides.settings.advice import PAPER_MODELS, SIMULATION_KEYS, AdviceSettings
+from whodecides.user_files import UserFiles
+
+_ONLY_IN_THE_MAIN_STUDY = {"replay", "ability_method", "ability_draws"}
+
+
+def dotted(keys: Iterable[str]) -> list[str]:
+    return [f"advice.{key}" for key in keys]
 
 
 def users_file(key: str, path: str) -> str:
@@ -22,11 +29,17 @@ def users_file(key: str, path: str) -> str:
 class AdviceJobs:
     settings: AdviceSettings
     simulations = tuple(SIMULATION_KEYS)
+    models = PAPER_MODELS
 
     def only(self, *keys: str) -> dict[str, Any]:
         """Just these settings, so that a change to another reruns nothing."""
         wanted = {*keys, "empirical"} if "replay" in keys and self.settings.replay else set(keys)
         return self.settings.model_dump(mode="json", include=wanted)
+
+    def simulated(self, *more: str) -> dict[str, Any]:
+        """All that shapes simulated people, where they neither replay nor use NUTS."""
+        keys = {key for keys in SIMULATION_KEYS.values() for key in keys}
+        return self.only(*(keys - _ONLY_IN_THE_MAIN_STUDY), *more)
 
     def simulation_settings(self, wildcards: Any) -> dict[str, Any]:
         return self.only(*SIMULATION_KEYS[wildcards.model])
@@ -40,17 +53,21 @@ class AdviceJobs:
     def tables(*models: str) -> list[str]:
         return [f"results/advice/trials/{model}.csv" for model in models or PAPER_MODELS]
 
-    def people(self, wildcards: Any) -> list[str]:
+    @property
+    def people(self) -> UserFiles:
         if self.settings.empirical:
-            return [users_file("advice.empirical", self.settings.empirical)]
+            return UserFiles("advice.empirical", [self.settings.empirical])
         summaries = ("by_participant", "by_trial", "by_confidence")
-        return [resource_file(f"kumar2021/{name}.csv") for name in summaries]
+        return UserFiles("resources", [resource_file(f"kumar2021/{n}.csv") for n in summaries])
+
+    @property
+    def simulated_millions(self) -> float:
+        return self.settings.participants * self.settings.trials / 1e6
 
     @property
     def millions(self) -> float:
         """Millions of trials in a table, by which memory and time grow."""
-        simulated = self.settings.participants * self.settings.trials / 1e6
-        return max(simulated, millions_of_rows([self.settings.empirical or ""]))
+        return max(self.simulated_millions, millions_of_rows([self.settings.empirical or ""]))
 
     @property
     def dots_mb(self) -> float:

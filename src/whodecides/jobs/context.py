@@ -27,6 +27,16 @@ def _peak_mb() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / unit
 
 
+def _verified_origin(job: Any) -> checksums.Origin:
+    script = Path(str(sys.modules["__main__"].__file__)).stem
+    origin = checksums.Origin(job.params.get("files", {}), {script: job.params.code})
+    for file in job.input:
+        if file not in origin.files:
+            checksums.verify(Path(file))
+            origin = checksums.origin_of(Path(file)) | origin
+    return origin
+
+
 @contextmanager
 def workflow_job() -> Iterator[Any]:
     """Yield the script's `snakemake` object, with inputs verified and output sent to its log.
@@ -35,16 +45,16 @@ def workflow_job() -> Iterator[Any]:
     """
     job = sys.modules["__main__"].snakemake
     follow_parent()
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # a sampler would catch it, and return half a fit
+    if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # a sampler would catch it, and save half
     started = time.monotonic()
     with exit_on_bad_input(), Path(job.log[0]).open("w", buffering=1, encoding="utf-8") as log:
         try:
             with redirect_stdout(log), redirect_stderr(log), blaming():
-                for file in job.input:
-                    checksums.verify(Path(file))
+                origin = _verified_origin(job)
                 yield job
                 for file in job.output:
-                    checksums.record(Path(file))
+                    checksums.record(Path(file), origin)
                 seconds = time.monotonic() - started
                 print(f"{job.rule} finished in {seconds:.1f} s, and used {_peak_mb():.0f} MB")
                 gc.freeze()  # Python's last collection would be a tenth of a short job

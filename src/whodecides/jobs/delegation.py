@@ -48,11 +48,6 @@ class DelegationJobs:
         variants = {study.rpartition("/")[2]: v.team for study, v in self.variants.items()}
         return {"main": self.config.delegation.team, **variants}
 
-    def manager_files(self, wildcards: Any) -> list[str]:
-        """Users' own managers are inputs, so that an edit reruns them."""
-        names = self.config.delegation_managers.managers
-        return sorted({name.rpartition(":")[0] for name in names} - {""})
-
     @property
     def rival_mb(self) -> float:
         return self.config.delegation_managers.job_mb(self.config.delegation)

@@ -11,18 +11,33 @@ from whodecides.jobs.launch import workflow_root
 Resource = Callable[[Any, int], int]
 _WRAPPERS_MB = 300  # on a cluster, two Snakemake processes share a job's allowance
 FIGURE_KINDS = ("png", "pdf", "csv")
+SCRIPTS = workflow_root() / "workflow" / "scripts"
 PAGE_TEMPLATE = Path(__file__).parent.parent / "report" / "templates" / "page.html"
 
 
 def code_of(script: str) -> str:
-    """For a rule's `params`: changes when its script does, or any library module that it uses."""
-    return fingerprint(workflow_root() / "workflow" / "scripts" / f"{script}.py")
+    """Changes when the code of a script does, or of any library module that it uses."""
+    return fingerprint(SCRIPTS / f"{script}.py")
 
 
 def conda_environment(workflow: Any) -> Callable[[Any], str | None]:
     """That of environment.yml, under `--sdm conda`. With a plain name, all runs need conda."""
     methods = {method.name for method in workflow.deployment_settings.deployment_method}
     return lambda wildcards: "whodecides" if "CONDA" in methods else None
+
+
+def complete_rules(workflow: Any) -> None:
+    """Give each of our scripts' rules its environment, and its code as a parameter.
+
+    Snakemake then reruns a job after an edit to any module that it uses, and to no other.
+    """
+    environment = conda_environment(workflow)
+    for rule in workflow.rules:
+        script = Path(str(rule.basedir)) / str(rule.script)
+        if script.parent.resolve() == SCRIPTS.resolve():
+            rule.conda_env = environment
+            if "code" not in rule.params.keys():  # noqa: SIM118  it is a list with names
+                rule.set_params(code=code_of(script.stem))
 
 
 def resource_file(name: str) -> str:
@@ -46,6 +61,9 @@ def figure_files(stem: str) -> dict[str, str]:
     return {kind: f"{stem}.{kind}" for kind in FIGURE_KINDS}
 
 
-def in_report(section: str) -> str:
-    """For a target's `input`: builds results/sections/<section>.json and shows it in the report."""
-    return f"results/sections/.{section}.shown"
+def figure(stem: str, caption: str, category: str) -> dict[str, str]:
+    """`figure_files`, shown by `snakemake --report` with workflow/report/<caption>.rst."""
+    from snakemake.io import report
+
+    shown = report(f"{stem}.png", caption=f"../report/{caption}.rst", category=category)
+    return figure_files(stem) | {"png": shown}

@@ -17,6 +17,7 @@ from typing import Any
 
 import psutil
 from filelock import FileLock, Timeout
+from snakemake.shell import shell
 
 from whodecides import processes
 
@@ -61,6 +62,8 @@ def _stop_with_jobs(workflow: Any) -> None:
             time.sleep(0.1)
         processes.exit_with_descendants()
 
+    if sys.platform != "win32":  # Ctrl-C in a job's imports would print a traceback
+        shell.prefix("set -eu; trap '' INT; ")
     signal.signal(signal.SIGINT, signal.default_int_handler)
     processes.on_stop_signal(stop)
     processes.follow_parent(stop)

@@ -4,14 +4,21 @@ import platform
 from collections.abc import Iterator, Mapping
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
-from whodecides import checksums
 from whodecides.report.advice.departures import DEPARTURES as ADVICE_DEPARTURES
 from whodecides.report.delegation.departures import DEPARTURES as DELEGATION_DEPARTURES
-from whodecides.report.page import Section, heading, paragraph, table, write_page
+from whodecides.report.page import (
+    Section,
+    heading,
+    inputs_section,
+    literal,
+    paragraph,
+    table,
+    write_page,
+)
 
 ORDER = (
     "advice",
@@ -27,6 +34,14 @@ ORDER = (
 )
 _PACKAGES = "whodecides snakemake numpy scipy pandas numba matplotlib pymc pyibl"
 DEPARTURES = {"Advice": ADVICE_DEPARTURES, "Delegation": DELEGATION_DEPARTURES}
+
+
+class BuiltSection(NamedTuple):
+    section: Section
+    inputs: Mapping[str, str]
+    """The digests of the files that it rests on."""
+    outdated: str | None
+    """What has changed since it was built, beside the settings."""
 
 
 def _dotted(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -70,42 +85,42 @@ def _provenance(settings: dict[str, Any], changed: list[str]) -> Section:
 
 
 def _warnings(
-    sections: dict[str, Section], settings: dict[str, Any], changed: list[str]
+    built: Mapping[str, BuiltSection], settings: dict[str, Any], changed: list[str]
 ) -> Iterator[str]:
     if departing := [key for key in changed if key.split(".")[0] in ("advice", "delegation")]:
         yield (
             f"This run changes {len(departing)} of the studies' settings, such as "
             f"`{departing[0]}`. Its verdicts are not those of the papers' design."
         )
-    for name, section in sections.items():
+    for name, (section, _, outdated) in built.items():
         made_with = dict(_dotted(section.made_with))
         if stale := [key for key, value in made_with.items() if settings.get(key) != value]:
             yield (
                 f"“{section.title}” was built with other settings than those listed here: "
-                f"`{stale[0]}` was {made_with[stale[0]]}. Run the target `{name}` to update it."
+                f"`{stale[0]}` was {literal(made_with[stale[0]])}. "
+                f"Run the target `{name}` to update it."
+            )
+        elif outdated:
+            yield (
+                f"“{section.title}” is out of date: {literal(outdated)}. "
+                f"Run the target `{name}` to update it."
             )
 
 
-def _built(folder: Path) -> dict[str, bytes]:
-    found = {file.stem: file for file in sorted(folder.glob("[!.]*.json"))}
-    for file in found.values():
-        checksums.verify(file)
-    return {name: found[name].read_bytes() for name in (*ORDER, *found) if name in found}
-
-
 def write_report(
-    path: Path, folder: Path, settings: Mapping[str, Any], defaults: Mapping[str, Any]
+    path: Path,
+    built: Mapping[str, BuiltSection],
+    settings: Mapping[str, Any],
+    defaults: Mapping[str, Any],
 ) -> None:
-    """Jobs may call this at the same time. Each repeats it until no section has come meanwhile."""
     now, usual = dict(_dotted(settings)), dict(_dotted(defaults))
     changed = [key for key, value in now.items() if usual.get(key) != value]
-    shown = None
-    while (built := _built(folder)) != shown:
-        sections = {name: Section.model_validate_json(text) for name, text in built.items()}
-        write_page(
-            path,
-            "Who should decide, the person or the AI?",
-            [*sections.values(), _departures(), _provenance(now, changed)],
-            warnings=list(_warnings(sections, now, changed)),
-        )
-        shown = built
+    built = {name: built[name] for name in (*ORDER, *built) if name in built}
+    inputs = {file: digest for each in built.values() for file, digest in each.inputs.items()}
+    closing = _departures(), inputs_section(inputs), _provenance(now, changed)
+    write_page(
+        path,
+        "Who should decide, the person or the AI?",
+        [*(each.section for each in built.values()), *closing],
+        warnings=list(_warnings(built, now, changed)),
+    )

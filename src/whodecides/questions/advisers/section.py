@@ -90,10 +90,10 @@ def _finding(adviser: str, rows: pd.DataFrame, model: str) -> str:
     percent, gain = 100 * of["value"], of.loc["gain"]
     interval = f" (95 % interval {gain.low:.1f} to {gain.high:.1f})" if pd.notna(gain.low) else ""
     return (
-        f"Adviser “{adviser}” is right on {percent['ai_accuracy']:.0f} % of trials. People "
-        f"simulated from `{model}` ask it on {percent['ask_rate']:.0f} %, and their accuracy goes "
-        f"from {percent['own_accuracy']:.0f} % to {percent['team_accuracy']:.0f} %. Net of costs "
-        f"they gain {gain['value']:.1f} right answers a session{interval}."
+        f"Adviser “{page.literal(adviser)}” is right on {percent['ai_accuracy']:.0f} % of "
+        f"trials. People simulated from `{model}` ask it on {percent['ask_rate']:.0f} %, and their "
+        f"accuracy goes from {percent['own_accuracy']:.0f} % to {percent['team_accuracy']:.0f} %. "
+        f"Net of costs they gain {gain['value']:.1f} right answers a session{interval}."
     )
 
 

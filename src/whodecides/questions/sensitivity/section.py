@@ -95,6 +95,7 @@ def sensitivity_section(
             page.table(
                 pd.DataFrame(readings, columns=["reading", "changes to the advice settings"]),
                 "The readings.",
+                prose=["changes to the advice settings"],
             ),
             page.table(shares, "The figure's numbers.", decimals=2, folded=True),
             page.table(
