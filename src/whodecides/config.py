@@ -8,16 +8,15 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from whodecides.errors import InputError
 from whodecides.files import PathLike
+from whodecides.questions.advisers.settings import AdviserComparisonSettings
+from whodecides.questions.managers.settings import RivalSettings
+from whodecides.questions.optimal.settings import OptimalSettings
+from whodecides.questions.population.settings import PopulationSettings
+from whodecides.questions.sensitivity.settings import SensitivitySettings
+from whodecides.questions.sweeps.settings import SweepSettings
 from whodecides.settings.advice import AdviceSettings
-from whodecides.settings.advice_questions import (
-    AdviserComparisonSettings,
-    OptimalSettings,
-    PopulationSettings,
-    SensitivitySettings,
-)
 from whodecides.settings.base import MEMORY_LIMIT_MB, Settings, Whole, merge, parse
 from whodecides.settings.delegation import DelegationSettings
-from whodecides.settings.delegation_questions import RivalSettings, SweepSettings
 from whodecides.settings.fitting import FitSettings, PowerSettings, RecoverySettings
 from whodecides.settings.learning import Engine, pyibl_objection
 from whodecides.yaml_files import read_yaml

@@ -11,7 +11,7 @@ from whodecides.advice import kinematogram, motion_energy_adviser, simulate, tab
 from whodecides.advice.task.adviser import chance_of_right_advice
 from whodecides.advice.task.motion_energy import opponent_energy
 from whodecides.errors import InputError
-from whodecides.questions.advisers.section import compare_advisers
+from whodecides.questions.advisers.comparison import compare_advisers
 from whodecides.settings.adviser import AdviserSettings
 from whodecides.trials import read_items
 

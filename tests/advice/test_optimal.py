@@ -10,8 +10,8 @@ from whodecides.advice.models.bandits import BANDITS
 from whodecides.advice.summaries import by_person
 from whodecides.questions.optimal.exact import bandit_policy, conduct, solve
 from whodecides.questions.optimal.optimality import compare_policies, map_aversion
+from whodecides.questions.optimal.settings import OptimalSettings
 from whodecides.settings.advice import AdviceSettings
-from whodecides.settings.advice_questions import OptimalSettings
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from whodecides.advice import simulate
 from whodecides.advice.models.bandits import Difficulty
 from whodecides.advice.models.parameters import Parameter
 from whodecides.advice.play import play
+from whodecides.advice.real_people import read_people
 from whodecides.advice.task.sessions import draw_sessions
 from whodecides.questions.population.checks import diagnostics, further_checks, predictive_table
 from whodecides.questions.population.group_statistics import (
@@ -19,15 +20,14 @@ from whodecides.questions.population.group_statistics import (
     statistics,
     tally,
 )
+from whodecides.questions.population.settings import TRAIT_SCALES, PopulationSettings
 from whodecides.questions.population.traits import (
     predict_alike,
     predict_population,
     simulate_bank,
     traits_of,
 )
-from whodecides.report.advice.people import read_people
 from whodecides.settings.advice import AdviceSettings
-from whodecides.settings.advice_questions import TRAIT_SCALES, PopulationSettings
 
 PAPER = AdviceSettings()
 TRAITS = {"cost": Parameter(0.1, uncertainty=0.15, spread=0.15)}

@@ -3,9 +3,9 @@ import itertools
 import pandas as pd
 import pytest
 
+from whodecides.claims import claims_table
+from whodecides.delegation.claims import delegation_claims
 from whodecides.questions.sweeps.variants import Variant, omitted_claims
-from whodecides.report.claims import claims_table
-from whodecides.report.delegation.claims import delegation_claims
 
 RATES = {"p1": 0.25, "p2": 0.25}
 

@@ -20,8 +20,8 @@ from whodecides.errors import InputError
 from whodecides.learning import solve
 from whodecides.learning.runner import Game
 from whodecides.questions.managers.comparison import Contest, checkpoints
+from whodecides.questions.managers.settings import RivalSettings
 from whodecides.settings.delegation import DelegationSettings
-from whodecides.settings.delegation_questions import RivalSettings
 
 CORRIDOR = Grid.from_text("S1.2JG")
 

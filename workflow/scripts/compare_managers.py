@@ -6,7 +6,7 @@ from whodecides.files import write_text
 from whodecides.jobs.context import workflow_job
 from whodecides.progress import progress
 from whodecides.questions.managers.comparison import Contest
-from whodecides.settings.delegation_questions import RivalSettings
+from whodecides.questions.managers.settings import RivalSettings
 
 with workflow_job() as job:
     rules, settings = Rules(**job.params.rules), RivalSettings(**job.params.settings)

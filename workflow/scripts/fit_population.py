@@ -1,9 +1,9 @@
 from whodecides.files import read_table, write_table
 from whodecides.jobs.context import workflow_job
+from whodecides.questions.population.settings import PopulationSettings
 from whodecides.questions.population.smc import fit_population
 from whodecides.questions.population.traits import Bank, traits_of
 from whodecides.settings.advice import AdviceSettings
-from whodecides.settings.advice_questions import PopulationSettings
 from whodecides.streams import stream_key
 
 with workflow_job() as job:

@@ -2,8 +2,8 @@ from whodecides.files import write_table
 from whodecides.jobs.context import workflow_job
 from whodecides.progress import progress
 from whodecides.questions.optimal.optimality import map_aversion
+from whodecides.questions.optimal.settings import OptimalSettings
 from whodecides.settings.advice import AdviceSettings
-from whodecides.settings.advice_questions import OptimalSettings
 
 with workflow_job() as job:
     settings, grid = AdviceSettings(**job.params.advice), OptimalSettings(**job.params.grid)

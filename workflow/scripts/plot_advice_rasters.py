@@ -1,7 +1,7 @@
+from whodecides.advice.real_people import read_people
+from whodecides.advice.stored_tables import read_simulated
 from whodecides.jobs.context import workflow_job
 from whodecides.report.advice.asking_figures import draw_rasters
-from whodecides.report.advice.people import read_people
-from whodecides.report.advice.tables import read_simulated
 from whodecides.report.style import save_figure
 
 with workflow_job() as job:

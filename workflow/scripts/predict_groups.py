@@ -6,8 +6,8 @@ from whodecides.jobs.context import workflow_job
 from whodecides.progress import progress
 from whodecides.questions.population import traits as population
 from whodecides.questions.population.group_statistics import PEOPLE, STATISTICS
+from whodecides.questions.population.settings import PopulationSettings
 from whodecides.settings.advice import AdviceSettings
-from whodecides.settings.advice_questions import PopulationSettings
 
 with workflow_job() as job:
     advice, settings = AdviceSettings(**job.params.advice), PopulationSettings(**job.params.fit)

@@ -1,14 +1,11 @@
 from pathlib import Path
 
+from whodecides.advice.stored_tables import read_simulated
 from whodecides.checksums import remove_leftovers
 from whodecides.files import write_table
 from whodecides.jobs.context import workflow_job
-from whodecides.questions.advisers.section import (
-    advisers_figure,
-    advisers_section,
-    compare_advisers,
-)
-from whodecides.report.advice.tables import read_simulated
+from whodecides.questions.advisers.comparison import compare_advisers
+from whodecides.questions.advisers.section import advisers_figure, advisers_section
 from whodecides.report.style import save_figure
 
 with workflow_job() as job:

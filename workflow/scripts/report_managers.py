@@ -2,8 +2,8 @@ from whodecides.files import read_table
 from whodecides.jobs.context import workflow_job
 from whodecides.questions.managers.figures import change_figure, costs_figure, learning_figure
 from whodecides.questions.managers.section import rival_section
+from whodecides.questions.managers.settings import RivalSettings
 from whodecides.report.style import save_figure
-from whodecides.settings.delegation_questions import RivalSettings
 
 with workflow_job() as job:
     settings = RivalSettings(**job.params.made_with["delegation_managers"])

@@ -13,10 +13,10 @@ from whodecides.questions.population.checks import (
 )
 from whodecides.questions.population.group_statistics import COMPARED
 from whodecides.questions.population.section import population_figure, population_section
+from whodecides.questions.population.settings import PopulationSettings
 from whodecides.questions.population.traits import Bank, traits_of
 from whodecides.report.style import save_figure
 from whodecides.settings.advice import AdviceSettings
-from whodecides.settings.advice_questions import PopulationSettings
 
 with workflow_job() as job:
     traits = traits_of(AdviceSettings(**job.params.advice), PopulationSettings(**job.params.fit))

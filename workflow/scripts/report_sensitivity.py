@@ -5,11 +5,8 @@ import pandas as pd
 from whodecides.checksums import remove_leftovers
 from whodecides.files import read_table, write_table
 from whodecides.jobs.context import workflow_job
-from whodecides.questions.sensitivity.section import (
-    sensitivity_figure,
-    sensitivity_section,
-    shares_that_hold,
-)
+from whodecides.questions.sensitivity.readings import shares_that_hold
+from whodecides.questions.sensitivity.section import sensitivity_figure, sensitivity_section
 from whodecides.report.style import save_figure
 
 with workflow_job() as job:

@@ -1,9 +1,9 @@
 from whodecides.files import read_table, write_table
 from whodecides.jobs.context import workflow_job
 from whodecides.progress import progress
+from whodecides.questions.population.settings import PopulationSettings
 from whodecides.questions.population.traits import simulate_bank, traits_of
 from whodecides.settings.advice import AdviceSettings
-from whodecides.settings.advice_questions import PopulationSettings
 
 with workflow_job() as job:
     advice, settings = AdviceSettings(**job.params.advice), PopulationSettings(**job.params.fit)

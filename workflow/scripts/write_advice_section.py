@@ -1,8 +1,8 @@
+from whodecides.advice.real_people import read_people
+from whodecides.advice.stored_tables import read_simulated
 from whodecides.files import read_table
 from whodecides.jobs.context import workflow_job
-from whodecides.report.advice.people import read_people
 from whodecides.report.advice.section import advice_section
-from whodecides.report.advice.tables import read_simulated
 
 with workflow_job() as job:
     people = read_people(list(job.params.files), published=job.params.published)

@@ -24,7 +24,7 @@ from whodecides.errors import InputError
 from whodecides.learning.solver import Expectation, play
 from whodecides.progress import progress
 from whodecides.settings.delegation import GameSettings, NavigatorKind
-from whodecides.settings.delegation_questions import known_manager
+from whodecides.settings.managers import known_manager
 from whodecides.streams import stream_key
 
 SAVED = ".npz"

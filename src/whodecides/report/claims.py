@@ -1,84 +1,11 @@
-"""A paper's claim, our measurement of it, and the verdict."""
+"""A paper's verdicts, as sentences and as a table."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import asdict, dataclass, fields
-from typing import Any, Literal, get_args
+from typing import get_args
 
-import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
 
+from whodecides.claims import Verdict
 from whodecides.report.page import Table, table
-
-Verdict = Literal["reproduced", "not reproduced", "not testable"]
-RESAMPLES = 10_000
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """A value with its 95 % interval. What cannot be estimated is NaN."""
-
-    measured: float = np.nan
-    low: float = np.nan
-    high: float = np.nan
-
-
-@dataclass(frozen=True)
-class Claim:
-    study: str
-    claim: str
-    paper: str
-    """What the paper reports."""
-    measured: float
-    low: float
-    high: float
-    verdict: Verdict
-    rule: str
-    """What is measured, and what it takes to count as reproduced."""
-    note: str = ""
-
-
-def judge(
-    study: str,
-    claim: str,
-    *,
-    paper: str,
-    estimate: Estimate,
-    holds: Callable[[Estimate], bool] | None,
-    rule: str,
-    note: str = "",
-) -> Claim:
-    """Apply the rule `holds`. Without a rule, or without an interval, a claim is not testable."""
-    verdict: Verdict = "not testable"
-    if holds and np.isfinite([estimate.measured, estimate.low, estimate.high]).all():
-        verdict = "reproduced" if holds(estimate) else "not reproduced"
-    elif holds:
-        note = f"Too few observations for an interval. {note}".strip()
-    return Claim(study, claim, paper, **asdict(estimate), verdict=verdict, rule=rule, note=note)
-
-
-def above_zero(estimate: Estimate) -> bool:
-    return estimate.low > 0
-
-
-def bootstrap(
-    units: ArrayLike,
-    rng: np.random.Generator,
-    statistic: Callable[[NDArray[Any]], Any] = np.mean,
-    resamples: int = RESAMPLES,
-) -> Estimate:
-    """`statistic` of the units along the first axis, with a percentile interval over units."""
-    values = np.asarray(units, dtype=float)
-    count = len(values)
-    if count < 2:
-        return Estimate(float(statistic(values))) if count else Estimate()
-    draws = [statistic(values[rng.integers(count, size=count)]) for _ in range(resamples)]
-    low, high = np.nanquantile(draws, [0.025, 0.975])
-    return Estimate(float(statistic(values)), float(low), float(high))
-
-
-def claims_table(claims: Iterable[Claim]) -> pd.DataFrame:
-    return pd.DataFrame(map(asdict, claims), columns=[field.name for field in fields(Claim)])
 
 
 def findings(claims: pd.DataFrame) -> list[str]:

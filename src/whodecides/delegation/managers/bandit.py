@@ -7,7 +7,7 @@ from whodecides.delegation.managers.base import Manager
 from whodecides.learning.runner import Game
 from whodecides.learning.solver import greedy
 from whodecides.learning.task import TabularTask
-from whodecides.settings.delegation_questions import BanditSettings
+from whodecides.settings.managers import BanditSettings
 
 
 class Bandit(Manager):

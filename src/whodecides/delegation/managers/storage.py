@@ -17,7 +17,7 @@ from whodecides.files import PathLike
 from whodecides.learning.runner import Game
 from whodecides.learning.solver import checked_policy
 from whodecides.settings.delegation import GameSettings
-from whodecides.settings.delegation_questions import BUILT_IN_MANAGERS
+from whodecides.settings.managers import BUILT_IN_MANAGERS
 
 _LEARNT = "learner."
 

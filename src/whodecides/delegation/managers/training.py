@@ -17,13 +17,13 @@ from whodecides.learning.solver import Expectation, evaluate
 from whodecides.learning.task import Games
 from whodecides.progress import Advance, unwatched
 from whodecides.settings.base import Count, Settings
-from whodecides.settings.delegation_questions import (
+from whodecides.settings.learning import POLICY_DRAWS, IBLSettings
+from whodecides.settings.managers import (
     BanditSettings,
     ManagerQSettings,
     known_manager,
     manager_label,
 )
-from whodecides.settings.learning import POLICY_DRAWS, IBLSettings
 from whodecides.streams import stream
 
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+from whodecides.questions.advisers.settings import AdviserComparisonSettings
 from whodecides.settings.advice import SIMULATION_KEYS, AdviceSettings
-from whodecides.settings.advice_questions import AdviserComparisonSettings
 from whodecides.user_files import UserFiles
 
 

@@ -10,7 +10,8 @@ from whodecides.delegation.study import Row, Rules, condition
 from whodecides.delegation.teams import Costs, Team
 from whodecides.learning.solver import Expectation
 from whodecides.progress import Advance, unwatched
-from whodecides.settings.delegation_questions import RivalSettings, for_team
+from whodecides.questions.managers.settings import RivalSettings
+from whodecides.settings.managers import for_team
 from whodecides.streams import stream_key
 
 

@@ -6,13 +6,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
-from whodecides.report.delegation.scenarios import (
-    by_scenario,
-    controller_style,
-    legend_below,
-    panel_title,
-    rate_columns,
-)
+from whodecides.delegation.scenarios import by_scenario, rate_columns
+from whodecides.report.delegation.scenarios import controller_style, legend_below, panel_title
 from whodecides.report.style import new_figure
 
 _GAP = "Length above optimal (%)"

@@ -1,7 +1,7 @@
 """What this question's rules take from the settings."""
 
 from whodecides.plugins import is_reference, split_reference
-from whodecides.settings.delegation_questions import RivalSettings
+from whodecides.questions.managers.settings import RivalSettings
 from whodecides.user_files import UserFiles
 
 

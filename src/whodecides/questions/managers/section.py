@@ -4,10 +4,11 @@ from collections.abc import Mapping
 
 import pandas as pd
 
+from whodecides.delegation.scenarios import by_scenario, rate_columns, scenario_label
 from whodecides.questions.managers.figures import over_grids
-from whodecides.report.delegation.scenarios import by_scenario, rate_columns, scenario_label
+from whodecides.questions.managers.settings import RivalSettings
 from whodecides.report.page import Section, heading, paragraph, picture, table
-from whodecides.settings.delegation_questions import RivalSettings, for_team
+from whodecides.settings.managers import for_team
 
 _FIXED = ["random", "optimal"]
 _BANDS = "Lines are means over grids, and bands one standard error either side."

@@ -14,8 +14,8 @@ from whodecides.questions.optimal.exact import (
     fixed_policy,
     solve,
 )
+from whodecides.questions.optimal.settings import MOST_EXACT_TRIALS, OptimalSettings
 from whodecides.settings.advice import AdviceSettings
-from whodecides.settings.advice_questions import MOST_EXACT_TRIALS, OptimalSettings
 
 POLICIES = ("optimal", "basic", "softmax", "never", "always")
 

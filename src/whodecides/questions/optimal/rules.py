@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from whodecides.errors import InputError, exit_on_bad_input
+from whodecides.questions.optimal.settings import MOST_EXACT_TRIALS
 from whodecides.settings.advice import AdviceSettings
-from whodecides.settings.advice_questions import MOST_EXACT_TRIALS
 
 _BELIEFS = ("own_prior_right", "own_prior_wrong", "tail", "unasked_trials", "asks_when_higher")
 _PRIOR_AND_COST = ("ai_prior_right", "ai_prior_wrong", "cost")

@@ -23,8 +23,8 @@ from whodecides.advice.simulation import GROUP_SIZE
 from whodecides.advice.task.sessions import Sessions, draw_sessions
 from whodecides.progress import Advance, unwatched
 from whodecides.questions.population.group_statistics import PEOPLE, TRIALS, statistics, tally
+from whodecides.questions.population.settings import TRAIT_SCALES, PopulationSettings
 from whodecides.settings.advice import AdviceSettings
-from whodecides.settings.advice_questions import TRAIT_SCALES, PopulationSettings
 from whodecides.streams import stream, stream_key
 
 SD_PRIOR_SHAPE = 2

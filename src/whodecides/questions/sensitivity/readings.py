@@ -4,12 +4,12 @@ from collections.abc import Iterable
 
 import pandas as pd
 
+from whodecides.advice.claims import advice_claims
 from whodecides.advice.study import study_tables
+from whodecides.claims import claims_table
 from whodecides.progress import Advance, unwatched
-from whodecides.report.advice.claims import advice_claims
-from whodecides.report.claims import claims_table
+from whodecides.questions.sensitivity.settings import READINGS
 from whodecides.settings.advice import AdviceSettings
-from whodecides.settings.advice_questions import READINGS
 
 
 def rerun_claims(
@@ -26,3 +26,14 @@ def rerun_claims(
         runs.append(claims_table(claims).assign(reading=reading, seed=seed))
         advance(1)
     return pd.concat(runs)[["reading", "seed", "claim", "measured", "low", "high", "verdict"]]
+
+
+def by_claim(runs: pd.DataFrame, values: pd.Series, how: str) -> pd.DataFrame:
+    table = values.groupby([runs["claim"], runs["reading"]]).agg(how).unstack()
+    return table.loc[runs["claim"].unique(), runs["reading"].unique()].rename_axis(columns=None)
+
+
+def shares_that_hold(runs: pd.DataFrame) -> pd.DataFrame:
+    """Claim by reading: the share of all seeds that reproduce it, or NaN if none can test it."""
+    shares = by_claim(runs, runs["verdict"] == "reproduced", "mean")
+    return shares.where(by_claim(runs, runs["verdict"] != "not testable", "any")).reset_index()

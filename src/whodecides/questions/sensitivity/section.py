@@ -8,22 +8,12 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from whodecides.files import PathLike
+from whodecides.questions.sensitivity.readings import by_claim, shares_that_hold
+from whodecides.questions.sensitivity.settings import READINGS
 from whodecides.report import page
 from whodecides.report.style import new_figure
-from whodecides.settings.advice_questions import READINGS
 
 ROBUST, MATTERS = 0.95, 0.2
-
-
-def _by_claim(runs: pd.DataFrame, values: pd.Series, how: str) -> pd.DataFrame:
-    table = values.groupby([runs["claim"], runs["reading"]]).agg(how).unstack()
-    return table.loc[runs["claim"].unique(), runs["reading"].unique()].rename_axis(columns=None)
-
-
-def shares_that_hold(runs: pd.DataFrame) -> pd.DataFrame:
-    """Claim by reading: the share of all seeds that reproduce it, or NaN if none can test it."""
-    shares = _by_claim(runs, runs["verdict"] == "reproduced", "mean")
-    return shares.where(_by_claim(runs, runs["verdict"] != "not testable", "any")).reset_index()
 
 
 def sensitivity_figure(shares: pd.DataFrame) -> Figure:
@@ -99,7 +89,7 @@ def sensitivity_section(
             ),
             page.table(shares, "The figure's numbers.", decimals=2, folded=True),
             page.table(
-                _by_claim(runs, runs["measured"], "median").reset_index(),
+                by_claim(runs, runs["measured"], "median").reset_index(),
                 "The median over seeds of what each claim measures. A claim of direction can hold "
                 "with a much smaller effect.",
             ),

@@ -6,8 +6,8 @@ from dataclasses import asdict, dataclass
 import numpy as np
 import pandas as pd
 
-from whodecides.report.claims import Claim, bootstrap, claims_table
-from whodecides.report.delegation.claims import (
+from whodecides.claims import Claim, bootstrap, claims_table
+from whodecides.delegation.claims import (
     TOLERANCE,
     Judge,
     beats,
@@ -15,7 +15,7 @@ from whodecides.report.delegation.claims import (
     gains,
     solo_names,
 )
-from whodecides.report.delegation.scenarios import by_scenario, scenario_label
+from whodecides.delegation.scenarios import by_scenario, scenario_label
 from whodecides.streams import stream
 
 MAIN = "main"

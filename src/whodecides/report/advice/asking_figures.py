@@ -9,8 +9,8 @@ from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from whodecides.advice.real_people import People
 from whodecides.advice.summaries import asks_by_trial, by_confidence, by_person, wilson_interval
-from whodecides.report.advice.people import People
 from whodecides.report.style import BLACK, BLUE, ORANGE, new_figure
 
 Tables = Mapping[str, pd.DataFrame]

@@ -3,12 +3,10 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
-from whodecides.advice.summaries import by_person, opening_and_close
-from whodecides.report.advice.belief_figure import CHOICE_RULE
-from whodecides.report.advice.people import People
+from whodecides.advice.belief_paths import CHOICE_RULE
+from whodecides.advice.real_people import People, asking_compared
 from whodecides.report.claims import claims_block, findings
 from whodecides.report.page import Section, heading, paragraph, picture, table
 
@@ -56,37 +54,6 @@ _PUBLISHED = (
 _USERS = "Your participants are those of the trial table in `advice.empirical`."
 
 
-def _describe(
-    source: str, rates: Sequence[float], opening: float, close: float
-) -> dict[str, object]:
-    each = np.asarray(rates)
-    return {
-        "source": source,
-        "people": len(each),
-        "ask rate": each.mean(),
-        "first twelfth": opening,
-        "last sixth": close,
-        "SD between people": each.std(),
-        "ask under 10 %": int((each < 0.1).sum()),
-        "ask over 90 %": int((each > 0.9).sum()),
-    }
-
-
-def _comparison(people: People, tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
-    rows = []
-    if people.table is None:
-        totals = people.by_participant
-        opening, close = totals["asks_first_20"].mean() / 20, totals["asks_last_40"].mean() / 40
-        rows.append(_describe(people.label, totals["asks"] / totals["trials"], opening, close))
-    sources = {people.label: people.table} | {f"Simulated: {m}": t for m, t in tables.items()}
-    for source, trials in sources.items():
-        if trials is not None:
-            asked = by_person(trials, "asked")
-            ends = (float(rates.mean()) for rates in opening_and_close(asked))
-            rows.append(_describe(source, np.nanmean(asked, axis=1), *ends))
-    return pd.DataFrame(rows)
-
-
 def _spread(comparison: pd.DataFrame) -> str:
     real, model = comparison["SD between people"].iloc[[0, -1]]
     return (
@@ -101,7 +68,10 @@ def advice_section(
     people: People,
     tables: Mapping[str, pd.DataFrame],
 ) -> Section:
-    comparison, files = _comparison(people, tables), {Path(file).stem: file for file in pictures}
+    comparison, files = (
+        asking_compared(people, tables),
+        {Path(file).stem: file for file in pictures},
+    )
     return Section(
         title="Asking an AI for advice (Kumar et al. 2021)",
         findings=[*findings(claims), _spread(comparison)],

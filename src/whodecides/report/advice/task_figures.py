@@ -5,23 +5,11 @@ import pandas as pd
 from matplotlib.animation import PillowWriter
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from scipy.special import ndtr
 
-from whodecides.advice.arrays import Floats
-from whodecides.advice.task.dots import kinematogram
+from whodecides.advice.task.examples import example_kinematograms, example_percept
 from whodecides.files import PathLike, writing
 from whodecides.report.style import BLACK, BLUE, GREY, ORANGE, SKY, VERMILION, new_figure
 from whodecides.settings.advice import AdviceSettings
-
-
-def _examples(settings: AdviceSettings, seed: int) -> dict[float, Floats]:
-    """Four coherences from none to the most. Participant 0 is nobody in the study."""
-    coherences = np.linspace(0, settings.max_coherence, 4).round(3).tolist()
-    dots = settings.kinematogram
-    return {
-        coherence: kinematogram(coherence, seed=seed, participant=0, trial=trial, settings=dots)
-        for trial, coherence in enumerate(coherences)
-    }
 
 
 def _as_field(axes: Axes, title: str) -> None:
@@ -59,7 +47,9 @@ def draw_task(settings: AdviceSettings, seed: int) -> tuple[Figure, pd.DataFrame
     """Figure 1."""
     figure, axes = new_figure(2, 4, size=(10, 5.4), height_ratios=[5, 4])
     parts: list[pd.DataFrame] = []
-    for panel, (coherence, frames) in zip(axes[0], _examples(settings, seed).items(), strict=False):
+    for panel, (coherence, frames) in zip(
+        axes[0], example_kinematograms(settings, seed).items(), strict=False
+    ):
         step = (frames[1] - frames[0] + 0.5) % 1 - 0.5
         coherent = (np.abs(step[:, 1]) < 1e-12) & (step[:, 0] > 0)
         headings = step / np.linalg.norm(step, axis=1, keepdims=True)
@@ -81,7 +71,9 @@ def save_animation(path: PathLike, settings: AdviceSettings, seed: int) -> None:
     """A looping GIF of the kinematograms in Figure 1. GIFs play 50 frames a second at most."""
     figure, axes = new_figure(1, 4, size=(10, 2.8))
     films = []
-    for panel, (coherence, frames) in zip(axes, _examples(settings, seed).items(), strict=False):
+    for panel, (coherence, frames) in zip(
+        axes, example_kinematograms(settings, seed).items(), strict=False
+    ):
         _as_field(panel, f"Coherence {coherence:g}")
         panel.set_facecolor(BLACK)
         films.append((panel.scatter(*frames[0].T, s=4, color="white", linewidths=0), frames))
@@ -98,10 +90,9 @@ def save_animation(path: PathLike, settings: AdviceSettings, seed: int) -> None:
 def draw_observer(settings: AdviceSettings) -> tuple[Figure, pd.DataFrame]:
     """Figure 5, for one trial whose coherence is half the largest."""
     top, noise = settings.max_coherence, settings.perceptual_noise
-    example, reach = top / 2, max(top / 2 + 3.2 * noise, 1.2 * top, 1.5 * settings.high_confidence)
-    x = np.linspace(-reach, reach, 801)
-    true = np.where(np.abs(x) <= top, 1 / (2 * top), 0)
-    felt = np.exp(-0.5 * ((x - example) / noise) ** 2) / (noise * np.sqrt(2 * np.pi))
+    example, right, numbers = example_percept(settings)
+    x, true, felt = numbers.to_numpy().T
+    reach = x[-1]
 
     figure, (upper, lower) = new_figure(2, 1, size=(8, 5.4), sharex=True, height_ratios=[1, 2.4])
     upper.fill_between(x, true, color=GREY, alpha=0.4, linewidth=0)
@@ -113,7 +104,7 @@ def draw_observer(settings: AdviceSettings) -> tuple[Figure, pd.DataFrame]:
         lower.fill_between(x, felt, where=np.abs(x) >= least, color=colour, lw=0, label=name)
     lower.plot(x, felt, color=BLACK, linewidth=1)
     lower.axvline(0, color=BLACK, linewidth=1)
-    right, height = ndtr(example / noise), 1.1 * felt.max()
+    height = 1.1 * felt.max()
     lower.text(0, height, f"Answers left, wrongly: {1 - right:.0%}  ", ha="right")
     lower.text(reach, height, f"Answers right, correctly: {right:.0%}", ha="right")
     lower.set(title=f"The percept ω ~ N(C, {noise:g}²) gives the answer and the confidence")
@@ -122,4 +113,4 @@ def draw_observer(settings: AdviceSettings) -> tuple[Figure, pd.DataFrame]:
     lower.legend(title="Confidence", loc="center left")
     upper.axvline(example, color=BLACK, linestyle="--", linewidth=1)
     lower.vlines(example, 0, felt.max(), color=BLACK, linestyle="--", linewidth=1)
-    return figure, pd.DataFrame({"coherence": x, "true_density": true, "percept_density": felt})
+    return figure, numbers

@@ -9,10 +9,10 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from numpy.typing import NDArray
 
+from whodecides.delegation.claims import STRONG
 from whodecides.delegation.grids.grid import UNREACHABLE
 from whodecides.delegation.teams import Team
 from whodecides.learning.solver import evaluate, solve, uniform_among
-from whodecides.report.delegation.claims import STRONG
 from whodecides.report.delegation.maps import WALL_COLOUR, draw_map, map_size
 from whodecides.report.delegation.scenarios import AGENT_COLOURS
 from whodecides.report.style import new_figure

@@ -7,23 +7,18 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from whodecides.delegation.scenarios import by_scenario
+from whodecides.delegation.summaries import across_grids, preference_shares
 from whodecides.report.delegation.scenarios import (
     AGENT_COLOURS,
-    by_scenario,
     controller_label,
     controller_style,
     legend_below,
     panel_title,
-    rate_columns,
 )
 from whodecides.report.style import GREY, PURPLE, new_figure
 
 _LEVEL_LABEL = "Error cells of each kind"
-
-
-def _across_grids(table: pd.DataFrame, keys: list[str], value: str) -> pd.DataFrame:
-    groups = table.groupby([*rate_columns(table), *keys, "level"], sort=False)[value]
-    return groups.agg(mean="mean", sd="std", grids="count").reset_index()
 
 
 def _draw_band(axes: Any, rows: pd.DataFrame, limits: Any, band: bool = True, **style: Any) -> None:
@@ -38,7 +33,7 @@ def lengths_figure(lengths: pd.DataFrame, team: Sequence[str]) -> tuple[Figure, 
     """The paper's panels, and beneath them the success rates that the step limit would hide."""
     measures = {"mean_length": "Game length (steps)", "success_rate": "Success rate"}
     numbers = pd.concat(
-        [_across_grids(lengths, ["controller"], m).assign(measure=m) for m in measures]
+        [across_grids(lengths, ["controller"], m).assign(measure=m) for m in measures]
     )
     panels = by_scenario(numbers)
     size = max(4 * len(panels), 7), 6.2
@@ -59,14 +54,9 @@ def lengths_figure(lengths: pd.DataFrame, team: Sequence[str]) -> tuple[Figure, 
 
 
 def preferences_figure(preferences: pd.DataFrame) -> tuple[Figure, pd.DataFrame]:
-    """A row for each agent. Grids whose games never enter a kind of cell are left out there."""
-    table = preferences[preferences["cell"] != "none"]
-    situation = ["grid", "level", *rate_columns(table), "controller", "cell"]
-    table = table.assign(
-        share=table["decisions"] / table.groupby(situation)["decisions"].transform("sum")
-    )
-    numbers = _across_grids(table, ["controller", "cell", "agent"], "share")
-    panels, agents = by_scenario(numbers), int(table["agent"].max())
+    """A row for each agent."""
+    numbers = preference_shares(preferences)
+    panels, agents = by_scenario(numbers), int(numbers["agent"].max())
     size = max(4 * len(panels), 7), 2.8 * agents + 0.8
     figure, grid = new_figure(agents, len(panels), size=size, squeeze=False)
     for column, (rates, panel) in enumerate(panels.items()):

@@ -1,14 +1,12 @@
-"""Splitting a table by scenario, and naming and drawing what is in it."""
+"""The names and looks of scenarios and controllers in figures."""
 
 import re
 from collections.abc import Sequence
 from typing import Any
 
-import pandas as pd
-
+from whodecides.delegation.scenarios import Rates, scenario_label
 from whodecides.report.style import BLACK, BLUE, GREEN, GREY, ORANGE, PURPLE, SKY, VERMILION
 
-Rates = tuple[float, ...]
 _KINDS = {"q": "Q", "ibl": "IBL", "shortest": "shortest path"}
 AGENT_COLOURS = (ORANGE, SKY, GREEN, VERMILION, PURPLE, BLUE, "#F0E442", "#999933", "#882255")
 _MANAGERS = {
@@ -19,20 +17,6 @@ _MANAGERS = {
     "bandit": (VERMILION, "^", "-"),
     "planner": (GREEN, "D", "-"),
 }
-
-
-def rate_columns(table: pd.DataFrame) -> list[str]:
-    return [name for name in table if re.fullmatch(r"p\d", name)]
-
-
-def by_scenario(table: pd.DataFrame) -> dict[Rates, pd.DataFrame]:
-    return {
-        tuple(map(float, k)): rows for k, rows in table.groupby(rate_columns(table), sort=False)
-    }
-
-
-def scenario_label(rates: Rates) -> str:
-    return f"({', '.join(f'{rate:g}' for rate in rates)})"
 
 
 def panel_title(index: int, rates: Rates) -> str:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import pandas as pd
 
 from whodecides.delegation.study import DETOUR
+from whodecides.delegation.summaries import by_controller
 from whodecides.report.claims import claims_block, findings
-from whodecides.report.delegation.scenarios import by_scenario, scenario_label
 from whodecides.report.page import Section, heading, paragraph, picture, table
 
 _PICTURES = (
@@ -29,14 +29,6 @@ _PICTURES = (
 )
 
 
-def _by_controller(rows: pd.DataFrame, value: str) -> pd.DataFrame:
-    means = {
-        scenario_label(rates): part.groupby("controller", sort=False)[value].mean()
-        for rates, part in by_scenario(rows).items()
-    }
-    return pd.DataFrame(means).T.rename_axis("error rates").reset_index()
-
-
 def _training_note(navigators: pd.DataFrame) -> str:
     notes = []
     for (agent, kind), rows in navigators.groupby(["agent", "kind"]):
@@ -54,7 +46,7 @@ def delegation_section(
 ) -> Section:
     level = lengths["level"].max()
     hardest = lengths[lengths["level"] == level]
-    means = _by_controller(hardest, "mean_length")
+    means = by_controller(hardest, "mean_length")
     excess = 100 * (means["ibl"] / means["optimal"] - 1)
     return Section(
         title="Delegating between error-prone agents (Fuchs et al. 2022)",
@@ -75,7 +67,7 @@ def delegation_section(
             heading("Figures"),
             *(picture(f, text, alt=alt) for f, (text, alt) in zip(figures, _PICTURES, strict=True)),
             table(means, f"Mean game length at level {level}.", decimals=1),
-            table(_by_controller(hardest, "success_rate"), f"Success rate at level {level}."),
+            table(by_controller(hardest, "success_rate"), f"Success rate at level {level}."),
             heading("The navigators"),
             paragraph(_training_note(navigators)),
             table(

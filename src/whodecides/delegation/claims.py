@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from whodecides.report.claims import Claim, Estimate, above_zero, bootstrap, judge
-from whodecides.report.delegation.scenarios import Rates, by_scenario, rate_columns, scenario_label
+from whodecides.claims import Claim, Estimate, above_zero, bootstrap, judge
+from whodecides.delegation.scenarios import Rates, by_scenario, rate_columns, scenario_label
 from whodecides.streams import stream
 
 TOLERANCE = 0.10

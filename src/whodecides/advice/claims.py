@@ -10,7 +10,7 @@ from scipy import stats
 
 from whodecides.advice.arrays import Flags, Floats
 from whodecides.advice.summaries import by_person, opening_and_close, wilson_interval
-from whodecides.report.claims import RESAMPLES, Claim, Estimate, above_zero, judge
+from whodecides.claims import RESAMPLES, Claim, Estimate, above_zero, judge
 from whodecides.settings.advice import PAPER_MODELS, AdviceSettings
 from whodecides.streams import stream
 

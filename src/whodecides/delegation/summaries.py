@@ -1,0 +1,28 @@
+"""The study's tables, averaged over grids."""
+
+import pandas as pd
+
+from whodecides.delegation.scenarios import by_scenario, rate_columns, scenario_label
+
+
+def across_grids(table: pd.DataFrame, keys: list[str], value: str) -> pd.DataFrame:
+    groups = table.groupby([*rate_columns(table), *keys, "level"], sort=False)[value]
+    return groups.agg(mean="mean", sd="std", grids="count").reset_index()
+
+
+def preference_shares(preferences: pd.DataFrame) -> pd.DataFrame:
+    """Grids whose games never enter a kind of cell are left out there."""
+    table = preferences[preferences["cell"] != "none"]
+    situation = ["grid", "level", *rate_columns(table), "controller", "cell"]
+    table = table.assign(
+        share=table["decisions"] / table.groupby(situation)["decisions"].transform("sum")
+    )
+    return across_grids(table, ["controller", "cell", "agent"], "share")
+
+
+def by_controller(rows: pd.DataFrame, value: str) -> pd.DataFrame:
+    means = {
+        scenario_label(rates): part.groupby("controller", sort=False)[value].mean()
+        for rates, part in by_scenario(rows).items()
+    }
+    return pd.DataFrame(means).T.rename_axis("error rates").reset_index()
