@@ -121,7 +121,7 @@ def test_the_offered_map_works_as_printed(read):
     ("columns", "message"),
     [
         ("", r"map\.yaml is empty"),
-        ("version: 2\nnew_key: x", r"map\.yaml: version: .*format 1, not '2'"),
+        ("version: 3\nnew_key: x", r"map\.yaml: version: .*formats 1 and 2, not '3'"),
         ("participnat: x", r"map\.yaml: .*Did you mean `participant`"),
         ("asked: {form: x}", r"map\.yaml: asked: .*Did you mean `from`"),
         ("asked:", r"map\.yaml: asked: is empty"),
@@ -143,37 +143,48 @@ def test_a_bad_map_is_refused(read, columns, message):
         read(f"{START},x,phase\na,1,0,1,b\na,2,1,9,a\n", columns)
 
 
-@pytest.fixture
-def study(root, shared_data):
-    def read(name):
-        files = list((shared_data / name).glob("*.csv"))
-        return read_trials(files, root / "resources" / "column_maps" / f"{name}.yaml").table
-
-    return read
-
-
-def test_pearson(study):
-    table = study("pearson2019")
-    people, asked = table.groupby("participant"), table["asked"] == 1
-    assert (people.ngroups, len(table), asked.sum()) == (65, 3900, 814)
-    assert (people["asked"].sum() == 0).sum() == 11
-    assert (table["trial"] == 15 * table["block"] + table["trial_order"]).all()
-    assert table["own_correct"].isna().equals(asked)
-    assert table["advice_correct"].notna().equals(asked)
-    assert table["difficulty"].corr(table["own_correct"]) < 0
+def test_fold_cut_and_empty(read):
+    text = f"{START},red,hit\na,1,1,10,1\na,2,1,50,\na,3,1,85,1\na,4,1,,1\n"
+    rules = "confidence: {from: red, fold: 50}\nfinal_correct: {from: hit, empty: 0}\n"
+    with pytest.raises(InputError, match=r"row 3: 'red' is exactly 50.*equal: NA"):
+        read(text, rules + "advice: {from: red, cut: 50}")
+    table = read(
+        text, rules + "advice: {from: red, cut: {at: 50, below: B, above: R, equal: NA}}"
+    ).table
+    np.testing.assert_array_equal(table["confidence"].astype(float), [40, 0, 35, np.nan])
+    assert table["advice"].fillna("").tolist() == ["B", "", "R", ""]
+    assert table["final_correct"].tolist() == [1, 0, 1, 1]
 
 
-def test_schulz(study):
-    table = study("schulz2020")
-    assert (table["participant"].nunique(), len(table), table["trial"].max()) == (370, 36923, 100)
-    assert table["confidence"].cat.categories.tolist() == [67, 83, 100]
-    assert set(table["info_cost"]) == {5, 20}
-    assert table["advice_correct"].isna().all()
-    assert not table["feedback"].any()
+def test_a_person_s_only_value_is_carried_from_any_row(read):
+    text = (
+        f"{START},task,age\na,,,survey,30\na,1,0,main,\na,2,1,main,\nb,1,1,main,41\nc,1,1,main,\n"
+    )
+    rules = "keep: {task: main}\nother: {age: {from: age, carry: true}}"
+    np.testing.assert_array_equal(read(text, rules).table["age"], [30, 30, 41, np.nan])
+    with pytest.raises(InputError, match=r"row 7: `age` is '42' here and '41' above"):
+        read(text + "b,2,1,main,42\n", rules)
 
 
-def test_ferraz(study):
-    table = study("ferraz2025")
-    assert (table["participant"].nunique(), len(table), table["asked"].sum()) == (21, 814, 399)
-    assert table["own_correct"].fillna(table["advice_correct"]).equals(table["final_correct"])
-    assert table["own_correct"].count() + table["advice_correct"].count() == 814
+def test_a_value_on_each_person_s_last_trial_holds_on_all(read, cases):
+    table = read(cases / "person_value_on_one_row.csv").table
+    assert table["condition"].value_counts().to_dict() == {"F": 12, "M": 12}
+
+
+def test_levels_order_difficulty(read, cases):
+    reading = read_trials(cases / "difficulty_levels.csv", cases / "difficulty_levels.yaml")
+    assert reading.table["difficulty"].tolist() == [1, 2]
+
+
+def test_a_key_of_json_in_a_cell(read, cases):
+    assert "key: conf}" in " ".join(read(cases / "json_in_cell.csv").notes)
+    table = read(cases / "json_in_cell.csv", "confidence: {from: response, key: conf}").table
+    assert table["confidence"].value_counts().to_dict() == {1: 5, 2: 11, 3: 8}
+    text = f"""{START},r\na,1,0,"{{'q': {{'x': [4, 5]}}}}"\na,2,0,7\n"""
+    np.testing.assert_array_equal(
+        read(text, "difficulty: {from: r, key: q.x.1}").table["difficulty"], [5, np.nan]
+    )
+    with pytest.raises(InputError, match="no cell of 'r' holds the key 'Q'"):
+        read(text, "difficulty: {from: r, key: Q}")
+    with pytest.raises(InputError, match="row 4: 'r' is not valid JSON"):
+        read(text + "a,3,0,{oops\n", "difficulty: {from: r, key: q.x.1}")

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
+from whodecides.trials.left_out import row_ranges
 from whodecides.trials.metrics import METRICS, unavailable_metrics
 from whodecides.trials.names import counted, listed
-from whodecides.trials.reading import Reading, row_ranges
+from whodecides.trials.reading import Reading
 
 _MOST_RANGES = 50
 

@@ -1,9 +1,21 @@
 """People's files, read into the trial table, and the metrics that describe it."""
 
+from whodecides.trials.checking import as_trials
 from whodecides.trials.files.sources import data_files
 from whodecides.trials.items import read_items
 from whodecides.trials.names import column_named
 from whodecides.trials.reading import Reading, read_trials
 from whodecides.trials.tidy import write_trials
+from whodecides.trials.user_tables import UserTable, read_data
 
-__all__ = ["Reading", "column_named", "data_files", "read_items", "read_trials", "write_trials"]
+__all__ = [
+    "Reading",
+    "UserTable",
+    "as_trials",
+    "column_named",
+    "data_files",
+    "read_data",
+    "read_items",
+    "read_trials",
+    "write_trials",
+]

@@ -4,7 +4,7 @@ import pandas as pd
 
 from whodecides.errors import InputError
 from whodecides.files import PathLike
-from whodecides.trials.files.cells import read_cells
+from whodecides.trials.files.collecting import read_cells
 from whodecides.trials.files.layout import LONE_CELL
 from whodecides.trials.mapping.outcomes import correctness
 from whodecides.trials.mapping.values import numbers_in
@@ -15,9 +15,13 @@ _COLUMNS = ("truth", "advice", "advice_correct", *_FOR_PEOPLE)
 
 
 def read_items(path: PathLike) -> pd.DataFrame:
-    """One row for each item: `advice_correct`, and `human_accuracy` and `difficulty` if given.
+    """Read a model's answers to a set of items.
 
-    The file needs `truth` and `advice`, the model's answer, or else `advice_correct`.
+    Args:
+        path: A table with `truth` and `advice`, the model's answer, or else `advice_correct`.
+
+    Returns:
+        One row for each item: `advice_correct`, and `human_accuracy` and `difficulty` if given.
     """
     cells = read_cells(path, _COLUMNS)
     text = pd.DataFrame(

@@ -13,7 +13,13 @@ CORRECTNESS_OF = {"initial": "own_correct", "advice": "advice_correct", "final":
 OUTCOMES = tuple(CORRECTNESS_OF.values())
 ANSWERS = ("truth", *CORRECTNESS_OF)
 ALWAYS = (*REQUIRED, *OUTCOMES, "feedback")
-STANDARD = (*ALWAYS, *ANSWERS, "confidence", "coherence", "difficulty", "episode")
+FORMAT_1 = (*ALWAYS, *ANSWERS, "confidence", "coherence", "difficulty", "episode")
+SINCE_FORMAT_2 = ("forced", "item", "adviser", "advice_confidence", "final_confidence")
+STANDARD = (*FORMAT_1, *SINCE_FORMAT_2)
+RATING_OF = {"initial": "confidence", "advice": "advice_confidence", "final": "final_confidence"}
+RATINGS = tuple(RATING_OF.values())
+MARKERS = ("order_known", "answer_kind", "ordinary_columns")
+"""Columns with one value, by which a table says how it is to be taken. `design` reads them."""
 
 
 def name_key(header: str) -> str:
@@ -42,9 +48,19 @@ def counted(count: int, noun: str) -> str:
 
 
 def column_named(table: pd.DataFrame, name: str) -> str:
-    """The trial table's spelling of a column that a user names, in any case or spacing."""
+    """Find a column whatever its case and spacing.
+
+    Args:
+        table: A trial table.
+        name: The column as a user names it, such as `Trial Type` for `trial_type`.
+
+    Returns:
+        The table's own spelling.
+    """
+    if name in table.columns:
+        return name
     for column in table.columns:
-        if name_key(column) == name_key(name):
+        if name_key(str(column)) == name_key(str(name)):
             return str(column)
     raise InputError(
         f"The trials have no column {quoted(name)}. Choose from {listed(table.columns, 40)}."

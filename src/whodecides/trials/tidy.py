@@ -21,7 +21,26 @@ def _as_csv(table: pd.DataFrame) -> str:
 
 
 def write_trials(path: PathLike, table: pd.DataFrame) -> None:
+    """Save a trial table as CSV, in a form that `read_trials` gives back unchanged.
+
+    Args:
+        path: The file to write, whole or not at all.
+        table: The trials.
+    """
+    if not isinstance(path, str | os.PathLike) or not isinstance(table, pd.DataFrame):
+        raise InputError("`write_trials` takes a path, and then a DataFrame of trials.")
+    _refuse_folder(Path(path))
+    for name in table.columns.intersection(OUTCOMES):
+        if not table[name].dropna().isin([0, 1]).all():
+            raise InputError(f"`{name}` must be 0, 1 or empty. `read_trials` can recode it.")
     write_text(path, _as_csv(table))
+
+
+def _refuse_folder(path: Path) -> None:
+    if path.is_dir() or path.name in ("", ".."):
+        raise InputError(
+            f"{path} exists, and is a folder. Name a file, such as {path / 'tidy.csv'}."
+        )
 
 
 def _receipt_of(path: Path) -> Path:
@@ -30,12 +49,13 @@ def _receipt_of(path: Path) -> Path:
 
 def refuse_unsafe_target(path: Path, inputs: Sequence[Path]) -> None:
     """Only an empty file, or one that `write_tidy` wrote and nobody has edited, may be replaced."""
-    if path.suffix.lower() in (".xlsx", ".xls"):
-        raise InputError(f"--tidy writes CSV, not a workbook. Use {path.with_suffix('.csv')}.")
+    _refuse_folder(path)
+    if path.suffix.lower() in {".xls", *SUFFIXES} - {".csv", ".tsv", ".txt", ".dat"}:
+        raise InputError(f"--tidy writes CSV, not {path.suffix}. Use {path.with_suffix('.csv')}.")
     for given in filter(Path.exists, inputs):
         if path.exists() and path.samefile(given):
             raise InputError(f"--tidy {path} would overwrite an input. Choose another name.")
-        if path.suffix.lower() in SUFFIXES and path.parent.resolve() == given.resolve():
+        if path.suffix.lower() in SUFFIXES and path.resolve().is_relative_to(given.resolve()):
             raise InputError(
                 f"--tidy {path} is inside the data folder, where it would be read as more data. "
                 "Choose a place outside it."

@@ -7,11 +7,12 @@ from itertools import islice
 from pathlib import Path
 
 from whodecides.errors import InputError
-from whodecides.trials.files.sources import Row, View, regularity
 from whodecides.trials.files.spelling import plain
+from whodecides.trials.files.views import Row, View, regularity
 from whodecides.trials.names import listed, name_key, quoted
 
 LONE_CELL = "a lone cell of text, such as END OF FILE"
+ANOTHER_HEADER = "another header"
 _NUMBER = re.compile(r"\s*[+-]?\d[\d.,]*\s*")
 
 
@@ -25,7 +26,11 @@ class Layout:
 
     @property
     def header(self) -> Row:
-        return plain([cell.strip("\ufeff") for cell in self.head[self.header_index]])
+        return _names(self.head[self.header_index])
+
+
+def _names(row: Row) -> Row:
+    return plain([cell.strip("\ufeff") for cell in row])
 
 
 def _layout(view: View, wanted: Collection[str]) -> Layout | None:
@@ -34,7 +39,12 @@ def _layout(view: View, wanted: Collection[str]) -> Layout | None:
         return None
     matches = [len({name_key(cell) for cell in row if len(cell) < 500} & {*wanted}) for row in head]
     if max(matches) > 1:
-        return Layout(view, head, matches.index(max(matches)), max(matches))
+        # Files may have been joined, of which a later one has more columns.
+        enough = min(max(matches), max(3, max(matches) // 2 + 1))
+        first = next(i for i, count in enumerate(matches) if count >= enough)
+        best = matches.index(max(matches))
+        index = first if len(head[first]) > len(head[best]) // 2 and best > first + 1 else best
+        return Layout(view, head, index, max(matches))
     # One match may be a word in a title or a cell. Take the first row that is nearly full.
     filled = [sum(bool(cell.strip()) for cell in row) for row in head]
     index = next(i for i, count in enumerate(filled) if count > 0.7 * max(filled))
@@ -74,13 +84,26 @@ def _extra_header_rows(layout: Layout) -> int:
     labels = {(i, cell) for i, cell in enumerate(below[0]) if cell}
     later = {(i, cell) for row in below[1:] for i, cell in enumerate(row)}
     has_number = [any(_NUMBER.fullmatch(cell) for _, cell in cells) for cells in (labels, later)]
-    return int(has_number == [False, True] and not labels & later)
+    first, second = ([name_key(cell) for cell in row] for row in (layout.header, below[0]))
+    reordered = first != second and set(first) == set(second)
+    return int(has_number == [False, True] and not labels & later and not reordered)
+
+
+def _is_header(row: Row, keys: set[str]) -> bool:
+    """Whether a row names mostly the columns of the header, in any order."""
+    names = [name_key(cell) for cell in row if cell.strip()]
+    known = len(keys.intersection(names))
+    return known > 1 and 2 * known > len(names) and not any(map(_NUMBER.fullmatch, row))
 
 
 def classify_rows(file: Path, layout: Layout) -> Iterator[tuple[int, Row, str]]:
     """Each row but the header: its number, its cells, and why it is not data, if it is not."""
     raw_header = layout.head[layout.header_index]
     width, first_name = len(raw_header), raw_header[0]
+    keys = {name_key(name) for name in raw_header} - {""}
+    # Only rows that begin or end like a header are worth a closer look.
+    cases = (str, str.lower, str.upper, str.title, str.capitalize)
+    spellings = {case(name) for name in (*raw_header, *layout.header) if name for case in cases}
     rows = enumerate(layout.view.rows(layout.header_index), start=1)
     for number, row in islice(rows, layout.header_index):
         yield number, row, "above the header" if "".join(row).strip() else "empty"
@@ -96,6 +119,9 @@ def classify_rows(file: Path, layout: Layout) -> Iterator[tuple[int, Row, str]]:
                 reason = LONE_CELL
         elif row[0].lstrip("\ufeff") == first_name and row[1:] == raw_header[1:]:
             reason = "the header again"
+        elif not spellings.isdisjoint((*row[:3], row[-1])) and _is_header(row, keys):
+            raw_header, width, first_name = row, len(row), row[0].lstrip("\ufeff")
+            row, reason = _names(row), ANOTHER_HEADER
         elif row[0].startswith("#") and len(row) < width - 1:
             reason = "a comment"
         elif len(row) > width and layout.view.sheet is None and "".join(row[width:]).strip():

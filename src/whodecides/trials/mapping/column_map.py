@@ -1,6 +1,9 @@
 """The column map: what a user writes to say how a file becomes the trial table."""
 
-from collections.abc import Iterator
+import json
+import os
+import re
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
@@ -9,10 +12,25 @@ from whodecides.errors import InputError
 from whodecides.files import PathLike
 from whodecides.settings.base import Settings, parse
 from whodecides.trials.files.spelling import comparable
-from whodecides.trials.names import STANDARD, name_key, quoted
+from whodecides.trials.files.wide import header_pattern
+from whodecides.trials.names import FORMAT_1, STANDARD, name_key, quoted
 from whodecides.yaml_files import read_yaml
 
-FORMAT_VERSION = "1"
+FORMAT_VERSION = "2"
+RUN_CHOICES = ("longest", "first", "last", "all")
+
+
+def as_yaml(value: Any) -> str:
+    """On one line, with quotes only where they are needed."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{as_yaml(k)}: {as_yaml(v)}" for k, v in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(as_yaml, value))}]"
+    if isinstance(value, bool | int | float):
+        return f"{value:.15g}" if isinstance(value, float) else str(value).lower()
+    if re.fullmatch(r"-?\w[\w.]*", value):
+        return str(value)
+    return json.dumps(value, ensure_ascii=not value.isprintable()).replace("`", "\\u0060")
 
 
 def _as_list(value: Any) -> Any:
@@ -41,6 +59,20 @@ Condition = dict[str, Test]
 """Tests by column. All must hold."""
 
 
+class Cut(Settings):
+    """A threshold, and what lies on each side of it. A bare number stands for `at`."""
+
+    at: float
+    below: str = "0"
+    above: str = "1"
+    equal: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_bare_number(cls, value: Any) -> Any:
+        return {"at": value} if isinstance(value, str) else value
+
+
 class Rule(Settings):
     """Where a column's values come from. A bare name stands for `from`."""
 
@@ -48,11 +80,18 @@ class Rule(Settings):
     constant: str | None = None
     file_name: bool = False
     row_order: bool = False
+    json_array: bool = False
     starts_at: Condition = Field(default={})
+    key: str | None = Field(default=None, min_length=1)
     values: dict[str, str] = Field(default={})
     contains: str | None = Field(default=None, min_length=1)
     levels: list[str] = Field(default=[])
+    percent_above: float | None = None
     reverse: tuple[float, float] | None = None
+    fold: float | None = None
+    cut: Cut | None = None
+    empty: str | None = None
+    carry: bool = False
     where: Condition = Field(default={})
     otherwise: str | None = None
 
@@ -73,8 +112,13 @@ class Rule(Settings):
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
         origins = [self.source, self.constant is not None, self.file_name, self.row_order]
+        origins.append(self.json_array)
         if sum(map(bool, origins)) != 1 and not (self.starts_at and not any(origins)):
-            raise ValueError("needs exactly one of `from`, `constant`, `file_name` and `row_order`")
+            raise ValueError(
+                "needs exactly one of `from`, `constant`, `file_name`, `row_order` and `json_array`"
+            )
+        if (self.key or self.percent_above is not None) and not self.source:
+            raise ValueError("`key` and `percent_above` need a `from`")
         if sum(map(bool, (self.values, self.contains, self.levels))) > 1:
             raise ValueError("takes only one of `values`, `contains` and `levels`")
         if self.otherwise is not None and not self.where:
@@ -87,14 +131,23 @@ class Rule(Settings):
     def columns(self) -> list[str]:
         return [*([self.source] if self.source else []), *self.where, *self.starts_at]
 
+    def line(self, name: str) -> str:
+        """The rule as a line of a map."""
+        steps = as_yaml(self.model_dump(by_alias=True, exclude_defaults=True))
+        return f"{name}: {steps}" if name in STANDARD else f"other: {{{as_yaml(name)}: {steps}}}"
+
 
 class ColumnMap(Settings):
-    version: str = FORMAT_VERSION
+    version: str = "1"
     sheet: str | None = None
     decimal: Literal[".", ","] | None = None
     keep: Condition = Field(default={})
     join_rows: bool = False
     ignore: Texts = Field(default=[])
+    subfolders: bool | None = None
+    wide: str | None = None
+    runs: str | dict[str, Texts] | None = None
+    answers: Literal["choices", "estimates"] | None = None
 
     participant: Rule | None = None
     trial: Rule | None = None
@@ -112,6 +165,11 @@ class ColumnMap(Settings):
     coherence: Rule | None = None
     difficulty: Rule | None = None
     episode: Rule | None = None
+    forced: Rule | None = None
+    item: Rule | None = None
+    adviser: Rule | None = None
+    advice_confidence: Rule | None = None
+    final_confidence: Rule | None = None
     other: dict[str, Rule] = Field(default={})
 
     @field_validator("trial", mode="before")
@@ -126,11 +184,39 @@ class ColumnMap(Settings):
     def _order_as_list(cls, value: Any) -> Any:
         return value if isinstance(value, list) else [value]
 
+    @field_validator("wide")
+    @classmethod
+    def _is_a_pattern(cls, value: str) -> str:
+        header_pattern(value)
+        return value
+
+    @field_validator("wide", mode="before")
+    @classmethod
+    def _is_quoted(cls, value: Any) -> Any:
+        if not isinstance(value, str):
+            raise ValueError('should be a pattern in quotes, such as "{trial}_{column}"')
+        return value
+
+    @field_validator("runs", mode="before")
+    @classmethod
+    def _chooses_runs(cls, value: Any) -> Any:
+        each = [_as_list(v) for v in value.values()] if isinstance(value, dict) else [value]
+        for choice in each:
+            numbers = isinstance(choice, list) and choice and isinstance(value, dict)
+            numbers = numbers and all(re.fullmatch("[1-9][0-9]{0,8}", str(n)) for n in choice)
+            if not numbers and _as_list(choice) not in [[word] for word in RUN_CHOICES]:
+                raise ValueError(
+                    f"should be one of {', '.join(RUN_CHOICES)}, or give each id the number of "
+                    "its run, as in {p2: 2}"
+                )
+        return value
+
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
         if self.trial and self.order:
             raise ValueError("give `trial` or `order`, not both")
-        taken = {name_key(name) for name in STANDARD} | {""}
+        meant = [n for n in STANDARD if n in FORMAT_1 or self.version != "1" or getattr(self, n)]
+        taken = {name_key(name) for name in meant} | {""}
         for name in self.other:
             if name_key(name) in taken:
                 raise ValueError(f"other: the name {quoted(name)} is taken. Choose another")
@@ -138,6 +224,8 @@ class ColumnMap(Settings):
         for name, rule in self.rules():
             if rule.starts_at and name != "trial":
                 raise ValueError(f"{name}: `starts_at` belongs under `trial`")
+            if rule.carry and name in ("trial", "order"):
+                raise ValueError(f"{name}: `carry` would give all of a person's trials one place")
         return self
 
     def rules(self) -> Iterator[tuple[str, Rule]]:
@@ -150,13 +238,33 @@ class ColumnMap(Settings):
         return [*self.keep, *(name for _, rule in self.rules() for name in rule.columns())]
 
 
-def read_column_map(path: PathLike) -> ColumnMap:
-    if not (content := read_yaml(path, all_text=True)):
-        raise InputError(f"{path} is empty. A column map has lines such as `participant: id`.")
+def _as_typed(value: Any, depth: int = 0) -> Any:
+    """A dict's values as the text that a file would hold."""
+    if depth > 10:
+        raise InputError("The column map is nested too deeply. Does it hold itself?")
+    if isinstance(value, Mapping):
+        return {"" if k is None else str(k): _as_typed(v, depth + 1) for k, v in value.items()}
+    if isinstance(value, list | tuple | range):
+        return [_as_typed(each, depth + 1) for each in value]
+    return "" if value is None else str(value)
+
+
+def read_column_map(given: PathLike | Mapping[str, Any]) -> ColumnMap:
+    """A file that states no version is of format 1. A dict is of the current format."""
+    if isinstance(given, Mapping):
+        source, content = "The column map", {"version": FORMAT_VERSION} | _as_typed(given)
+    elif isinstance(given, str | os.PathLike):
+        source, content = str(given), read_yaml(given, all_text=True)
+    else:
+        raise InputError(f"A column map is a file or a dict, not this {type(given).__name__}.")
+    if not content:
+        raise InputError(f"{source} is empty. A column map has lines such as `participant: id`.")
     # Before all else, since a later format may have keys that this one lacks.
-    if comparable(version := str(content.get("version", FORMAT_VERSION))) != FORMAT_VERSION:
+    if (version := comparable(str(content.get("version", "1")))) not in ("1", FORMAT_VERSION):
         raise InputError(
-            f"{path}: version: this whodecides reads column maps of format {FORMAT_VERSION}, "
-            f"not {quoted(version)}. Upgrade it."
+            f"{source}: version: this whodecides reads column maps of formats 1 and "
+            f"{FORMAT_VERSION}, not {quoted(version)}. Upgrade it."
         )
-    return parse(ColumnMap, content, str(path))
+    return parse(
+        ColumnMap, content | ({"version": version} if "version" in content else {}), source
+    )

@@ -1,28 +1,34 @@
 """Deciding which column of the files becomes which column of the trial table."""
 
 import difflib
-import json
-import re
 from dataclasses import dataclass
-from pathlib import Path
+
+import numpy as np
 
 from whodecides.errors import InputError
+from whodecides.trials.files import wide
 from whodecides.trials.files.cells import Cells
-from whodecides.trials.mapping.column_map import FORMAT_VERSION, ColumnMap, Rule
-from whodecides.trials.names import REQUIRED, STANDARD, listed, name_key, quoted, tidy_name
+from whodecides.trials.files.spelling import comparables
+from whodecides.trials.files.views import UNCALCULATED
+from whodecides.trials.mapping import values
+from whodecides.trials.mapping.column_map import ColumnMap, Rule, as_yaml
+from whodecides.trials.mapping.starter import EXPORTED_IDS, guess_key, starter_map
+from whodecides.trials.names import (
+    CORRECTNESS_OF,
+    RATINGS,
+    REQUIRED,
+    SINCE_FORMAT_2,
+    STANDARD,
+    listed,
+    name_key,
+    quoted,
+    tidy_name,
+)
 
-# Only for the map that a user is offered to start from. No data are ever read on a guess.
-_HINTS = {
-    "participant": ("an id", r"participant|subj|^p?id$|^pp|worker|prolific|person|user"),
-    "trial": ("the order of play", r"^trial(n|i|o|$)|thisn$|round|^t$"),
-    "asked": ("0 or 1", r"ask|request|sought|seek|consult|delegat|help|rely|again"),
-    "own_correct": ("was the first answer right", r"(own|init|first|self).*(cor|acc)|cor.*1"),
-    "advice_correct": ("was the advice right", r"(^ai|advi|auto|model).*(cor|acc)"),
-    "final_correct": ("was the last answer right", r"final.*(cor|acc)|cor.*2|^acc|^correct$"),
-    "feedback": ("was the outcome shown", r"feedback"),
-    "confidence": ("ordered levels", r"conf|certain"),
-    "difficulty": ("grows with difficulty", r"diff"),
-}
+_ALSO_CONDITIONS = ("episode", "item", "adviser")
+"""Their columns stay under their own names as well."""
+_SAVE = "Save the lines below as map.yaml, correct them, and add `--columns map.yaml`."
+_ROW_ORDER = {"row_order": True}
 
 
 @dataclass(frozen=True)
@@ -32,29 +38,21 @@ class Plan:
     order: list[Rule]
     kept: dict[str, str]
     """The name key of each other column, by its name in the trial table."""
-
-
-def starter_map(cells: Cells) -> str:
-    """A column map to edit. Guesses at optional columns are commented out."""
-    lines, free = [f"version: {FORMAT_VERSION}"], dict(cells.headers)
-    exact = {name: free.pop(name_key(name)) for name in STANDARD if cells.has(name)}
-    for name, (meaning, pattern) in _HINTS.items():
-        key = next((key for key in free if re.search(pattern, key)), None)
-        if name in exact:
-            lines.append(f"{name}: {json.dumps(exact[name])}")
-        elif key is None:
-            lines.append(f"{'' if name in REQUIRED else '# '}{name}:  # {meaning}")
-        else:
-            seen = listed(cells.text[key].head(1000).unique()[:4])
-            line = f"{name}: {json.dumps(free.pop(key), ensure_ascii=False)}"
-            lines.append(f"{'' if name in REQUIRED else '# '}{line}  # a guess; it holds {seen}")
-    return "\n".join(lines)
+    others: list[str]
+    """The columns that the map makes under `other`."""
+    ordinary: list[str]
+    """Standard names that carry no meaning here."""
+    order_known: bool
+    answers: str | None
+    joined: bool
+    """Whether a trial may span rows."""
 
 
 def _refuse_absent(cells: Cells, names: list[str]) -> None:
     for file, keys in cells.keys_of_files():
         for name in names:
-            if name_key(name) not in keys:
+            unwritten = file in cells.sparse and cells.has(name) and name not in REQUIRED
+            if name_key(name) not in keys and not unwritten:
                 close = difflib.get_close_matches(name_key(name), keys, n=1)
                 hint = f" Did you mean {quoted(cells.headers[close[0]])}?" if close else ""
                 raise InputError(
@@ -63,30 +61,152 @@ def _refuse_absent(cells: Cells, names: list[str]) -> None:
                 )
 
 
-def _kept_columns(cells: Cells, used_up: set[str], rules: dict[str, Rule]) -> dict[str, str]:
-    taken, kept = {name_key(name) for name in (*STANDARD, *rules)}, {}
+def _needs(cells: Cells, column_map: ColumnMap, name: str) -> set[str]:
+    rule = getattr(column_map, name)
+    return {name_key(n) for n in (rule.columns() if rule else [name]) if cells.has(n)}
+
+
+def skip_stubs(cells: Cells, column_map: ColumnMap) -> None:
+    """Someone who quits before the first trial leaves a short file without the trials' columns."""
+    responses = ("asked", "initial", "final", CORRECTNESS_OF["initial"], CORRECTNESS_OF["final"])
+    needs = [keys for name in responses if (keys := _needs(cells, column_map, name))]
+    silent = np.array([not any(need <= {*keys} for need in needs) for keys in cells.keys_by_file])
+    rows = np.bincount(cells.file_index, minlength=len(cells.files))
+    others = ~silent & (rows > 0)
+    if not others.any():
+        return
+    known = set().union(*(cells.keys_by_file[index] for index in np.flatnonzero(others)))
+    numbering = _needs(cells, column_map, "trial")
+    stubs = set(np.flatnonzero(rows == 0).tolist())
+    for index in np.flatnonzero(silent & (rows <= max(3, np.median(rows[others]) / 2))).tolist():
+        keys = set(cells.keys_by_file[index])
+        # Numbered rows under names that no other file has are trials with a misspelt header.
+        if keys <= known or not (numbering and numbering <= keys):
+            stubs.add(index)
+    if stubs:
+        cells.drop_files(stubs, "it holds no trial, as when someone quits before the first")
+
+
+def _looks_wide(cells: Cells, column_map: ColumnMap) -> str | None:
+    by_order = [rule for rule in column_map.order if rule.source != "unknown"]
+    if by_order or column_map.trial or column_map.asked or cells.has("trial") or cells.has("asked"):
+        return None
+    person = guess_key("participant", list(cells.headers))
+    if person and cells.text[person].nunique() < len(cells.text) / 2:
+        return None
+    return wide.guess_pattern(cells)
+
+
+def to_one_row_a_trial(cells: Cells, column_map: ColumnMap) -> ColumnMap:
+    """Lengthen a table with one row a person. Without `wide`, it needs the standard names."""
+    if column_map.wide:
+        wide.lengthen(cells, column_map.wide)
+        if "{block}" in column_map.wide and not (column_map.order or column_map.trial):
+            order = [Rule.model_validate(name) for name in ("block", "trial")]
+            return column_map.model_copy(update={"order": order})
+        return column_map
+    if not (pattern := _looks_wide(cells, column_map)):
+        return column_map
+    wide.lengthen(cells, pattern)
+    person = next((name for name in ("participant", *EXPORTED_IDS) if cells.has(name)), None)
+    if not (cells.has("asked") and (person or column_map.participant)):
+        raise InputError(
+            f"{cells.files[0]} seems to have one row a person. Read that way, its columns are "
+            f"{listed(cells.headers.values(), 30)}.\n{_SAVE}\n\n{starter_map(cells, pattern)}"
+        )
+    rule = column_map.participant or Rule.model_validate(person)
+    cells.warn(
+        f"{cells.files[0]} has one row a person, and the number in each header was taken as the "
+        "order of play. If the trials came in a random order, as in a shuffled Loop & Merge, add "
+        "`order: unknown`, or name the column that holds it. To confirm the layout:",
+        f"wide: {as_yaml(pattern)}",
+        *([] if column_map.participant else [f"participant: {as_yaml(person)}"]),
+    )
+    return column_map.model_copy(update={"participant": rule})
+
+
+def _marker(cells: Cells, name: str, allowed: set[str], used_up: set[str]) -> list[str]:
+    """The words in a column by which a table that we wrote describes itself."""
+    if not cells.has(name):
+        return []
+    words = {word for cell in comparables(cells.raw(name)).unique() for word in cell.split()}
+    if not words or not words <= allowed:
+        return []
+    used_up.add(name_key(name))
+    return sorted(words)
+
+
+def _cannot_carry_meaning(cells: Cells, name: str) -> bool:
+    try:
+        column = cells.clean(cells.raw(name))
+        if name == "forced":
+            values.binary_in(cells, name, column)
+        elif name in RATINGS:
+            values.confidence_in(cells, name, column)
+    except InputError:
+        return True
+    return False
+
+
+def _ordinary_names(
+    cells: Cells, column_map: ColumnMap, mapped: bool, used_up: set[str]
+) -> list[str]:
+    """Which of the names that format 2 added have no special meaning in these files."""
+    marked = _marker(cells, "ordinary_columns", set(SINCE_FORMAT_2), used_up)
+    free = [name for name in SINCE_FORMAT_2 if not getattr(column_map, name)]
+    found = [n for n in free if cells.has(n) and name_key(n) not in used_up and n not in marked]
+    names = ", ".join(f"`{name}`" for name in found)
+    if column_map.version == "1":
+        if set(found) - {"item"}:
+            said = f"Under a column map of format 1, these are ordinary columns: {names}."
+            if "version" in column_map.model_fields_set:
+                cells.notes.append(f"{said} `version: 2` gives them their meaning.")
+            else:
+                cells.warn(
+                    f"{said} The map states no version, so it is of format 1. Write `version: 1` "
+                    "to keep it so, or to give them their meaning:",
+                    "version: 2",
+                )
+        return free
+    unfit = [] if mapped else [name for name in found if _cannot_carry_meaning(cells, name)]
+    for name in unfit:
+        cells.warn(
+            f"`{name}` is a name that carries meaning, but the column's values do not fit it, so "
+            f"it stays ordinary. Recode it under `{name}:` in a column map, or to leave it so:",
+            "version: 1",
+        )
+    if not mapped and (meant := [f"`{name}`" for name in found if name not in unfit]):
+        cells.notes.append(
+            f"These names now carry meaning: {', '.join(meant)}. To keep them ordinary columns, "
+            "as in the first release, use a column map that says `version: 1`."
+        )
+    return [name for name in free if name in marked or name in unfit]
+
+
+def _kept_columns(cells: Cells, used_up: set[str], names: list[str]) -> dict[str, str]:
+    taken, kept = {name_key(name) for name in names}, {}
     for key, header in cells.headers.items():
-        if key not in used_up:
-            name = tidy_name(header)
-            while name_key(name) in taken:
-                name += "_in_file"
-            taken.add(name_key(name))
-            kept[name] = key
+        if key in used_up:
+            continue
+        if (cells.text[key] == UNCALCULATED).any():
+            cells.warn(
+                f"{quoted(header)} is left out: its formulas were never calculated, and have no "
+                "saved values. Open the workbook, recalculate it and save it, or to do without:",
+                f"ignore: {as_yaml([header])}",
+            )
+            continue
+        name = tidy_name(header)
+        while name_key(name) in taken:
+            name += "_in_file"
+        taken.add(name_key(name))
+        kept[name] = key
     return kept
 
 
-def plan_columns(cells: Cells, column_map: ColumnMap, given: list[Path]) -> Plan:
-    """The map's rules, and a rule for each column that has a standard name and no other use."""
-    _refuse_absent(cells, column_map.columns())
-    if absent := [name for name in column_map.ignore if not cells.has(name)]:
-        _refuse_absent(cells, absent)
-    rules = {tidy_name(name): rule for name, rule in column_map.rules() if name != "order"}
-    # An episode is also a useful condition, so its column stays under its own name.
-    used_up = {name_key(r.source) for name, r in rules.items() if r.source and name != "episode"}
-    used_up |= {name_key(name) for name in column_map.ignore}
-    for name in STANDARD:
-        ordered = name == "trial" and column_map.order
-        if name not in rules and cells.has(name) and name_key(name) not in used_up and not ordered:
+def _rules_by_name(cells: Cells, names: list[str], used_up: set[str]) -> dict[str, Rule]:
+    rules = {}
+    for name in names:
+        if cells.has(name) and name_key(name) not in used_up:
             rules[name] = Rule.model_validate(name)
             used_up.add(name_key(name))
             lacking = [file for file, keys in cells.keys_of_files() if name_key(name) not in keys]
@@ -94,15 +214,54 @@ def plan_columns(cells: Cells, column_map: ColumnMap, given: list[Path]) -> Plan
                 _refuse_absent(cells, [name])
             elif lacking:
                 cells.notes.append(f"`{name}` is taken as empty in {listed(lacking)}.")
-    if "participant" not in rules and (len(cells.files) > 1 or given[0].is_dir()):
-        rules["participant"] = Rule.model_validate({"file_name": True})
-        cells.notes.append("There is no `participant` column, so each file is one participant.")
+    return rules
+
+
+def plan_columns(cells: Cells, column_map: ColumnMap, mapped: bool, several: bool) -> Plan:
+    """The map's rules, and a rule for each column that has a standard name and no other use.
+
+    `mapped` says whether the user gave the map, and `several` whether a folder or many files.
+    """
+    unknown = [rule.source for rule in column_map.order] == ["unknown"]
+    if unknown := unknown and not (column_map.version == "1" and cells.has("unknown")):
+        column_map = column_map.model_copy(update={"order": [Rule.model_validate(_ROW_ORDER)]})
+    _refuse_absent(cells, column_map.columns())
+    if absent := [name for name in column_map.ignore if not cells.has(name)]:
+        _refuse_absent(cells, absent)
+    rules = {tidy_name(name): rule for name, rule in column_map.rules() if name != "order"}
+    others = [tidy_name(name) for name in column_map.other]
+    used_up = {name_key(name) for name in column_map.ignore}
+    for name, rule in rules.items():
+        renamed = name == "episode" or name_key(name) != name_key(rule.source or "")
+        stays = name in _ALSO_CONDITIONS and name not in others and renamed
+        if rule.source and not stays:
+            used_up.add(name_key(rule.source))
+    ordinary = _ordinary_names(cells, column_map, mapped, used_up)
+    meant = [name for name in STANDARD if name not in ordinary]
+    free = [n for n in meant if n not in rules and not (n == "trial" and column_map.order)]
+    rules |= _rules_by_name(cells, free, used_up)
+    if "participant" not in rules and several:
+        if cells.has(EXPORTED_IDS[0]):
+            rules["participant"] = Rule.model_validate(EXPORTED_IDS[0])
+        else:
+            rules["participant"] = Rule.model_validate({"file_name": True})
+            cells.notes.append("There is no `participant` column, so each file is one participant.")
     missing = [n for n in REQUIRED if n not in rules and not (n == "trial" and column_map.order)]
     if missing:
         raise InputError(
             f"{cells.files[0]} has no column for {', '.join(f'`{name}`' for name in missing)}. "
-            f"Its columns are {listed(cells.headers.values(), 30)}.\n"
-            "Save the lines below as map.yaml, correct them, and add `--columns map.yaml`.\n\n"
-            + starter_map(cells)
+            f"Its columns are {listed(cells.headers.values(), 30)}.\n{_SAVE}\n\n"
+            + starter_map(cells, column_map.wide)
         )
-    return Plan(rules, column_map.order, _kept_columns(cells, used_up, rules))
+    unknown = bool(_marker(cells, "order_known", {"0"}, used_up)) or unknown
+    kinds = _marker(cells, "answer_kind", {"choices", "estimates"}, used_up)
+    return Plan(
+        rules=rules,
+        order=column_map.order,
+        kept=_kept_columns(cells, used_up, [*meant, *rules]),
+        others=others,
+        ordinary=ordinary,
+        order_known=not unknown,
+        answers=column_map.answers or next(iter(kinds), None),
+        joined=column_map.join_rows or bool(column_map.trial and column_map.trial.starts_at),
+    )

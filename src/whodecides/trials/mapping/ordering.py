@@ -4,9 +4,10 @@ import pandas as pd
 
 from whodecides.trials.files.cells import Cells
 from whodecides.trials.files.spelling import comparables
-from whodecides.trials.mapping.column_map import Rule
+from whodecides.trials.mapping.column_map import Rule, as_yaml
 from whodecides.trials.mapping.matching import Plan
-from whodecides.trials.mapping.rules import Mapper
+from whodecides.trials.mapping.rules import Mapper, with_empty
+from whodecides.trials.mapping.runs import Runs
 from whodecides.trials.mapping.values import numbers_in
 from whodecides.trials.names import counted, listed, quoted
 
@@ -28,54 +29,103 @@ def _ranks(participant: pd.Series, keys: list[pd.Series]) -> pd.Series:
     return places - places.groupby(participant).transform("min") + 1
 
 
-def number_trials(mapper: Mapper, plan: Plan, participant: pd.Series) -> pd.Series:
-    """The trial of each row that has one."""
+def _places(mapper: Mapper, plan: Plan, participant: pd.Series) -> tuple[pd.Series, bool]:
+    """The place of each row that has one, and whether the places would restart with a new run."""
     cells, rows = mapper.cells, participant.index
     rules = plan.order or [plan.rules["trial"]]
-    columns = [mapper.apply(rule, rows).fillna(rule.otherwise or "") for rule in rules]
+    columns = [with_empty(r, mapper.apply(r, rows)).fillna(r.otherwise or "") for r in rules]
     unnumbered = (pd.concat(columns, axis=1) == "").any(axis=1)
     cells.leave_out(unnumbered, "no trial number, as on an instruction screen")
     participant, columns = participant[~unnumbered], [column[~unnumbered] for column in columns]
-    rule = rules[0]
-    if not (plan.order or rule.row_order or rule.starts_at):
-        trial = numbers_in(cells, "trial", columns[0])
-        cells.refuse(
-            (trial % 1 != 0) | (trial.abs() > 1e15),
-            lambda row: (
-                f"`trial` is {quoted(columns[0][row])}, not a whole number. Correct it, "
-                "or to order trials by a time, name the column under `order:` in a column map."
-            ),
-        )
-        return trial.astype("int64")
-    keys = [_sort_key(cells, rule, column) for rule, column in zip(rules, columns, strict=True)]
-    trial = _ranks(participant, keys)
-    if rule.starts_at:
-        cells.refuse(
-            pd.concat([participant, trial], axis=1).duplicated(),
+    if plan.order or rules[0].row_order or rules[0].starts_at:
+        keys = [_sort_key(cells, *pair) for pair in zip(rules, columns, strict=True)]
+        places = _ranks(participant, keys)
+        tied = pd.concat([participant, places], axis=1).duplicated().any()
+        by_row = any(not rule.source for rule in rules)
+        return places, bool(tied or (len(rules) > 1 and not by_row))
+    trial = numbers_in(cells, "trial", columns[0])
+    cells.refuse(
+        (trial % 1 != 0) | (trial.abs() > 1e15),
+        lambda row: (
+            f"`trial` is {quoted(columns[0][row])}, not a whole number. Correct it, "
+            "or to order trials by a time, name the column under `order:` in a column map."
+        ),
+    )
+    return trial, True
+
+
+def _from_starts(mapper: Mapper, rule: Rule, runs: Runs, place: pd.Series) -> pd.Series:
+    cells, participant = mapper.cells, runs.ids[place.index]
+    cells.refuse(
+        pd.concat([participant, place], axis=1).duplicated(),
+        lambda row: (
             f"{quoted(rule.source)} repeats a value, so it cannot order the rows. "
-            "Name a column that counts each participant's rows.",
-        )
-        starts = mapper.holds(rule.starts_at, trial.sort_values(kind="stable").index)
-        trial = starts.groupby(participant).cumsum().sort_index()
-        cells.leave_out(trial == 0, "before the first trial starts")
-        trial = trial[trial > 0]
-    return trial.astype("int64")
+            + (runs.explain(participant[row]) or "Name a column that counts each person's rows.")
+        ),
+    )
+    starts = mapper.holds(rule.starts_at, place.sort_values(kind="stable").index)
+    trial = starts.groupby(participant).cumsum().sort_index()
+    cells.leave_out(trial == 0, "before the first trial starts")
+    return trial[trial > 0]
 
 
-def refuse_repeats(cells: Cells, text: pd.DataFrame) -> None:
+def number_trials(
+    mapper: Mapper, plan: Plan, participant: pd.Series, choice: str | dict[str, list[str]] | None
+) -> tuple[pd.Series, Runs]:
+    """The trial of each row that has one. `choice` is the map's `runs`."""
+    cells = mapper.cells
+    place, counts = _places(mapper, plan, participant)
+    runs = Runs.find(cells, participant[place.index], place, counts)
+    if place.empty:
+        return place, runs
+    if choice:
+        keep = runs.chosen(choice)
+        cells.leave_out(~keep, "a run that `runs` in the column map does not keep")
+        ids, run, place = runs.ids[keep], runs.number[keep], place[keep]
+        several = run.groupby(ids).transform("nunique") > 1
+        several &= ids.isin(choice) if isinstance(choice, dict) else True
+        place = place.mask(several, _ranks(ids, [run, place])) if counts else _ranks(ids, [place])
+        unsettled = ~ids.isin(choice) if isinstance(choice, dict) else ids.isna()
+        runs = Runs(cells, ids, run.where(unsettled, 1))
+    if not counts:
+        runs.warn()
+    if (rule := plan.rules.get("trial")) and rule.starts_at:
+        place = _from_starts(mapper, rule, runs, place)
+    return place.astype("int64"), runs
+
+
+def _remedy_for_ties(plan: Plan) -> str:
+    names = [rule.source for rule in plan.order]
+    written = [r.model_dump(by_alias=True, exclude_defaults=True) for r in plan.order]
+    keys = as_yaml(
+        [*(r["from"] if list(r) == ["from"] else r for r in written), {"row_order": True}]
+    )
+    return (
+        f"The order by {listed(names)} leaves ties. Add the column that settles them to `order`. "
+        f"If the rows stand in the order of play, write `order: {keys}`. If the order is not "
+        "known, write `order: unknown`, and get the results that need none."
+    )
+
+
+def refuse_repeats(cells: Cells, text: pd.DataFrame, plan: Plan, runs: Runs) -> None:
     def problem(row: int) -> str:
         participant, trial = text.loc[row, KEY]
         first = text.index[(text["participant"] == participant) & (text["trial"] == trial)][0]
+        usual = (
+            "Remove the duplicate. If numbers restart in each block, write `order: [block, trial]` "
+            "in a column map, or `runs: all` if no column names the block and the rows stand in "
+            "the order of play. If a trial spans rows, write `join_rows: true`."
+        )
+        remedy = runs.explain(participant) or (_remedy_for_ties(plan) if plan.order else usual)
         return (
             f"trial {trial} of participant {quoted(participant)} occurs twice, first in "
-            f"{cells.place(first)}. Remove the duplicate. If numbers restart in each block, write "
-            "`order: [block, trial]` in a column map; if a trial spans rows, `join_rows: true`."
+            f"{cells.place(first)}. {remedy}"
         )
 
     cells.refuse(text.duplicated(KEY), problem)
 
 
-def join_rows(cells: Cells, text: pd.DataFrame, plan: Plan) -> pd.DataFrame:
+def join_rows(cells: Cells, text: pd.DataFrame, plan: Plan, runs: Runs) -> pd.DataFrame:
     """One row for each trial, with each column's only value. It keeps its first row's index."""
     first_row = text.index.to_series().groupby([text[name] for name in KEY]).transform("first")
     joined, varying = text.loc[first_row.unique(), KEY], []
@@ -86,11 +136,13 @@ def join_rows(cells: Cells, text: pd.DataFrame, plan: Plan) -> pd.DataFrame:
         if name in plan.kept and clash.any():
             varying.append(name)
             continue
-        cells.refuse(
-            clash,
-            f"this row and an earlier one of the same trial disagree on `{name}`. "
-            "Say which row holds it, with `where` in the column map.",
-        )
+        if clash.any():
+            remedy = runs.explain(text["participant"][clash.idxmax()])
+            cells.refuse(
+                clash,
+                f"this row and an earlier one of the same trial disagree on `{name}`. "
+                + (remedy or "Say which row holds it, with `where` in the column map."),
+            )
         anything = text[name].groupby(first_row).first()
         joined[name] = filled.groupby(first_row).first().reindex(joined.index).fillna(anything)
     cells.notes.append(f"{counted(len(text), 'row')} were joined into {len(joined):,} trials.")

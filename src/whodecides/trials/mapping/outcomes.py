@@ -59,8 +59,29 @@ def correctness(cells: Cells, text: pd.DataFrame, answer: str, name: str) -> pd.
     return given.fillna(derived)
 
 
-def hide_unseen_advice(cells: Cells, text: pd.DataFrame, asked: pd.Series) -> pd.DataFrame:
-    columns = [name for name in ("advice", "advice_correct") if name in text]
+def shown_on_forced_trials(cells: Cells, text: pd.DataFrame) -> pd.Series:
+    """`asked`, completed where there was no choice by whether the row holds advice."""
+    forced = binary_in(cells, "forced", text["forced"].fillna("")) == 1
+    unstated = forced & (text["asked"].fillna("") == "")
+    advice = text.reindex(columns=["advice", "advice_correct"]).astype("str").fillna("")
+    shown = (advice != "").any(axis=1)
+    if forced.any():
+        cells.notes.append(
+            f"Forced trials teach and count towards accuracy, and are no choice to ask: "
+            f"{forced.sum():,} of them."
+        )
+    if unstated.any():
+        cells.notes.append(
+            f"`asked` is empty on {counted(int(unstated.sum()), 'forced trial')}. Advice is taken "
+            f"as shown on the {(unstated & shown).sum():,} that hold advice or its correctness."
+        )
+    return text["asked"].mask(unstated, shown.astype(int).astype("str"))
+
+
+def hide_unseen_advice(
+    cells: Cells, text: pd.DataFrame, asked: pd.Series, advice: list[str]
+) -> pd.DataFrame:
+    columns = [name for name in advice if name in text]
     if count := int(((text[columns] != "").any(axis=1) & ~asked).sum()):
         cells.notes.append(
             f"The advice on {counted(count, 'trial')} where it was not asked for is ignored, "
@@ -80,6 +101,18 @@ def _refuse_one_answer_scored_two_ways(
             "Correct the row, or `ignore` the wrong column in a column map."
         )
         cells.refuse(same & ((right[first] - right[second]).abs() == 1), problem)
+
+
+def without_exact_matches(cells: Cells, text: pd.DataFrame) -> pd.DataFrame:
+    """Among estimates, a correctness that only says whether the truth was hit exactly."""
+    for answer, name in CORRECTNESS_OF.items():
+        if {answer, name, "truth"} <= set(text):
+            given = binary_in(cells, name, text[name])
+            hit = comparables(text[answer]) == comparables(text["truth"])
+            if given.notna().any() and (given == hit)[given.notna() & (text[answer] != "")].all():
+                cells.notes.append(f"`{name}` is ignored: it scores estimates by exact match.")
+                text = text.drop(columns=name)
+    return text
 
 
 def outcomes(cells: Cells, text: pd.DataFrame, asked: pd.Series) -> dict[str, pd.Series]:

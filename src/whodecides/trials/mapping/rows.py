@@ -1,0 +1,130 @@
+"""From the rows of the files to one row of text for each trial."""
+
+import pandas as pd
+
+from whodecides.errors import InputError
+from whodecides.trials.files.cells import Cells
+from whodecides.trials.left_out import left_out_notes
+from whodecides.trials.mapping import ordering, outcomes
+from whodecides.trials.mapping.column_map import ColumnMap, Rule
+from whodecides.trials.mapping.doubts import Doubts
+from whodecides.trials.mapping.matching import Plan
+from whodecides.trials.mapping.ordering import KEY
+from whodecides.trials.mapping.rules import Mapper, with_empty
+from whodecides.trials.mapping.runs import Runs
+from whodecides.trials.names import listed, quoted
+
+
+def _participants(mapper: Mapper, rule: Rule, rows: pd.Index) -> pd.Series:
+    """An id that is carried holds for its JSON array, or else for its file."""
+    cells = mapper.cells
+    if rule.carry:
+        file = pd.Series(cells.file_index)
+        ids = mapper.carried("participant", rule, file * (cells.array.max() + 1) + cells.array)
+        ids = ids.mask(ids == "")
+        alone = ids.groupby(file).transform("nunique") == 1
+        ids = ids.fillna(ids.groupby(file).transform("first").where(alone)).fillna("")[rows]
+    else:
+        ids = mapper.apply(rule, rows)
+    return with_empty(rule, ids).fillna(rule.otherwise or "")
+
+
+def _applied(mapper: Mapper, plan: Plan, name: str, rows: pd.Index) -> pd.Series:
+    """A value is carried from any row of the person's, even one that `keep` leaves out."""
+    if not (rule := plan.rules[name]).carry:
+        return mapper.apply(rule, rows)
+    everybody = _participants(mapper, plan.rules["participant"], mapper.cells.text.index)
+    owners = everybody[everybody.isin(everybody[rows].unique()) & (everybody != "")]
+    return mapper.carried(name, rule, owners).reindex(rows)
+
+
+def _refuse_if_none_left(cells: Cells, rows: pd.Series | pd.DataFrame) -> None:
+    if rows.empty:
+        why = " ".join(left_out_notes(cells.left_out))
+        raise InputError(f"{cells.files[0]}: no trials are left. {why} Check the columns and map.")
+
+
+def _with_all_rows(mapper: Mapper, plan: Plan, column_map: ColumnMap) -> tuple[pd.DataFrame, Runs]:
+    cells = mapper.cells
+    keep = mapper.holds(column_map.keep, cells.text.index)
+    cells.leave_out(~keep, "not selected by `keep` in the column map")
+    participant = _participants(mapper, plan.rules["participant"], keep.index[keep])
+    totals = participant.str.fullmatch("(grand )?totals?:?|sum|average", case=False)
+    cells.leave_out(totals, "a row of totals")
+    trial, runs = ordering.number_trials(mapper, plan, participant[~totals], column_map.runs)
+    _refuse_if_none_left(cells, trial)
+    rows = trial.index
+    text = pd.DataFrame(
+        {"participant": participant[rows], "trial": trial}
+        | {name: _applied(mapper, plan, name, rows) for name in plan.rules if name not in KEY}
+        | {name: cells.clean(cells.text[key].loc[rows]) for name, key in plan.kept.items()}
+    )
+    cells.refuse(
+        (text["participant"] == "") & (text["asked"].fillna("") != ""),
+        "a trial has no participant. Fill in the id on every row (a merged cell holds it only "
+        "once), or leave such rows out with `keep` in a column map. If each file holds one id, "
+        "add `carry: true` to the rule for `participant`.",
+    )
+    cells.leave_out(text["participant"] == "", "no participant and no choice")
+    return text[text["participant"] != ""], runs
+
+
+def _without_missed_trials(cells: Cells, text: pd.DataFrame) -> pd.DataFrame:
+    ordering.note_gaps(cells, text[KEY].sort_values(KEY))
+    missed = text["asked"] == ""
+    has_choice = (~missed).groupby([text[name] for name in KEY]).transform("any")
+    cells.leave_out(missed & has_choice, "a further row of a trial, which `join_rows` would add")
+    cells.leave_out(~has_choice, "`asked` is empty, as on a missed trial")
+    _refuse_if_none_left(cells, text[~missed])
+    return text[~missed]
+
+
+def _note_files_without_trials(cells: Cells, rows: pd.Index, plan: Plan) -> None:
+    used = set(cells.file_index[rows].tolist())
+    unused = [file for index, file in enumerate(cells.files) if index not in used]
+    if unused and not (plan.joined and len(unused) >= len(used)):  # trials may span the files
+        cells.notes.append(f"No trial came from {listed(unused)}.")
+
+
+def _carry_lone_values(cells: Cells, text: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    """What stands only on each person's first or last trial is about the person."""
+    filled = {name: text[name] != "" for name in names}
+    people = text["participant"].nunique()
+    rare = [name for name in names if max(1, people / 2) < filled[name].sum() <= people]
+    if not rare or len(text) < 3 * people:
+        return text
+    trials = text.groupby("participant")["trial"]
+    at_an_end = (text["trial"] == trials.transform("min")) | (
+        text["trial"] == trials.transform("max")
+    )
+    for name in rare:
+        values = text.loc[filled[name], ["participant", name]].set_index("participant")[name]
+        if values.index.is_unique and at_an_end[filled[name]].all():
+            text = text.assign(**{name: text["participant"].map(values).fillna("")})
+            cells.notes.append(
+                f"{quoted(name)} is filled only on a person's first or last trial, so that value "
+                "is taken to hold on all their trials."
+            )
+    return text
+
+
+def text_of_trials(
+    mapper: Mapper, plan: Plan, column_map: ColumnMap, doubts: Doubts
+) -> tuple[pd.DataFrame, pd.Index]:
+    """The trials, whose index still leads back to the files, and all the rows that made them."""
+    cells, rules = mapper.cells, {n: rule for n, rule in plan.rules.items() if n not in KEY}
+    text, runs = _with_all_rows(mapper, plan, column_map)
+    rows = text.index
+    if plan.joined:
+        text = ordering.join_rows(cells, text, plan, runs)
+    fallbacks = {name: rule.otherwise for name, rule in rules.items() if rule.otherwise}
+    if "forced" in rules and "forced" not in plan.ordinary:
+        text["forced"] = with_empty(rules["forced"], text["forced"])
+        text["asked"] = outcomes.shown_on_forced_trials(cells, text.fillna(fallbacks))
+    doubts.about_blanks(text.fillna(fallbacks))
+    text = text.assign(**{name: with_empty(rule, text[name]) for name, rule in rules.items()})
+    text = _without_missed_trials(cells, text.fillna(fallbacks).fillna(""))
+    ordering.refuse_repeats(cells, text, plan, runs)
+    _note_files_without_trials(cells, text.index, plan)
+    others = [name for name in (*plan.kept, *plan.others) if name in text]
+    return _carry_lone_values(cells, text, others), rows if plan.joined else text.index

@@ -1,0 +1,155 @@
+"""What a person did on each trial, as numbers that can be described and modelled.
+
+Each function gives a float for every row of a trial table, and NaN where the trial offers no such
+response.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from whodecides.trials.design import forced, has_estimates
+from whodecides.trials.files.spelling import comparables
+
+
+def _nothing(table: pd.DataFrame) -> pd.Series:
+    return pd.Series(np.nan, index=table.index)
+
+
+def numbers(table: pd.DataFrame, name: str) -> pd.Series:
+    """A column as floats, which are all NaN if the table lacks it."""
+    return table[name].astype(float) if name in table else _nothing(table)
+
+
+def seen(table: pd.DataFrame, name: str) -> pd.Series:
+    """A column about the advice, on the trials where the person saw it."""
+    return numbers(table, name).where(table["asked"] == 1)
+
+
+def _same_answer(table: pd.DataFrame, one: str, other: str) -> pd.Series:
+    if not {one, other} <= set(table):
+        return _nothing(table)
+    first, second = (comparables(table[name].astype(str).fillna("")) for name in (one, other))
+    return (first == second).astype(float).where(table[[one, other]].notna().all(axis=1))
+
+
+def asking(table: pd.DataFrame) -> pd.Series:
+    """Whether the person asked, on the trials where they had the choice."""
+    return table["asked"].astype(float).mask(forced(table))
+
+
+def switching(table: pd.DataFrame) -> pd.Series:
+    """Whether the final answer is the advice, on the trials where it disagreed with the first.
+
+    This goes by the answers where all three are known. Correctness alone misses a disagreement
+    between two wrong answers.
+    """
+    if has_estimates(table):
+        return _nothing(table)
+    own, final = numbers(table, "own_correct"), numbers(table, "final_correct")
+    advice = seen(table, "advice_correct")
+    by_outcome = (final == advice).astype(float).where(((own - advice).abs() == 1) & final.notna())
+    agreed, taken = (_same_answer(table, name, "advice") for name in ("initial", "final"))
+    known = agreed.notna() & taken.notna() & (table["asked"] == 1)
+    return by_outcome.mask(known, taken.where(agreed == 0))
+
+
+def _options(table: pd.DataFrame) -> int:
+    answers = [table[name].dropna() for name in ("truth", "initial", "final") if name in table]
+    return max((comparables(each.astype(str)).nunique() for each in answers), default=0)
+
+
+def agreement(table: pd.DataFrame) -> pd.Series:
+    """Whether the final answer is the advice, on the trials where advice was seen.
+
+    Without the answers, two wrong ones are taken to be the same, unless the table shows that there
+    were more than two options. Agreement is not reliance: the person may have thought so anyway.
+    """
+    if has_estimates(table):
+        return _nothing(table)
+    agreed = _same_answer(table, "final", "advice")
+    if _options(table) <= 2:
+        apart = (numbers(table, "final_correct") - numbers(table, "advice_correct")).abs()
+        agreed = agreed.fillna(1 - apart)
+    return agreed.where(table["asked"] == 1)
+
+
+def weight(table: pd.DataFrame) -> pd.Series:
+    """The weight of advice, (final − initial) / (advice − initial), where those two differ.
+
+    It is 0 for keeping one's estimate and 1 for adopting the advice, and is not clipped.
+    """
+    if not has_estimates(table):
+        return _nothing(table)
+    initial = numbers(table, "initial")
+    distance = seen(table, "advice") - initial
+    return (numbers(table, "final") - initial) / distance.where(distance != 0) + 0.0  # no −0
+
+
+def accuracy(table: pd.DataFrame) -> pd.Series:
+    """Whether the final answer was right."""
+    return numbers(table, "final_correct")
+
+
+RESPONSES: dict[str, Callable[[pd.DataFrame], pd.Series]] = {
+    "asking": asking,
+    "weight": weight,
+    "switching": switching,
+    "agreement": agreement,
+    "accuracy": accuracy,
+}
+"""In the order in which a table's default is sought."""
+
+
+def _why_no_asking(table: pd.DataFrame) -> str | None:
+    choices = asking(table).dropna()
+    if choices.empty:
+        return "every trial was forced, so nobody had the choice to ask"
+    if choices.all():
+        return "advice came on every trial, so there is no asking to explain"
+    return None if choices.any() else "nobody ever asked"
+
+
+def _why_absent(name: str, table: pd.DataFrame) -> str:
+    estimates = has_estimates(table)
+    if name == "weight" and not estimates:
+        return "the answers are not estimates"
+    if name != "weight" and estimates:
+        return "the answers are estimates, which are near or far and not right or wrong"
+    if name != "accuracy" and not (table["asked"] == 1).any():
+        return "no advice was seen"
+    return {
+        "weight": "it needs trials with a first estimate, advice that differs, and a final one",
+        "switching": "it needs trials with a first answer, advice that disagrees, and a final one",
+        "agreement": "it needs trials with advice and a final answer",
+        "accuracy": "it is not known whether any final answer was right",
+    }[name]
+
+
+def allowed_responses(table: pd.DataFrame) -> dict[str, str | None]:
+    """Say which responses a trial table holds.
+
+    Args:
+        table: A trial table.
+
+    Returns:
+        For each name in `RESPONSES`: None if it can be modelled, and otherwise why not.
+    """
+    return {"asking": _why_no_asking(table)} | {
+        name: None if response(table).notna().any() else _why_absent(name, table)
+        for name, response in RESPONSES.items()
+        if name != "asking"
+    }
+
+
+def default_response(table: pd.DataFrame) -> str | None:
+    """Choose the response that a design measured most directly.
+
+    Args:
+        table: A trial table.
+
+    Returns:
+        The first allowed of `asking`, `weight`, `switching`, `agreement` and `accuracy`, or None.
+    """
+    return next((name for name, why in allowed_responses(table).items() if not why), None)
