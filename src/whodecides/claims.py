@@ -1,7 +1,7 @@
 """A paper's claim, our measurement of it, and the verdict."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, astuple, dataclass, fields
 from typing import Any, Literal
 
 import numpy as np
@@ -34,6 +34,8 @@ class Claim:
     rule: str
     """What is measured, and what it takes to count as reproduced."""
     note: str = ""
+    borderline: bool = False
+    """Whether the interval spans the rule's bar, so that the verdict could have gone otherwise."""
 
 
 def judge(
@@ -45,14 +47,22 @@ def judge(
     holds: Callable[[Estimate], bool] | None,
     rule: str,
     note: str = "",
+    bars: Iterable[float] = (0,),
 ) -> Claim:
-    """Apply the rule `holds`. Without a rule, or without an interval, a claim is not testable."""
+    """Apply the rule `holds`, whose thresholds are `bars`.
+
+    Without a rule, or without an interval, a claim is not testable.
+    """
     verdict: Verdict = "not testable"
+    spanned = []
     if holds and np.isfinite([estimate.measured, estimate.low, estimate.high]).all():
         verdict = "reproduced" if holds(estimate) else "not reproduced"
+        if spanned := [bar for bar in bars if estimate.low <= bar <= estimate.high]:
+            note = f"Borderline: the interval spans the bar of {spanned[0]:.3g}. {note}".strip()
     elif holds:
         note = f"Too few observations for an interval. {note}".strip()
-    return Claim(study, claim, paper, **asdict(estimate), verdict=verdict, rule=rule, note=note)
+    measured, low, high = astuple(estimate)
+    return Claim(study, claim, paper, measured, low, high, verdict, rule, note, bool(spanned))
 
 
 def above_zero(estimate: Estimate) -> bool:

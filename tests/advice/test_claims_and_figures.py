@@ -50,7 +50,7 @@ def test_each_claim_measures_what_its_rule_says(study):
     ]
     claims = judged(study)
     assert claims["measured"].tolist() == pytest.approx(expected)
-    assert claims["verdict"].iloc[0] == "not testable"
+    assert claims["verdict"].iloc[[0, 2]].tolist() == ["not testable"] * 2  # they restate inputs
     own = rate(basic, column="own_correct")
     assert claims.iloc[1][["low", "high"]].tolist() == pytest.approx(
         stats.norm.interval(0.95, own.mean(), own.sem()), abs=0.002

@@ -38,7 +38,7 @@ def test_the_report_stands_alone(built):
     assert len(pictures) == 10
     assert all(re.fullmatch(r'<img src="data:[^"]+" alt="[^"]{20,}">', tag) for tag in pictures)
     assert not re.search(r'<script|<link|href="[^#]', page)
-    assert page.index("Findings") < page.index("Contents") < page.index("<img")
+    assert page.index("Findings") < page.index("<img") < page.index("Contents")
     assert "Its verdicts are not those of the papers" in page
 
 

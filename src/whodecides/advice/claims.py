@@ -70,6 +70,7 @@ def _accuracy(
         paper="0.69",
         estimate=estimate("own", own),
         holds=None if calibrated else lambda e: e.low <= PEOPLES_ACCURACY <= e.high,
+        bars=(),
         rule="Share of right first answers. The interval must contain 0.69. Not testable if the "
         "noise is set to give 0.69, or if real outcomes are replayed.",
         note=f"It follows from an input, the perceptual noise of {noise:g}. The paper gives 0.2; "
@@ -79,9 +80,10 @@ def _accuracy(
         "The AI beats the person",
         paper="0.12 (0.81 against 0.69)",
         estimate=estimate("gap", ai - own),
-        holds=above_zero,
-        rule="The AI's accuracy minus that of first answers. The interval must lie above 0.",
-        note="Both follow from inputs: the adviser's accuracy and the perceptual noise.",
+        holds=None,
+        rule="The AI's accuracy minus that of first answers. Both follow from inputs, so it cannot "
+        "be tested.",
+        note="The inputs are the adviser's accuracy and the perceptual noise.",
     )
 
 
@@ -106,6 +108,7 @@ def _people_differ(table: pd.DataFrame, estimate: _Resampler) -> Claim:
         paper="strongly diverging; SD 0.33 in the real people",
         estimate=estimate("spread", rates, np.std),
         holds=lambda e: e.low > 3 * chance,
+        bars=[3 * chance],
         rule="SD of people's ask rates under `basic`. The interval must lie above three times the "
         "largest SD that asking at one shared rate could give (0.5 / √trials).",
         note=f"The bar is {3 * chance:.3f}. Rates span {rates.min():.2f} to {rates.max():.2f}.",

@@ -13,6 +13,10 @@ from whodecides.streams import stream
 
 TOLERANCE = 0.10
 STRONG = 0.75
+OUR_BAR = (
+    f"The bar of {STRONG} is ours. The paper gives no number, and at error rates of 0.25 itself "
+    "speaks of “a lack of complete bias”."
+)
 _GAIN = "Gain is 1 − manager's length / baseline's, paired by grid"
 _SHARE = (
     "Share of the test decisions in those cells, over all levels, for each grid; mean over grids"
@@ -48,6 +52,7 @@ def _up_to(judged: Judge, baseline: str, gain: pd.DataFrame, paper: float, wordi
         lambda grids: grids.mean(axis=0).max(),
         paper=f"{paper:.2f}",
         holds=lambda estimate: abs(estimate.measured - paper) <= TOLERANCE,
+        bars=(paper - TOLERANCE, paper + TOLERANCE),
         rule=f"{_GAIN}. The largest mean over scenarios and levels is within 0.10 of the paper's.",
     )
     name, *rates, level = gain.mean().idxmax()
@@ -116,11 +121,13 @@ def _preferences(judged: Judge, rates: Rates, rows: pd.DataFrame) -> Iterator[Cl
     strong: dict[str, Any] = {
         "paper": "strong",
         "holds": lambda estimate: estimate.measured >= STRONG,
-        "rule": f"{_SHARE}. Strong is {STRONG} or more.",
+        "bars": [STRONG],
+        "rule": f"{_SHARE}. Strong is {STRONG} or more. {OUR_BAR}",
     }
     indifferent: dict[str, Any] = {
         "paper": f"{even:.2f}",
         "holds": lambda estimate: even - 0.1 <= estimate.low and estimate.high <= even + 0.1,
+        "bars": (even - 0.1, even + 0.1),
         "rule": f"{_SHARE}, for agent 1. Its interval lies inside "
         f"{even - 0.1:.2g}–{even + 0.1:.2g}.",
     }
@@ -139,7 +146,8 @@ def _preferences(judged: Judge, rates: Rates, rows: pd.DataFrame) -> Iterator[Cl
         yield _share(judged, claim, cells["E-J"], safest, **strong)
     tossed = rows[(rows["controller"] == "random") & (rows["cell"] != "none")]
     claim = f"The random manager picks each agent equally often in error cells at {at}"
-    yield _share(judged, claim, tossed, [1], **indifferent)
+    coin = f"{_SHARE}, for agent 1. It only says that a coin is fair, so it cannot be tested."
+    yield _share(judged, claim, tossed, [1], paper=f"{even:.2f}", holds=None, rule=coin)
 
 
 def delegation_claims(

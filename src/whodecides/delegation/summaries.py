@@ -1,6 +1,7 @@
 """The study's tables, averaged over grids."""
 
 import pandas as pd
+from scipy.special import stdtrit
 
 from whodecides.delegation.scenarios import by_scenario, rate_columns, scenario_label
 
@@ -26,3 +27,15 @@ def by_controller(rows: pd.DataFrame, value: str) -> pd.DataFrame:
         for rates, part in by_scenario(rows).items()
     }
     return pd.DataFrame(means).T.rename_axis("error rates").reset_index()
+
+
+def lengths_across_grids(lengths: pd.DataFrame) -> pd.DataFrame:
+    """By `measure`. `above_optimal` is paired by grid, which takes out how grids differ."""
+    same_game = [lengths[name] for name in ("grid", "level", *rate_columns(lengths))]
+    best = lengths["mean_length"].where(lengths["controller"] == "optimal")
+    excess = lengths["mean_length"] / best.groupby(same_game).transform("max") - 1
+    table = lengths.assign(above_optimal=excess)
+    measures = ("mean_length", "success_rate", "above_optimal")
+    means = pd.concat([across_grids(table, ["controller"], m).assign(measure=m) for m in measures])
+    reach = stdtrit(means["grids"] - 1, 0.975) * means["sd"] / means["grids"] ** 0.5
+    return means.assign(low=means["mean"] - reach, high=means["mean"] + reach)

@@ -12,7 +12,6 @@ from whodecides.report.advice.departures import DEPARTURES as ADVICE_DEPARTURES
 from whodecides.report.delegation.departures import DEPARTURES as DELEGATION_DEPARTURES
 from whodecides.report.page import (
     Section,
-    heading,
     inputs_section,
     literal,
     paragraph,
@@ -59,7 +58,7 @@ def departures_table(study: str) -> pd.DataFrame:
 
 def _departures() -> Section:
     tables = {study: departures_table(study) for study in DEPARTURES}
-    blocks = [table(rows, f"{study}.", prose=rows.columns) for study, rows in tables.items()]
+    blocks = [table(rows, study, folded=True, prose=rows.columns) for study, rows in tables.items()]
     return Section(title="Where we depart from the printed papers", blocks=list(blocks))
 
 
@@ -78,8 +77,11 @@ def _provenance(settings: dict[str, Any], changed: list[str]) -> Section:
                 "Every setting has its default, which is the papers' where they give one."
             ),
             table(values, "All settings.", folded=True),
-            heading("Versions"),
-            table(pd.DataFrame(versions.items(), columns=["package", "version"]), "Versions."),
+            table(
+                pd.DataFrame(versions.items(), columns=["package", "version"]),
+                "Versions.",
+                folded=True,
+            ),
         ],
     )
 
@@ -123,4 +125,5 @@ def write_report(
         "Who should decide, the person or the AI?",
         [*(each.section for each in built.values()), *closing],
         warnings=list(_warnings(built, now, changed)),
+        by_section=True,
     )

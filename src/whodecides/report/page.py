@@ -42,6 +42,8 @@ class Picture(BaseModel):
     caption: str
     alt: str
     data_url: str
+    key: bool = False
+    """Whether it is shown beside the findings that open the page, in place of its section."""
 
 
 Block = Text | Table | Picture
@@ -113,11 +115,11 @@ def table(
     )
 
 
-def picture(path: PathLike, caption: str, *, alt: str) -> Picture:
+def picture(path: PathLike, caption: str, *, alt: str, key: bool = False) -> Picture:
     """Embed a PNG or a GIF."""
     content = base64.b64encode(Path(path).read_bytes()).decode()
     url = f"data:image/{Path(path).suffix.lstrip('.')};base64,{content}"
-    return Picture(caption=caption, alt=alt, data_url=url)
+    return Picture(caption=caption, alt=alt, data_url=url, key=key)
 
 
 def digests_of(files: Iterable[PathLike]) -> dict[str, str]:
@@ -137,11 +139,20 @@ def inputs_section(digests: Mapping[str, str]) -> Section:
 
 
 def write_page(
-    path: PathLike, title: str, sections: Sequence[Section], *, warnings: Sequence[str] = ()
+    path: PathLike,
+    title: str,
+    sections: Sequence[Section],
+    *,
+    warnings: Sequence[str] = (),
+    by_section: bool = False,
 ) -> None:
-    """The warnings come first, then every section's findings, the contents and the sections."""
+    """The warnings come first, then every section's findings, the contents and the sections.
+
+    `by_section` puts the findings under their sections' titles, for a page of several studies.
+    """
     loader = FileSystemLoader(TEMPLATE.parent)
     jinja = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     jinja.globals.update(prose=_prose, plain=plain)
     page = jinja.get_template(TEMPLATE.name)
-    write_text(path, page.render(title=title, sections=sections, warnings=warnings))
+    text = page.render(title=title, sections=sections, warnings=warnings, by_section=by_section)
+    write_text(path, text)

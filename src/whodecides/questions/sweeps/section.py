@@ -6,7 +6,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from whodecides.questions.sweeps.variants import MAIN
-from whodecides.report.claims import claims_block
+from whodecides.report.claims import claims_blocks, marked_verdicts
 from whodecides.report.page import Block, Section, heading, picture, table, warning
 from whodecides.report.style import GREY, new_figure
 
@@ -37,7 +37,9 @@ def sweep_figure(sweeps: pd.DataFrame) -> Figure:
 
 
 def _verdicts(claims: pd.DataFrame, variants: Sequence[str]) -> pd.DataFrame:
-    shown = claims.assign(cell=claims["verdict"] + claims["measured"].map(" ({:z.2f})".format))
+    shown = claims.assign(
+        cell=marked_verdicts(claims) + claims["measured"].map(" ({:z.2f})".format)
+    )
     shown["cell"] = shown["cell"].str.removesuffix(" (nan)")
     wide = shown.pivot(index="claim", columns="variant", values="cell")
     return wide.loc[claims[claims["variant"] == MAIN]["claim"], [MAIN, *variants]].reset_index()
@@ -72,16 +74,18 @@ def sweep_section(
         ),
         table(tables["sweeps"].drop(columns="scenario"), "The figure's numbers.", folded=True),
         heading("The paper's “similar results”"),
-        claims_block(omitted),
+        *claims_blocks(omitted),
         heading("Other readings of the paper"),
         table(_verdicts(claims, readings), "Each verdict, with the value measured."),
         table(
-            claims.loc[:, :"verdict"].drop(columns="study"), "Claims in every variant.", folded=True
+            claims.assign(verdict=marked_verdicts(claims)).loc[:, :"verdict"].drop(columns="study"),
+            "Claims in every variant.",
+            folded=True,
         ),
     ]
     findings = [
-        f"“{claim.claim}”: {claim.verdict} ({claim.measured:.3f})."
-        for claim in omitted.itertuples()
+        f"“{claim.claim}”: {claim.verdict} ({claim.measured:.2f})."
+        for claim in omitted.assign(verdict=marked_verdicts(omitted)).itertuples()
     ]
     return Section(
         title="The results that the delegation paper omits",

@@ -65,6 +65,7 @@ def _similar(judged: Judge, name: str, variant: Variant, main: Variant) -> Claim
         lambda grids: np.abs(grids.mean(axis=0)).max(),
         paper="similar",
         holds=lambda estimate: estimate.measured <= TOLERANCE,
+        bars=[TOLERANCE],
         rule="The IBL manager's gain over each agent and the random manager, by scenario, averaged "
         f"over the shared levels. None differs from the main study's by over {TOLERANCE:.2f}.",
         note=note,

@@ -7,8 +7,9 @@ import pandas as pd
 
 from whodecides.advice.belief_paths import CHOICE_RULE
 from whodecides.advice.real_people import People, asking_compared
-from whodecides.report.claims import claims_block, findings
+from whodecides.report.claims import claims_blocks, failures, tally
 from whodecides.report.page import Section, heading, paragraph, picture, table
+from whodecides.settings.advice import PAPER_MODELS
 
 # By file: the caption, and what the picture shows to someone who cannot see it.
 _PICTURES = {
@@ -32,7 +33,8 @@ _PICTURES = {
         "Asking by participant and trial, for real people and three models",
     ),
     "fig4": (
-        "Figure 4. The share of people who ask on each trial, with 95 % Wilson intervals.",
+        "Figure 4. The share of people who ask on each trial, with 95 % intervals. "
+        "Panel (a) has real people, and the others the paper's three models.",
         "Four curves of the ask rate over trials, for real people and three models",
     ),
     "fig5": (
@@ -51,6 +53,12 @@ _PUBLISHED = (
     "2021 slides. Figure 3a shows each person's total. The values in Figure 6 are good to about "
     "±0.01, and have no interval."
 )
+_IN_BRIEF = {
+    "Asking falls": ("asking falls over a session", len(PAPER_MODELS)),
+    "One early": ("one early wrong advice can end asking", 1),
+    "Cost alone": ("its cost alone can end asking", 1),
+    "People ask more": ("low confidence raises asking", 1),
+}
 _USERS = "Your participants are those of the trial table in `advice.empirical`."
 
 
@@ -60,6 +68,16 @@ def _spread(comparison: pd.DataFrame) -> str:
         f"Ask rates differ between the real people with an SD of {real:.2f}, and between those "
         f"simulated from `difficulty` with an SD of {model:.2f}."
     )
+
+
+def _held(claims: pd.DataFrame) -> list[str]:
+    held = claims.loc[claims["verdict"] == "reproduced", "claim"]
+    said = [
+        words
+        for start, (words, count) in _IN_BRIEF.items()
+        if held.str.startswith(start).sum() == count
+    ]
+    return [f"As the paper says, in simulated people {'; '.join(said)}."] if said else []
 
 
 def advice_section(
@@ -74,7 +92,7 @@ def advice_section(
     )
     return Section(
         title="Asking an AI for advice (Kumar et al. 2021)",
-        findings=[*findings(claims), _spread(comparison)],
+        findings=[tally(claims), *_held(claims), *failures(claims), _spread(comparison)],
         blocks=[
             paragraph(
                 "People judge which way dots move, and may then ask an AI. The paper explains when "
@@ -82,14 +100,13 @@ def advice_section(
                 "simulated people, who meet the same sessions under every model."
             ),
             heading("Claims"),
-            claims_block(
-                claims,
-                "Each claim, with a 95 % interval that resamples participants unless its rule "
-                "says otherwise.",
-            ),
+            *claims_blocks(claims, "simulated people"),
             heading("Figures"),
             paragraph(_PUBLISHED if people.table is None else _USERS),
-            *(picture(files[name], text, alt=alt) for name, (text, alt) in _PICTURES.items()),
-            table(comparison, "Asking by real and by simulated people."),
+            *(
+                picture(files[name], text, alt=alt, key=name == "fig4")
+                for name, (text, alt) in _PICTURES.items()
+            ),
+            table(comparison, "Asking by real and by simulated people.", decimals=2),
         ],
     )

@@ -5,10 +5,10 @@ from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from whodecides.delegation.scenarios import by_scenario
-from whodecides.delegation.summaries import across_grids, preference_shares
+from whodecides.delegation.summaries import lengths_across_grids, preference_shares
 from whodecides.report.delegation.scenarios import (
     AGENT_COLOURS,
     controller_label,
@@ -21,34 +21,36 @@ from whodecides.report.style import GREY, PURPLE, new_figure
 _LEVEL_LABEL = "Error cells of each kind"
 
 
-def _draw_band(axes: Any, rows: pd.DataFrame, limits: Any, band: bool = True, **style: Any) -> None:
+def _draw_line(axes: Any, rows: pd.DataFrame, band: Any = None, **style: Any) -> None:
     axes.plot(rows["level"], rows["mean"], **style)
     if band:
-        low, high = ((rows["mean"] + side * rows["sd"]).clip(*limits) for side in (-1, 1))
-        axes.fill_between(rows["level"], low, high, color=style["color"], alpha=0.15, linewidth=0)
+        axes.fill_between(rows["level"], *band, color=style["color"], alpha=0.15, linewidth=0)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
 
 
 def lengths_figure(lengths: pd.DataFrame, team: Sequence[str]) -> tuple[Figure, pd.DataFrame]:
-    """The paper's panels, and beneath them the success rates that the step limit would hide."""
-    measures = {"mean_length": "Game length (steps)", "success_rate": "Success rate"}
-    numbers = pd.concat(
-        [across_grids(lengths, ["controller"], m).assign(measure=m) for m in measures]
-    )
+    """The paper's panels, the managers alone on a scale that parts them, and the success rates."""
+    measures = {
+        "mean_length": "Game length (steps)",
+        "above_optimal": "Longer than the best possible",
+        "success_rate": "Success rate",
+    }
+    numbers = lengths_across_grids(lengths)
     panels = by_scenario(numbers)
-    size = max(4 * len(panels), 7), 6.2
-    figure, grid = new_figure(2, len(panels), size=size, squeeze=False, height_ratios=(5, 2))
+    size = max(4 * len(panels), 7), 8
+    figure, grid = new_figure(3, len(panels), size=size, squeeze=False, height_ratios=(5, 5, 2))
     for column, (rates, panel) in enumerate(panels.items()):
         for axes, (measure, label) in zip(grid[:, column], measures.items(), strict=True):
-            # A band stops where no grid's value lies, as at the step limit.
-            limits = lengths[measure].min(), lengths[measure].max()
+            paired = measure == "above_optimal"
             for name, rows in panel[panel["measure"] == measure].groupby("controller", sort=False):
-                _draw_band(
-                    axes, rows, limits, label=controller_label(name, team), **controller_style(name)
-                )
-            axes.set(xlabel=_LEVEL_LABEL, ylabel=label)
+                if not (paired and name.startswith("solo_")):
+                    band = (rows["low"], rows["high"]) if paired else None
+                    style = controller_style(name) | {"label": controller_label(name, team)}
+                    _draw_line(axes, rows, band, **style)
+            axes.set_ylabel(label)
         grid[0, column].set_title(panel_title(column, rates))
-        grid[1, column].set_ylim(-0.05, 1.05)
+        grid[1, column].yaxis.set_major_formatter(PercentFormatter(1))
+        grid[2, column].set(ylim=(-0.05, 1.05), xlabel=_LEVEL_LABEL)
     legend_below(figure, 5 if len(panels) > 2 else 3)
     return figure, numbers
 
@@ -77,7 +79,8 @@ def preferences_figure(preferences: pd.DataFrame) -> tuple[Figure, pd.DataFrame]
                     "label": f"IBL manager in {cell}",
                 }
             axes = grid[agent - 1, column]
-            _draw_band(axes, rows, (0, 1), band=controller == "ibl", markersize=4, **style)
+            band = [(rows["mean"] + side * rows["sd"]).clip(0, 1) for side in (-1, 1)]
+            _draw_line(axes, rows, band if controller == "ibl" else None, markersize=4, **style)
             axes.set(
                 xlabel=_LEVEL_LABEL,
                 ylabel=f"Share of decisions for agent {agent}",

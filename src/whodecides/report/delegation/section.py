@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from whodecides.delegation.claims import OUR_BAR, STRONG
 from whodecides.delegation.study import DETOUR
 from whodecides.delegation.summaries import by_controller
-from whodecides.report.claims import claims_block, findings
+from whodecides.report.claims import claims_blocks, failures, marked_verdicts, tally
 from whodecides.report.page import Section, heading, paragraph, picture, table
 
 _PICTURES = (
@@ -15,14 +16,15 @@ _PICTURES = (
         "A map of walls and open cells, with a start, a goal and lettered error cells.",
     ),
     (
-        "Figure 2. Game length and, below it, the share of games that reach the goal. Lines are "
-        "means over grids, and bands one SD either side.",
+        "Figure 2. Top: game length, as means over grids. Middle: how much longer each manager's "
+        "games are than the best possible on the same grid, with 95 % intervals. Bottom: the share "
+        "of games that reach the goal.",
         "Line charts of game length and success against the number of error cells, for each agent "
         "alone and each manager, with a column for each scenario.",
     ),
     (
-        "Figure 3. Whom the managers pick in each kind of error cell, in test games. Lines are "
-        "means over grids, and bands one SD either side.",
+        "Figure 3. Whom the managers pick in test games, where agent 1 errs (E-1), agent 2 (E-2) "
+        "or all (E-J). Lines are means over grids, and bands one SD either side.",
         "Line charts of the share of decisions given to each agent against the number of error "
         "cells, with a column for each scenario.",
     ),
@@ -41,6 +43,34 @@ def _training_note(navigators: pd.DataFrame) -> str:
     return " ".join([f"Shortest paths average {navigators['shortest_path'].mean():.1f}.", *notes])
 
 
+def _gains(claims: pd.DataFrame) -> list[str]:
+    rows = claims[claims["claim"].str.contains("is up to")]
+    rows = rows.assign(verdict=marked_verdicts(rows))
+    subjects = "A manager that learns from remembered games (IBL)", "It"
+    baselines = "an agent alone", "tossing a coin"
+    return [
+        f"{subject} shortens games by up to {100 * row.measured:.0f} % against {baseline}"
+        + (f" (95 % interval {100 * row.low:.0f} to {100 * row.high:.0f})" * pd.notna(row.low))
+        + f". The paper has {100 * float(row.paper):.0f} %: {row.verdict}."
+        for subject, baseline, row in zip(subjects, baselines, rows.itertuples(), strict=False)
+    ]
+
+
+def _preferences(claims: pd.DataFrame) -> list[str]:
+    rows = claims[claims["claim"].str.contains("strongly prefers")].query(
+        "verdict != 'not testable'"
+    )
+    weak = rows.loc[rows["verdict"] == "not reproduced", "measured"]
+    sentence = (
+        f"It strongly prefers the safer agent in {len(rows) - len(weak)} of {len(rows)} cases, "
+        f"giving it a share of {STRONG} or more of the decisions."
+    )
+    if len(weak):
+        shares = " to ".join(dict.fromkeys(f"{end:.2f}" for end in (weak.min(), weak.max())))
+        sentence += f" In the rest the share is {shares}."
+    return [f"{sentence} {OUR_BAR}"] if len(rows) else []
+
+
 def delegation_section(
     figures: Sequence[str], lengths: pd.DataFrame, navigators: pd.DataFrame, claims: pd.DataFrame
 ) -> Section:
@@ -51,9 +81,12 @@ def delegation_section(
     return Section(
         title="Delegating between error-prone agents (Fuchs et al. 2022)",
         findings=[
-            *findings(claims),
-            f"At level {level}, the IBL manager's mean game length is {excess.min():z.1f} to "
-            f"{excess.max():z.1f} % above the best possible manager's, by scenario.",
+            tally(claims),
+            *_gains(claims),
+            *_preferences(claims),
+            *failures(claims[~claims["claim"].str.contains("is up to|strongly prefers")]),
+            f"With the most error cells, its games are {excess.min():z.0f} to {excess.max():z.0f} "
+            "% longer than the best possible manager's.",
         ],
         blocks=[
             paragraph(
@@ -63,11 +96,19 @@ def delegation_section(
                 "are exact expectations."
             ),
             heading("Claims"),
-            claims_block(claims, "Each claim, with a 95 % interval that resamples the grids."),
+            *claims_blocks(claims),
+            paragraph(f"On the “strong” preferences: {OUR_BAR}"),
             heading("Figures"),
-            *(picture(f, text, alt=alt) for f, (text, alt) in zip(figures, _PICTURES, strict=True)),
+            *(
+                picture(file, text, alt=alt, key=text.startswith("Figure 2"))
+                for file, (text, alt) in zip(figures, _PICTURES, strict=True)
+            ),
             table(means, f"Mean game length at level {level}.", decimals=1),
-            table(by_controller(hardest, "success_rate"), f"Success rate at level {level}."),
+            table(
+                by_controller(hardest, "success_rate"),
+                f"Success rate at level {level}.",
+                decimals=2,
+            ),
             heading("The navigators"),
             paragraph(_training_note(navigators)),
             table(
