@@ -9,6 +9,7 @@ import resource
 import sys
 import tempfile
 import time
+import zipfile
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -54,6 +55,31 @@ def one_file_each(folder: Path, rows: int) -> None:
         table.drop(columns="participant").to_csv(folder / f"{person}.csv", index=False)
 
 
+def json_lines(folder: Path, rows: int) -> None:
+    """An array for each person, as JATOS writes them."""
+    with (folder / "results.txt").open("w") as file:
+        for _, table in trials(rows).groupby("participant"):
+            print(table.to_json(orient="records"), file=file)
+
+
+def archive(folder: Path, rows: int) -> None:
+    with zipfile.ZipFile(folder / "results.zip", "w", zipfile.ZIP_DEFLATED) as packed:
+        for person, table in trials(rows).groupby("participant"):
+            packed.writestr(f"result_{person}/data.txt", table.to_csv(index=False))
+
+
+def one_row_each(folder: Path, rows: int) -> None:
+    table = trials(rows).pivot(index="participant", columns="trial")
+    table.columns = [f"{trial}_{name}" for name, trial in table.columns]
+    table.to_csv(folder / "data.csv")
+
+
+def spss(folder: Path, rows: int) -> None:
+    import pyreadstat
+
+    pyreadstat.write_sav(trials(rows), folder / "data.sav")
+
+
 def measure(folder: Path) -> tuple[float, float, bool]:
     before, started = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, time.process_time()
     try:
@@ -89,6 +115,10 @@ if __name__ == "__main__":
         wide: (1 / 8, 1),
         one_file_each: (1 / 32, 1 / 4),
         workbook: (1 / 80, 1 / 20),
+        json_lines: (1 / 8, 1),
+        archive: (1 / 8, 1),
+        one_row_each: (1 / 8, 1),
+        spss: (1 / 8, 1),
     }.items():
         for share in shares:
             run(write, round(most * share))

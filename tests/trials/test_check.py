@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from whodecides.errors import InputError
@@ -17,6 +19,20 @@ def test_check_reports_and_writes_the_table(whodecides, tmp_path):
         "'=1+1,1,1,,,,1,0.1\n"
         "[b]a,2,0,,,,1,\n"
     )
+
+
+def test_warnings_come_first_and_a_folder_is_no_place_for_the_table(whodecides, tmp_path, cases):
+    said = whodecides(tmp_path, "check", cases / "blank_means_wrong.csv").output
+    assert said.startswith("Warnings\n  `own_correct` holds only 1 and empty")
+    assert "\nown_correct: {from: own_correct, empty: 0}\n" in said
+    for folder in (".", "..", ""):
+        with pytest.raises(InputError, match="is a folder"):
+            refuse_unsafe_target(Path(folder), [])
+
+
+def test_a_tidy_table_in_a_subfolder_is_not_read_as_more_data(read, tmp_path):
+    write_tidy(tmp_path / "out/clean.csv", read(DATA).table)
+    assert read(tmp_path).files == [tmp_path / "data.csv"]
 
 
 def test_bad_data_leave_no_file(whodecides, tmp_path):

@@ -2,6 +2,8 @@
 
 import csv
 import io
+import json
+import random
 import zipfile
 from contextlib import suppress
 
@@ -84,6 +86,63 @@ def test_damaged_workbook(read, sheet):
         assert_valid(read(content.getvalue()).table)
 
 
+FRAME = pd.read_csv(io.StringIO(DATA))
+RECORDS = FRAME.assign(note=[{"a": [1]}, None, "x"]).to_json(orient="records")
+WIDE = FRAME.pivot(index="participant", columns="trial")
+WIDE.columns = [f"{trial}_{name}" for name, trial in WIDE.columns]
+
+
+def archive():
+    with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as packed:
+        packed.writestr(zipfile.ZipInfo("a/data.txt"), RECORDS, zipfile.ZIP_DEFLATED)
+    return content.getvalue()
+
+
+EXPORTS = {
+    "JSON": RECORDS.encode(),
+    "JSON lines": FRAME.to_json(orient="records", lines=True).encode(),
+    "ZIP": archive(),
+    "a row a person": WIDE.to_csv().encode(),
+}
+
+
+@pytest.mark.parametrize("form", EXPORTS)
+@settings(reusing_files, max_examples=25)
+@given(data=st.data())
+def test_damaged_exports(read, form, data):
+    with suppress(InputError):
+        assert_valid(read(data.draw(damaged(EXPORTS[form]))).table)
+
+
+def test_damaged_spss(read, tmp_path):
+    pytest.importorskip("pyreadstat").write_sav(FRAME, tmp_path / "a.sav")
+    whole, rng = (tmp_path / "a.sav").read_bytes(), random.Random(0)
+    assert len(read(whole).table) == 3
+    for _ in range(30):
+        place = rng.randrange(len(whole))
+        with suppress(InputError):
+            rest = rng.choice([b"", whole[place + 1 :]])
+            assert_valid(read(whole[:place] + rng.randbytes(1) + rest).table)
+
+
+leaves = st.none() | st.booleans() | st.floats() | st.integers() | cells
+anything = leaves | st.lists(leaves, max_size=2) | st.dictionaries(cells, leaves, max_size=1)
+
+
+@settings(reusing_files, max_examples=15)
+@given(st.integers(0, 2), st.sampled_from(list(FRAME)), anything)
+def test_json_and_a_dataframe_agree_on_any_value(read, row, name, value):
+    records = FRAME.to_dict("records")
+    records[row][name] = value
+    try:
+        table = read(json.dumps(records)).table
+    except InputError:
+        with pytest.raises(InputError):
+            read_trials(pd.DataFrame(records, dtype=object))
+    else:
+        pd.testing.assert_frame_equal(read_trials(pd.DataFrame(records, dtype=object)).table, table)
+
+
 @reusing_files
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 11), cells), max_size=3), st.booleans())
 def test_any_cells_give_an_error_or_a_table_that_survives_saving(read, tmp_path, edits, mapped):
@@ -96,7 +155,7 @@ def test_any_cells_give_an_error_or_a_table_that_survives_saving(read, tmp_path,
     except InputError:
         return
     assert_valid(table)
-    assert metrics.describe(table)["rate"].between(0, 1).all()
+    assert metrics.describe(table)["rate"].dropna().between(0, 1).all()
     write_trials(tmp_path / "tidy.csv", table)
     pd.testing.assert_frame_equal(read_trials(tmp_path / "tidy.csv").table, table, check_exact=True)
 
@@ -115,19 +174,28 @@ origins = st.one_of(
     st.fixed_dictionaries({"from": names}),
     st.fixed_dictionaries({"constant": cells}),
     st.fixed_dictionaries({"starts_at": conditions}),
-    st.sampled_from([{"row_order": True}, {"file_name": True}]),
+    st.sampled_from([{"row_order": True}, {"file_name": True}, {"json_array": True}]),
 )
 steps = st.one_of(
     st.just({}),
     st.fixed_dictionaries({"where": conditions}, optional={"otherwise": cells}),
     st.fixed_dictionaries({"values": st.dictionaries(names, cells, max_size=2)}),
     st.sampled_from([{"contains": "1"}, {"levels": ["0", "1", "2"]}, {"reverse": [0, 2]}]),
+    st.sampled_from([{"fold": 1}, {"cut": 0.7}, {"empty": 0}, {"carry": True}, {"key": "a"}]),
 )
 rules = st.builds(dict.__or__, origins, steps)
 
 
 @reusing_files
-@given(st.dictionaries(names | st.just("order"), rules, min_size=1, max_size=2), st.booleans())
+@given(
+    st.dictionaries(
+        names | st.sampled_from(["order", "forced", "adviser", "final_confidence"]),
+        rules,
+        min_size=1,
+        max_size=2,
+    ),
+    st.booleans(),
+)
 def test_any_rules(read, columns, join):
     with suppress(InputError):
         assert_valid(read(DATA, yaml.safe_dump(columns | {"join_rows": join})).table)

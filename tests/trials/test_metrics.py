@@ -3,10 +3,14 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from whodecides.errors import InputError
 from whodecides.report.description import FILES, describe_trials
+from whodecides.report.measured import findings
 from whodecides.report.page import write_page
-from whodecides.trials.metrics import describe, levels_of, unavailable_metrics
-from whodecides.trials.rates import clustered_interval
+from whodecides.trials import as_trials, read_trials, responses
+from whodecides.trials.metrics import by_participant, describe, unavailable_metrics
+from whodecides.trials.rates import clustered_interval, mean_interval, summary
+from whodecides.trials.splits import levels_of
 
 STUDY = """\
 participant,trial,asked,own_correct,advice_correct,final_correct,feedback,episode,confidence,group
@@ -23,7 +27,7 @@ b,4,0,1,0,1,1,2,high,
 
 
 def counts(rates, by=""):
-    rows = rates[rates["by"] == by]
+    rows = rates[(rates["by"] == by) & rates["events"].notna()]
     return {(r.level if by else r.metric): (r.events, r.trials) for r in rows.itertuples()}
 
 
@@ -40,6 +44,11 @@ def test_every_metric_on_a_table_counted_by_hand(read):
         "asking after wrong advice": (0, 1),
         "right after own error, right advice": (2, 3),
         "right after own right, wrong advice": (1, 2),
+        "over-reliance": (1, 2),
+        "under-reliance": (1, 3),
+        "agreement with the AI": (4, 6),
+        "agreement with right advice": (3, 4),
+        "agreement with wrong advice": (1, 2),
     }
     asking = rates[rates["metric"] == "ask rate"]
     assert counts(asking, "confidence") == {"low": (5, 5), "high": (1, 4)}
@@ -67,20 +76,201 @@ def test_a_long_scale_is_cut_into_fifths():
     assert levels.value_counts().tolist() == [20] * 5
 
 
-def test_one_trial_each_gives_nearly_the_exact_binomial_interval():
+def test_asking_after_right_and_wrong_advice_are_told_apart(read):
+    text = "participant,trial,asked,advice_correct,forced,adviser\n"
+    rows = ["1,1,1,x", "1,1,0,x", "1,1,0,x", "1,0,0,x", "0,,0,x", "1,0,0,x", "1,1,1,x", "0,,0,y"]
+    table = read(text + "".join(f"a,{n},{row}\n" for n, row in enumerate(rows))).table
+    found = counts(describe(table))
+    # A forced trial teaches and is no choice. The last trial has another adviser.
+    assert (found["asking after right advice"], found["asking after wrong advice"]) == (
+        (3, 3),
+        (0, 1),
+    )
+    assert (found["ask rate"], found["AI accuracy"]) == ((4, 6), (4, 6))
+    assert by_participant(table).iloc[0, 1:4].tolist() == [8, 4, 4 / 6]
+
+
+# Trials by own answer, advice and final answer. The truth is always R.
+CHOICES = {"RLL": 1, "RLR": 4, "LRR": 7, "LRL": 2, "RRR": 8, "RRL": 1, "LLL": 3}
+
+
+def choices(people=1, **more):
+    rows = [list(answers) for answers, count in CHOICES.items() for _ in range(count)] * people
+    frame = pd.DataFrame(rows, columns=["initial", "advice", "final"])
+    return frame.assign(
+        participant=frame.index // 26, trial=frame.index, asked=1, truth="R", **more
+    )
+
+
+def values(metrics):
+    return metrics[metrics["by"] == ""].set_index("metric")["value"]
+
+
+@pytest.mark.parametrize("answers", [True, False])
+def test_reliance_counted_by_hand(answers):
+    table = as_trials(choices())
+    metrics = describe(table if answers else table.drop(columns=["initial", "advice", "final"]))
+    expected = {
+        "switching to the AI": (8, 14),
+        "over-reliance": (1, 5),
+        "under-reliance": (2, 9),
+        "right after own error, right advice": (7, 9),
+        "right after own right, wrong advice": (4, 5),
+        "agreement with the AI": (19, 26),
+        "agreement with right advice": (15, 18),
+        "agreement with wrong advice": (4, 8),
+        "own accuracy": (14, 26),
+        "AI accuracy": (18, 26),
+        "team accuracy": (19, 26),
+    }
+    assert expected.items() <= counts(metrics).items()
+    gains = values(metrics)[["team minus own accuracy", "team minus AI accuracy"]]
+    assert gains.tolist() == pytest.approx([5 / 26, 1 / 26])
+
+
+def test_unseen_advice_counts_for_nothing():
+    table = as_trials(choices()).assign(asked=[0] * 5 + [1] * 21)  # as a simulation leaves it
+    metrics = describe(table)
+    assert "over-reliance" not in counts(metrics)
+    assert counts(metrics)["switching to the AI"] == (7, 9)
+    assert counts(metrics)["agreement with the AI"] == (18, 21)
+    assert values(metrics)["team minus own accuracy"] == pytest.approx(6 / 21)
+
+
+def test_estimates_worked_by_hand(read):
+    text = "participant,trial,asked,truth,initial,advice,final\n"
+    rows = ["10,0,10,0", "10,0,8,0", "10,20,12,12", "10,0,4,1", "10,4,6,7", "10,8,12,6", "10,5,5,9"]
+    text += "".join(f"a,{n},1,{row}\n" for n, row in enumerate(rows)) + "a,9,0,10,13,99,\n"
+    table = read(text, "answers: estimates").table
+    np.testing.assert_array_equal(
+        responses.weight(table), [0, 0, 1, 0.25, 1.5, -0.5, np.nan, np.nan]
+    )
+    expected = {
+        "weight of advice": 2.25 / 6,
+        "weight of advice, not clipped": 2.25 / 6,
+        "median weight of advice": 0.125,
+        "keeping": 2 / 6,
+        "compromising": 1 / 6,
+        "adopting": 1 / 6,
+        "ending outside both": 2 / 6,
+        "own error": 56 / 8,
+        "AI error": 21 / 7,
+        "team error": 42 / 8,
+        "team minus own error": -14 / 7,
+        "team minus AI error": 18 / 7,
+    }
+    assert values(describe(table)).drop("ask rate").to_dict() == pytest.approx(expected)
+    assert values(describe(table[:5]))["weight of advice"] == pytest.approx(2.25 / 5)
+    assert values(describe(table[:5]))["weight of advice, not clipped"] == pytest.approx(2.75 / 5)
+
+
+def test_each_metric_is_split_every_way():
+    more = {"confidence": [1, 2] * 26, "advice_confidence": [5] * 26 + [9] * 26}
+    metrics = describe(
+        choices(2, adviser=["x"] * 5 + ["y"] * 47, group=[0, 1] * 26, **more), "Group"
+    )
+    switching = metrics[metrics["metric"] == "switching to the AI"]
+    assert counts(switching, "adviser") == {"x": (1, 5), "y": (15, 23)}
+    assert counts(switching, "confidence") == {"1": (8, 14), "2": (8, 14)}
+    assert counts(switching, "advice_confidence") == {"5": (8, 14), "9": (8, 14)}
+    assert counts(switching, "adviser × group")["x × 0"] == (1, 3)
+    assert counts(switching, "time")["1 to 3"] == (2, 6)
+
+
+def test_the_order_of_rows_changes_nothing(read):
+    table = read(STUDY).table
+    shuffled = table.sample(frac=1, random_state=0).set_axis([0] * len(table))
+    pd.testing.assert_frame_equal(describe(shuffled), describe(table))
+    with pytest.raises(InputError, match="coded 1/2"):
+        describe(table.assign(asked=table["asked"] + 1))
+    with pytest.raises(InputError, match="no column 'age'"):
+        describe(table, "age")
+
+
+def test_an_unknown_order_gives_nothing_that_looks_back(read):
+    table = read(STUDY, "order: unknown").table
+    metrics = describe(table)
+    assert "time" not in set(metrics["by"]) and "asking after right advice" not in counts(metrics)
+    assert unavailable_metrics(table)["asking after right advice"] == "the order of play is unknown"
+
+
+@pytest.mark.parametrize(
+    ("change", "default"),
+    [
+        ({"asked": [0, 1] * 13}, "asking"),
+        ({}, "switching"),
+        ({"asked": [0, 1] * 13, "forced": 1}, "switching"),
+        ({"initial": None}, "agreement"),
+        ({"asked": 0}, "accuracy"),
+        ({"asked": 0, "initial": None, "final": None}, None),
+    ],
+)
+def test_the_default_response_follows_the_design(change, default):
+    assert responses.default_response(as_trials(choices().assign(**change))) == default
+
+
+@pytest.mark.parametrize(
+    ("right", "verdict"),
+    [
+        ((0.5, 0.6, 0.9), "The team beat both"),
+        ((0.5, 0.9, 0.7), "The team did worse than the AI alone, and better than the person"),
+        ((0.9, 0.9, 0.5), "The team did worse than the person and than the AI alone."),
+        ((0.5, 0.8, 0.8), "The team beat the person, but these data cannot tell"),
+        ((0.8, 0.8, 0.8), "These data cannot tell"),
+    ],
+)
+def test_whether_the_team_beat_both(right, verdict):
+    rng, frame = np.random.default_rng(0), choices(20)[["participant", "trial", "asked"]]
+    for name, share in zip(("own", "advice", "final"), right, strict=True):
+        frame[f"{name}_correct"] = rng.permutation(np.arange(520) < 520 * share)
+    table = as_trials(frame)
+    assert any(found.startswith(verdict) for found in findings(table, describe(table)))
+
+
+def test_one_trial_each_gives_the_exact_binomial_interval():
     exact = stats.binomtest(60, 200).proportion_ci()
     interval = clustered_interval((np.arange(200) < 60).astype(float), np.ones(200))
-    assert interval == pytest.approx((exact.low, exact.high), abs=3e-4)
+    assert interval == pytest.approx((exact.low, exact.high))
 
 
-@pytest.mark.parametrize(("people", "a", "b"), [(10, 2, 2), (40, 0.35, 0.7), (40, 1, 9)])
+def test_one_more_event_never_lowers_the_upper_limit():
+    trials = np.full(40, 240)
+    highs = [clustered_interval((np.arange(40) < n) * 1.0, trials)[1] for n in range(6)]
+    assert highs[0] == pytest.approx(1 - 0.025 ** (1 / 40))
+    assert highs == sorted(highs)
+
+
+@pytest.mark.parametrize(
+    ("people", "a", "b"), [(10, 2, 2), (40, 0.35, 0.7), (40, 1, 9), (40, 0.02, 2), (10, 0.1, 1.9)]
+)
 def test_intervals_cover_the_population_s_rate(people, a, b):
     rng, covered = np.random.default_rng(0), []
     for _ in range(2000):
         trials = rng.integers(20, 240, people)
         low, high = clustered_interval(rng.binomial(trials, rng.beta(a, b, people)), trials)
         covered.append(low <= a / (a + b) <= high)
-    assert 0.92 < np.mean(covered) < 0.985
+    assert np.mean(covered) > 0.95
+
+
+def test_a_mean_s_interval_is_student_s_over_people_with_equal_trials():
+    means = np.random.default_rng(0).normal(size=12)
+    exact = stats.ttest_1samp(means, 0).confidence_interval()
+    assert mean_interval(5 * means, np.full(12, 5)) == pytest.approx(tuple(exact))
+    assert np.isnan(mean_interval(np.full(12, 0.3), np.full(12, 3))).all()
+    found = summary("median", np.arange(101.0), np.arange(101))
+    assert (found["low"], found["value"], found["high"]) == pytest.approx((40, 50, 60), abs=0.6)
+
+
+def test_nothing_trivial_is_shown_where_advice_always_came(tmp_path):
+    section = describe_trials(read_trials(choices(3, confidence=[1, 2, -99] * 26)), tmp_path)
+    assert "3 participants switched to it on 24 of 42 trials" in section.findings[0]
+    assert "Agreement is not reliance" in " ".join(section.findings)
+    assert section.blocks[0].kind == "warning" and "-99" in section.blocks[0].text
+    shown = [block for block in section.blocks if block.kind in ("picture", "table")]
+    assert not any(
+        "ask" in block.caption or "ask rate" in str(getattr(block, "rows", "")) for block in shown
+    )
+    assert {file.name for file in tmp_path.iterdir()} == set(FILES)
 
 
 def test_the_section_keeps_labels_as_text(read, tmp_path):

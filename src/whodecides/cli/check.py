@@ -7,7 +7,9 @@ import typer
 
 
 def check(
-    data: Annotated[list[Path], typer.Argument(help="CSV or .xlsx files, or folders of them.")],
+    data: Annotated[
+        list[Path], typer.Argument(help="CSV, .xlsx, JSON, SPSS or ZIP files, or folders.")
+    ],
     columns: Annotated[
         Path | None, typer.Option(help="A column map, for files with other column names.")
     ] = None,

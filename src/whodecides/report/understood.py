@@ -5,18 +5,23 @@ from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
+from whodecides.report.measured import design_sentence, findings
+from whodecides.trials import responses
 from whodecides.trials.left_out import row_ranges
-from whodecides.trials.metrics import METRICS, unavailable_metrics
+from whodecides.trials.metrics import measure, metrics_for, unavailable_metrics
 from whodecides.trials.names import counted, listed
 from whodecides.trials.reading import Reading
 
 _MOST_RANGES = 50
 
 
+def _visible(text: str) -> str:
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
 def _item(text: str) -> str:
-    visible = "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
     return textwrap.fill(
-        visible,
+        _visible(text),
         100,
         initial_indent="  ",
         subsequent_indent="      ",
@@ -25,9 +30,20 @@ def _item(text: str) -> str:
     )
 
 
+def warning_lines(warnings: list[str]) -> list[str]:
+    """For a terminal. The lines of a map are neither wrapped nor indented, ready to be copied."""
+    lines = ["Warnings"] if warnings else []
+    for warning in warnings:
+        cause, *settling = warning.split("\n`")
+        lines += [_item(cause), ""]
+        lines += [*(_visible(line[:-1]) for line in settling), ""] if settling else []
+    return lines
+
+
 def _totals(reading: Reading) -> Iterator[str]:
     table = reading.table
-    people = table.groupby("participant")["asked"].agg(["size", "mean"])
+    choices = responses.asking(table)
+    people = choices.groupby(table["participant"]).agg(["size", "mean"])
     fewest, most = people["size"].min(), people["size"].max()
     each = f"{most:,}" if fewest == most else f"{fewest:,} to {most:,}"
     yield (
@@ -35,10 +51,15 @@ def _totals(reading: Reading) -> Iterator[str]:
         f"({each} each) from {counted(len(reading.files), 'file')}."
     )
     never, always = (people["mean"] == 0).sum(), (people["mean"] == 1).sum()
-    yield (
-        f"Asked on {counted(table['asked'].sum(), 'trial')} ({100 * table['asked'].mean():.1f} %). "
-        f"{never:,} never asked and {always:,} always did."
-    )
+    design = design_sentence(table)
+    if choices.count() and not table["asked"].all():
+        free = f" of the {choices.count():,} with a choice" if design else ""
+        yield (
+            f"Asked on {counted(int(choices.sum()), 'trial')}{free} "
+            f"({100 * choices.mean():.1f} %). {never:,} never asked and {always:,} always did."
+        )
+    if design:
+        yield design
 
 
 def _columns(reading: Reading) -> Iterator[str]:
@@ -61,21 +82,28 @@ def _left_out(reading: Reading, all_rows: bool) -> Iterator[str]:
 
 def _metrics(table: pd.DataFrame) -> Iterator[str]:
     missing = unavailable_metrics(table)
-    yield f"yes: {'; '.join(name for name in METRICS if name not in missing)}"
+    yield f"yes: {'; '.join(name for name in metrics_for(table) if name not in missing) or 'none'}"
     for why in dict.fromkeys(missing.values()):
         yield f"no, as {why}: {'; '.join(name for name in missing if missing[name] == why)}"
 
 
+def _verdicts(reasons: Mapping[str, str | None]) -> list[str]:
+    return [f"{name:<15} {f'no: {why}' if why else 'yes'}" for name, why in reasons.items()]
+
+
 def understood(reading: Reading, models: Mapping[str, str | None], all_rows: bool = False) -> str:
     """`models` gives the reason why each model cannot be fitted, or None if it can."""
+    table = reading.table
     parts = {
+        "What people did": findings(table, measure(table, {}), with_asking=False),
         "Columns": list(_columns(reading)),
         "Assumptions and notes": reading.assumptions,
         "Rows left out": list(_left_out(reading, all_rows)) or ["none"],
         "Metrics": list(_metrics(reading.table)),
-        "Models": [f"{name:<15} {f'no: {why}' if why else 'yes'}" for name, why in models.items()],
+        "Responses": _verdicts(responses.allowed_responses(table)),
+        "Models": _verdicts(models),
     }
-    lines = list(_totals(reading))
+    lines = [*warning_lines(reading.warnings), *_totals(reading)]
     for title, items in parts.items():
-        lines += ["", title, *map(_item, items)]
+        lines += ["", title, *map(_item, items)] if items else []
     return "\n".join(lines)

@@ -9,7 +9,7 @@ import pandas as pd
 from whodecides.checksums import digest
 from whodecides.errors import InputError
 from whodecides.files import PathLike, guard_formulas, write_text
-from whodecides.trials.files.sources import SUFFIXES
+from whodecides.trials.files.sources import SUFFIXES, receipt_of
 from whodecides.trials.names import OUTCOMES
 
 
@@ -43,10 +43,6 @@ def _refuse_folder(path: Path) -> None:
         )
 
 
-def _receipt_of(path: Path) -> Path:
-    return path.with_name(f".{path.name}.tidy")
-
-
 def refuse_unsafe_target(path: Path, inputs: Sequence[Path]) -> None:
     """Only an empty file, or one that `write_tidy` wrote and nobody has edited, may be replaced."""
     _refuse_folder(path)
@@ -55,13 +51,13 @@ def refuse_unsafe_target(path: Path, inputs: Sequence[Path]) -> None:
     for given in filter(Path.exists, inputs):
         if path.exists() and path.samefile(given):
             raise InputError(f"--tidy {path} would overwrite an input. Choose another name.")
-        if path.suffix.lower() in SUFFIXES and path.resolve().is_relative_to(given.resolve()):
+        if path.suffix.lower() in SUFFIXES and path.parent.resolve() == given.resolve():
             raise InputError(
                 f"--tidy {path} is inside the data folder, where it would be read as more data. "
                 "Choose a place outside it."
             )
     if os.path.lexists(path):
-        receipt, regular = _receipt_of(path), path.is_file() and not path.is_symlink()
+        receipt, regular = receipt_of(path), path.is_file() and not path.is_symlink()
         ours = regular and receipt.is_file() and receipt.read_bytes() == digest(path).encode()
         if not (ours or (regular and path.stat().st_size == 0)):
             raise InputError(
@@ -73,4 +69,4 @@ def refuse_unsafe_target(path: Path, inputs: Sequence[Path]) -> None:
 def write_tidy(path: Path, table: pd.DataFrame) -> None:
     """Write the table, with a hidden receipt by which a later run knows it may be replaced."""
     write_trials(path, table)
-    write_text(_receipt_of(path), digest(path))
+    write_text(receipt_of(path), digest(path))

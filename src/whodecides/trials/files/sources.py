@@ -48,10 +48,15 @@ def has_data_name(path: PurePath) -> bool:
     return path.suffix.lower() in SUFFIXES and not is_hidden(path.name)
 
 
+def receipt_of(path: Path) -> Path:
+    """The hidden file that marks a table as one that `check --tidy` wrote."""
+    return path.with_name(f".{path.name}.tidy")
+
+
 def _holds_results(folder: Path) -> bool:
     """Our own output is never data, even where it was written into the data folder."""
     report = (folder / "settings.yaml").exists() and (folder / "report.html").exists()
-    return report or (folder / ".snakemake").is_dir()
+    return report or (folder / ".snakemake").is_dir() or any(folder.glob(".whodecides*"))
 
 
 def _walk(folder: Path, seen: set[Path], depth: int = 0) -> Iterator[Path]:
@@ -60,7 +65,8 @@ def _walk(folder: Path, seen: set[Path], depth: int = 0) -> Iterator[Path]:
     seen.add(folder.resolve())  # a link may lead back up
     for entry in sorted(folder.iterdir()):
         if has_data_name(entry) and entry.is_file():
-            yield entry
+            if not (depth and receipt_of(entry).exists()):
+                yield entry
         elif entry.is_dir() and not is_hidden(entry.name):
             upward = folder.resolve().is_relative_to(entry.resolve())
             if not (upward or entry.resolve() in seen or _holds_results(entry)):

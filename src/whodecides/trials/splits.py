@@ -1,0 +1,84 @@
+"""The levels by which a metric is broken down: time, confidence, adviser and condition."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from whodecides.trials.design import has, order_is_known
+from whodecides.trials.ratings import unit_scale
+
+TIME_BINS, SCALE_BINS, MOST_LEVELS = 10, 5, 12
+MOST_CONDITIONS = 100
+NO_LEVEL = "(empty)"
+
+
+def position(table: pd.DataFrame) -> pd.Series:
+    """1 on each participant's first recorded trial, 2 on the next, and so on."""
+    return table.groupby("participant").cumcount() + 1
+
+
+def _label(value: object) -> str:
+    return f"{value:.10g}" if isinstance(value, float) else str(value)
+
+
+def _spans(numbers: pd.Series, bins: pd.Series, digits: str = ".3g") -> pd.Series:
+    """Name each bin by the smallest and largest number in it."""
+    ends = numbers.groupby(bins).agg(["min", "max"])
+    for form in (digits, ".6g", ".17g"):
+        names = [
+            f"{a:{form}}" if a == b else f"{a:{form}} to {b:{form}}" for a, b in ends.to_numpy()
+        ]
+        if len(set(names)) == len(names):
+            break
+    return bins.map(dict(zip(ends.index, names, strict=True))).astype(pd.CategoricalDtype(names))
+
+
+def levels_of(column: pd.Series) -> pd.Series:
+    """A column as ordered labels. A scale with many values is cut into bins of similar size."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        if pd.api.types.is_numeric_dtype(column.cat.categories):
+            column = column.astype(float)
+        else:
+            return column.cat.remove_unused_categories()
+    if pd.api.types.is_numeric_dtype(column) and column.nunique() > MOST_LEVELS:
+        share_below = (column.rank() - 0.5) / column.count()  # ties stay together
+        return _spans(column, np.floor(SCALE_BINS * share_below))
+    categories = column.astype("category")
+    return categories.cat.rename_categories([_label(value) for value in categories.cat.categories])
+
+
+def conditions_of(column: pd.Series) -> pd.Series:
+    """Like `levels_of`, with a level for the trials that have none, so that all are counted."""
+    levels = levels_of(column)
+    if levels.isna().any() and NO_LEVEL not in levels.cat.categories:
+        levels = levels.cat.add_categories(NO_LEVEL)
+    return levels.fillna(NO_LEVEL) if levels.isna().any() else levels
+
+
+def splits_of(table: pd.DataFrame, conditions: Sequence[str] = ()) -> dict[str, pd.Series]:
+    """Each trial's level on every split that the table allows."""
+    found = {}
+    if order_is_known(table):
+        step = position(table)
+        found["time"] = _spans(step, (step - 1) // -(-step.max() // TIME_BINS), "d")
+    for name in ("confidence", "advice_confidence"):
+        if has(table, name):
+            seen = table[name].where((table["asked"] == 1) | (name == "confidence"))
+            found[name] = levels_of(seen.where(unit_scale(seen).notna()))
+    if "difficulty" in table:
+        found["difficulty"] = levels_of(table["difficulty"])
+    elif "coherence" in table:
+        found["|coherence|"] = levels_of(table["coherence"].abs())
+    advisers = has(table, "adviser") and 1 < table["adviser"].nunique() <= MOST_CONDITIONS
+    factors = list(dict.fromkeys([*(["adviser"] if advisers else []), *conditions]))
+    found |= {name: conditions_of(table[name]) for name in factors}
+    if len(factors) == 2:
+        one, other = (found[name].cat for name in factors)
+        if len(one.categories) * len(other.categories) <= MOST_LEVELS:
+            cells = [f"{a} × {b}" for a in one.categories for b in other.categories]
+            codes = one.codes * len(other.categories) + other.codes
+            if len(set(cells)) == len(cells):
+                crossed = pd.Categorical.from_codes(codes, cells)
+                found[" × ".join(factors)] = pd.Series(crossed, index=table.index)
+    return found
