@@ -16,6 +16,7 @@ dependencies:
   - pandas>=3.0
   - pillow>=11
   - platformdirs>=4
+  - prettytable>=3.8
   - pydantic>=2.11
   - pyyaml>=6
   - rich>=14

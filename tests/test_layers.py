@@ -1,7 +1,7 @@
 import re
 
 LAYERS = (
-    "cli gym __main__",
+    "cli gym pyibl __main__",
     "jobs",
     "config",
     "questions",

@@ -16,7 +16,10 @@ def _entries(settings: Settings, *parents: str) -> Iterator[tuple[tuple[str, ...
     for name, field in type(settings).model_fields.items():
         value = getattr(settings, name)
         group = isinstance(value, Settings)
-        text = field.description or (inspect.getdoc(value) or "" if group else "")
+        text = (
+            field.description
+            or (inspect.getdoc(value) or "" if group else "").split("\n\nArgs:")[0]
+        )
         yield (*parents, name), " ".join(text.split()), value if group else plain[name]
         if group:
             yield from _entries(value, *parents, name)
