@@ -1,0 +1,232 @@
+"""An agent's instances, grouped so that all which one option matches lie together."""
+
+from array import array
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from itertools import filterfalse, repeat
+from typing import Any
+
+from whodecides.pyibl.blending import EVERY_USE, FIRST, KTH_NEWEST, ROW, USES
+
+Key = tuple[Hashable, ...]
+"""An option's attribute values, in the agent's order. Without attributes, the option alone."""
+
+_MOST_REMEMBERED = 500_000  # similarities, of which each takes about 100 bytes
+
+
+class Instance:
+    """An option and an outcome, as first given, with the times at which they were met."""
+
+    __slots__ = (
+        "created",
+        "family",
+        "key",
+        "oldest",
+        "outcome",
+        "places",
+        "row",
+        "serial",
+        "times",
+        "uses",
+    )
+    family: "Family"
+    row: int
+    places: Sequence[int]
+
+    def __init__(self, key: Key, outcome: Any, created: int, serial: int) -> None:
+        self.key, self.outcome, self.created, self.serial = key, outcome, created, serial
+        self.times: list[int] = []
+        self.uses, self.oldest = 0, created
+
+
+class Measure:
+    """One attribute's similarity function and weight, and what the function has answered."""
+
+    def __init__(self, name: str, function: Callable[[Any, Any], Any] | None, weight: Any) -> None:
+        self.name, self.function, self.weight = name, function, weight
+        self._answers: dict[Hashable, dict[Hashable, float]] = {}
+        self._size = 0
+
+    def of(self, values: list[Hashable], sought: Hashable) -> list[float]:
+        """Equal values are fully similar, without asking. With no function, others are not."""
+        if self.function is None:
+            return [value is sought or value == sought for value in values]
+        known = self._answers.get(sought)
+        if known is None:
+            if self._size > _MOST_REMEMBERED:
+                self._answers, self._size = {}, 0
+            known = self._answers[sought] = {sought: 1.0}
+        else:
+            try:
+                return [*map(known.__getitem__, values)]
+            except KeyError:
+                pass
+        if new := dict.fromkeys(filterfalse(known.__contains__, values)):
+            answers = [*map(self.function, new, repeat(sought))]
+            total = sum(answers)  # NaN slips through min and max
+            if not (min(answers) >= 0 and max(answers) <= 1 and total == total):
+                value, answer = next(
+                    p for p in zip(new, answers, strict=True) if not 0 <= p[1] <= 1
+                )
+                raise ValueError(
+                    f"The similarity of {value!r} and {sought!r} is {answer}. It must be 0 to 1."
+                )
+            known.update(zip(new, answers, strict=True))
+            self._size += len(answers) + 2
+            if len(answers) == len(values):
+                return answers
+        return [*map(known.__getitem__, values)]
+
+
+class Family:
+    """Instances that agree in each attribute that must match exactly, as `blend` takes them."""
+
+    __slots__ = ("columns", "forgotten", "instances", "rows", "size", "uses")
+
+    def __init__(self, partial: Iterable[tuple[int, Measure]]) -> None:
+        self.instances: list[Instance] = []
+        self.rows, self.uses = array("d"), array("q")
+        self.forgotten = self.size = 0
+        self.columns: list[tuple[int, Measure, list[Hashable], dict[Hashable, Any]]] = [
+            (position, measure, [], {}) for position, measure in partial
+        ]
+
+    def add(self, instance: Instance) -> int:
+        """Returns where its row starts."""
+        row = len(self.rows)
+        self.instances.append(instance)
+        self.rows.fromlist([instance.outcome, instance.serial, 0, instance.oldest, 0, 0, 0, 0, 0])
+        for position, _, values, _ in self.columns:
+            values.append(instance.key[position])
+        return row
+
+    def similarities(self, key: Key) -> "array[float]":
+        """For each partly matched attribute, its weight and each instance's similarity to `key`."""
+        joined = None
+        for position, measure, values, by_sought in self.columns:
+            sought = key[position]
+            found = by_sought.get(sought)
+            if found is None:
+                if self.size > _MOST_REMEMBERED:
+                    self.size = 0
+                    for column in self.columns:
+                        column[3].clear()
+                found = by_sought[sought] = array("d", (measure.weight or 1,))
+            if (done := len(found) - 1) < len(values):
+                found.fromlist(measure.of(values[done:], sought))
+                self.size += len(values) - done
+            joined = found if joined is None else joined + found
+        return joined or array("d")
+
+    def living(self) -> list[tuple[int, Instance]]:
+        """Each instance that has not been forgotten, after its place in the family."""
+        return [(place, each) for place, each in enumerate(self.instances) if each.uses]
+
+
+class Memory:
+    """`kept` is how many newest times an instance keeps: EVERY_USE, 0, or a number."""
+
+    def __init__(self, width: int) -> None:
+        self.width, self.kept = width, EVERY_USE
+        self.instances: dict[tuple[Key, Any], Instance] = {}
+        self.families: dict[Key, Family] = {}
+        self.partial: list[tuple[int, Measure]] = []
+        self.exact = list(range(width))
+        self._made = 0
+
+    def match_partly(self, partial: list[tuple[int, Measure]]) -> None:
+        """Regroup for these positions of a key and their measures."""
+        self.partial, self.families = partial, {}
+        self.exact = sorted(set(range(self.width)) - {position for position, _ in partial})
+        for instance in self.instances.values():
+            self._house(instance)
+
+    def family_key(self, key: Key) -> Key:
+        return tuple(map(key.__getitem__, self.exact)) if self.partial else key
+
+    def _house(self, instance: Instance) -> None:
+        name = self.family_key(instance.key)
+        family = self.families.get(name)
+        if family is None:
+            family = self.families[name] = Family(self.partial)
+        instance.family = family
+        if instance.uses:
+            instance.row, instance.places = self._enter(family, instance)
+        else:
+            instance.row, instance.places = family.add(instance), ()
+
+    def _enter(self, family: Family, instance: Instance) -> tuple[int, Sequence[int]]:
+        """Add an instance with the uses that it has. Returns its row, and where its times lie."""
+        row, start = family.add(instance), len(family.uses)
+        for time in instance.times:
+            family.uses.fromlist([row, time])
+        family.rows[row + USES] = instance.uses
+        family.rows[row + KTH_NEWEST] = min(instance.times, default=0)
+        return row, range(start + 1, len(family.uses), 2)
+
+    def gathered(self, key: Key, ignored: int | None) -> Family:
+        """A family apart, of all that match `key` in every position but `ignored`."""
+        family = Family(pair for pair in self.partial if pair[0] != ignored)
+        exact = [position for position in self.exact if position != ignored]
+        for instance in self.instances.values():
+            if all(instance.key[position] == key[position] for position in exact):
+                self._enter(family, instance)
+        return family
+
+    def learn(self, key: Key, outcome: Any, time: int) -> None:
+        instance = self.instances.get((key, outcome))
+        if instance is None:
+            instance = Instance(key, outcome, time, self._made)
+            self._made += 1
+            self._house(instance)
+            self.instances[key, outcome] = instance
+        family, row = instance.family, instance.row
+        family.rows[row + USES] = instance.uses = instance.uses + 1
+        if self.kept == EVERY_USE:
+            instance.times.append(time)
+            family.uses.fromlist([row, time])
+        elif self.kept:
+            self._keep_if_new(instance, time)
+
+    def _keep_if_new(self, instance: Instance, time: int) -> None:
+        family, row, times = instance.family, instance.row, instance.times
+        if len(times) < self.kept:
+            family.uses.fromlist([row, time])
+            instance.places = [*instance.places, len(family.uses) - 1]
+        times.append(time)
+        if len(times) > self.kept:
+            times.remove(min(times))
+            for place, kept in zip(instance.places, times, strict=True):
+                family.uses[place] = kept
+        family.rows[row + FIRST] = instance.oldest = min(instance.oldest, time)
+        family.rows[row + KTH_NEWEST] = min(times)
+
+    def forget(self, key: Key, outcome: Any, time: int) -> None:
+        """Take back one use, if it is there. Every use must have been kept."""
+        instance = self.instances.get((key, outcome))
+        if instance is None or time not in instance.times:
+            return
+        family, row = instance.family, instance.row
+        instance.times.remove(time)
+        family.rows[row + USES] = instance.uses = instance.uses - 1
+        use = len(family.uses) - 2
+        while family.uses[use + 1] != time or family.uses[use] != row:
+            use -= 2
+        del family.uses[use : use + 2]
+        if not instance.uses:
+            del self.instances[key, outcome]
+            family.forgotten += 1
+            if 2 * family.forgotten * ROW >= len(family.rows):
+                del self.families[self.family_key(key)]
+                for _, other in family.living():
+                    self._house(other)
+
+    def clear(self, *, keep_start: bool) -> None:
+        """`keep_start` spares the instances made by time 0, with their uses up to then."""
+        start: dict[tuple[Key, Any], Instance] = {}
+        for name, instance in self.instances.items() if keep_start else ():
+            times = [time for time in instance.times if time <= 0]
+            if instance.created <= 0 and times:
+                instance.times, instance.uses, instance.serial = times, len(times), len(start)
+                start[name] = instance
+        self.instances, self._made = start, len(start)
+        self.match_partly(self.partial)

@@ -1,0 +1,124 @@
+"""Plots of a run of simulated participants, over time."""
+
+from collections.abc import Iterable
+from numbers import Real
+from typing import Any
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from whodecides.pyibl.records import Aggregate
+from whodecides.report.style import PALETTE
+
+_KINDS = {  # the column of the aggregate details, and the label of the y axis
+    "choice": ("", "Share choosing the option"),
+    "bv": ("", "Mean blended value"),
+    "probability": ("retrieval_probability", "Mean retrieval probability"),
+    "activation": ("activation", "Mean activation"),
+    "baselevel": ("base_level_activation", "Mean base-level activation"),
+    "noise": ("activation_noise", "Mean activation noise"),
+    "mismatch": ("mismatch", "Mean mismatch penalty"),
+}
+_SIMILARITY = ".similarity"
+_LONGEST_LEGEND = 12
+_DASHES = "-", "--", ":", "-."
+Bounds = tuple[float | None, float | None]
+Lines = list[tuple[str, pd.Series]]
+
+
+def _kind(kind: Any) -> tuple[str, str]:
+    if isinstance(kind, str) and kind.endswith(_SIMILARITY):
+        return kind, f"Mean similarity of {kind.removesuffix(_SIMILARITY)}"
+    if not isinstance(kind, str) or kind not in _KINDS:
+        raise ValueError(f"`kind` must be {', '.join(_KINDS)} or NAME.similarity, not {kind!r}.")
+    return _KINDS[kind]
+
+
+def _between(rows: pd.DataFrame, column: str, bounds: Bounds) -> pd.DataFrame:
+    low, high = bounds
+    rows = rows if low is None else rows[rows[column] >= low]
+    return rows if high is None else rows[rows[column] <= high]
+
+
+def _by_option(aggregate: Aggregate, kind: str) -> pd.DataFrame:
+    """Each decision counts once, however many instances it retrieved."""
+    rows = pd.DataFrame(
+        [
+            (time, aggregate.shown(key), aggregate.shown(key) == choice, float(value))
+            for _, time, choice, options in aggregate.decisions
+            for key, value, _ in options
+        ],
+        columns=["time", "option", "choice", "bv"],
+    )
+    if kind == "choice":  # a share of all who chose then, also where the option was not on offer
+        offers = rows.groupby(["time", "option"], sort=False)["choice"].transform("size")
+        rows["choice"] *= offers / rows.groupby("time")["choice"].transform("sum")
+    return rows
+
+
+def lines(
+    aggregate: Aggregate,
+    kind: str,
+    include: Iterable[Any] | None,
+    exclude: Iterable[Any] | None,
+    outcomes: Bounds,
+    times: Bounds,
+) -> Lines:
+    """The label of each line, and its means by time."""
+    column, _ = _kind(kind)
+    if any(bound is not None and not isinstance(bound, Real) for bound in outcomes):
+        raise ValueError(f"`min` and `max` must be numbers or None, not {outcomes}.")
+    if not aggregate.decisions:
+        raise ValueError("Nothing was chosen since `aggregate_details` was set.")
+    rows = aggregate.table() if column else _by_option(aggregate, kind)
+    if column and column not in rows:
+        raise ValueError(f"There is no `{kind}` to plot: the run did not match that in part.")
+    rows = _between(_between(rows, "utility", outcomes) if column else rows, "time", times)
+    for given, wanted in ((include, True), (exclude, False)):
+        if given is not None:
+            named = [tuple(each) if isinstance(each, list) else each for each in given]
+            rows = rows.loc[[(option in named) == wanted for option in rows["option"]]]
+    found = []
+    for option, own in rows.groupby("option", sort=False):
+        if column:
+            for outcome, part in own.groupby("utility", sort=False):
+                found.append((f"{option}, {outcome}", part.groupby("time")[column].mean()))
+        else:
+            found.append((str(option), own.groupby("time")[kind].mean()))
+    return found
+
+
+def draw(
+    lines: Lines,
+    kind: str,
+    labels: tuple[str | None, str | None, str | None],
+    legend: Any,
+    limits: Any,
+    filename: Any,
+    show: bool,
+) -> Figure:
+    if show:
+        from matplotlib import pyplot
+    figure = pyplot.figure(layout="constrained") if show else Figure(layout="constrained")
+    axes, measure = figure.subplots(), _kind(kind)[1]
+    for number, (label, means) in enumerate(lines):
+        turn, colour = divmod(number, len(PALETTE))
+        style: Any = {"color": PALETTE[colour], "linestyle": _DASHES[turn % len(_DASHES)]}
+        axes.plot(means.index, means, label=label, marker="o" if len(means) == 1 else "", **style)
+    defaults = f"{measure} over time", "Time", measure
+    title, x, y = (d if given is None else given for given, d in zip(labels, defaults, strict=True))
+    axes.set(title=title, xlabel=x, ylabel=y)
+    axes.locator_params(axis="x", integer=True)
+    if limits is not None:
+        axes.set_ylim(limits)
+    elif kind in ("choice", "probability") or kind.endswith(_SIMILARITY):
+        axes.set_ylim(-0.05, 1.05)
+    if lines and (len(lines) <= _LONGEST_LEGEND if legend is None else legend):
+        names = [label for label, _ in lines] if legend in (None, True) else legend
+        for text in axes.legend(axes.lines, names).get_texts():
+            text.set_parse_math(False)  # an option such as "$5 or $0" stays text
+    if filename is not None:
+        figure.savefig(filename)
+    if show:
+        pyplot.show()
+    return figure
