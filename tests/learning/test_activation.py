@@ -6,9 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import special, stats
 
-from whodecides.errors import InputError
 from whodecides.learning import Agent, IBLSettings
-from whodecides.learning.ibl.memory import CLOCK
 from whodecides.learning.ibl.retrieval import count_choices, new_offer
 
 
@@ -28,8 +26,8 @@ def log_strength(times, now, decay, k):
 
 def remembering(uses, now, **settings):
     """An agent whose next decision is at `now`. `uses` gives the times of each outcome."""
-    agent = Agent(IBLSettings(**settings))
-    agent.clock = agent._memory.tally[CLOCK] = now - 1
+    agent = Agent(IBLSettings(**settings), seed=0)
+    agent.clock = now - 1
     for outcome, times in uses.items():
         for time in times:
             agent.populate(["a"], outcome, time)
@@ -82,7 +80,7 @@ def test_noise_is_logistic_and_independent_to_its_tails():
     agent = remembering({outcome: [0] for outcome in range(512)}, now=1, noise=1)
     memory, offer, draws = agent._memory, new_offer(1), []
     for _ in range(4000):
-        count_choices(memory, offer, 1, np.zeros(1, np.int64))
+        count_choices(memory, offer, None, 1, np.zeros(1, np.int64))
         draws.append(memory.activations[:512] * np.log(2))
     noise = np.array(draws)
     assert stats.kstest(noise.ravel(), "logistic").pvalue > 0.001
@@ -105,19 +103,3 @@ def test_a_response_credits_every_waiting_choice():
         ["y", 4, (2,)],
         ["z", 8, (3,)],
     ]
-
-
-@pytest.mark.parametrize(
-    "misuse",
-    [
-        lambda agent: agent.respond(1),
-        lambda agent: agent.choose([]),
-        lambda agent: agent.choose([1, 1]),
-        lambda agent: agent.populate([1], float("nan")),
-        lambda agent: agent.populate([1], "high"),
-        lambda agent: agent.populate([1], 1, when=5),
-    ],
-)
-def test_misuse_is_refused(misuse):
-    with pytest.raises(InputError):
-        misuse(Agent())

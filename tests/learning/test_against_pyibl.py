@@ -102,7 +102,7 @@ def test_frozen_policies_agree():
     choice = repeated_choice([[(1, 3)], [(0.5, 6), (0.5, 0)]])
     theirs, ours = PyIBLLearner(choice, settings), Agent(settings)
     theirs.train(choice, 12)
-    ours.clock = ours._memory.tally[0] = theirs.agent.time
+    ours.clock = theirs.agent.time
     for row in theirs.agent.instances(None):
         for time in row["occurrences"] if row["option"] >= 0 else ():
             ours.populate([row["option"]], row["outcome"], int(time))

@@ -25,7 +25,7 @@ class IBLSettings(Settings):
     """τ of blending. Null means σ√2."""
     k: Annotated[Annotated[Whole, Field(ge=1, le=100)] | None, NoneFromText] = 5
     """The newest k uses count exactly, the rest by Petrov's approximation. Null keeps every use."""
-    default_utility: Outcome = 100.0
+    default_utility: Annotated[Outcome | None, NoneFromText] = 100.0
     """The outcome of the one instance that each action has at time 0."""
     feedback: Literal["equal", "discounted", "immediate"] = "equal"
     """What a step is stored with: the game's total reward, that total times `discount` for each

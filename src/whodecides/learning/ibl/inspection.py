@@ -1,18 +1,21 @@
 """A look inside an IBL memory."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from whodecides.learning.fastmath import LN2
-from whodecides.learning.ibl.memory import CHUNK, Memory
-from whodecides.learning.ibl.retrieval import count_choices, new_offer
+from whodecides.learning.ibl.memory import LOGGED, Memory
+from whodecides.learning.ibl.retrieval import count_choices, new_offer, next_partial_value
 from whodecides.learning.lanes import WIDTH
 
 if TYPE_CHECKING:
     import pandas as pd
+
+Matches = tuple[NDArray[np.int64], NDArray[np.float64]]
+"""The lists that an option matches, its own first, and what each loses in base 2."""
 
 
 def borrowed(memory: Memory) -> Memory:
@@ -28,28 +31,45 @@ def slots_of(memory: Memory, option: int) -> Iterator[int]:
         block = int(memory.next_block[block])
 
 
-def remembered_times(memory: Memory, slot: int) -> list[int]:
-    """In order: every use, or the first and the newest k."""
-    uses, kept = int(memory.uses[slot]), memory.kept
-    if not memory.keeps_all:
+def remembered_times(memory: Memory, slots: Sequence[int]) -> list[NDArray[np.int64]]:
+    """For each slot, in order: every use, or the first and the newest k."""
+    if memory.keeps_all:
+        owners, times = (
+            a[: memory.tally[LOGGED]] for a in (memory.logged_slots, memory.logged_times)
+        )
+        order = np.lexsort((times, owners))
+        starts, times = np.searchsorted(owners[order], slots), times[order]
+        return [times[at : at + memory.uses[slot]] for at, slot in zip(starts, slots, strict=True)]
+    kept, found = memory.kept, []
+    for slot in slots:
+        uses = int(memory.uses[slot])
         first, *newest = memory.times[slot * (kept + 1) :][: min(uses, kept) + 1].tolist()
-        return [first] * (uses > kept) + newest[::-1]
-    times, chunk, size = [], int(memory.newest_chunk[slot]), (uses - 1) % CHUNK + 1
-    while chunk >= 0:
-        times += memory.chunk_times[chunk * CHUNK :][:size].tolist()
-        chunk, size = int(memory.older_chunk[chunk]), CHUNK
-    return sorted(times)
+        found.append(np.array([first] * (uses > kept) + newest[::-1], np.int64))
+    return found
 
 
-def _recall(memory: Memory, option: int, instances: int) -> tuple[NDArray[np.float64], float]:
-    offer = new_offer(1)
-    offer.options[0] = option
-    count_choices(memory, offer, 1, np.zeros(1, np.int64))
-    return memory.activations[:instances].astype(float) * LN2, offer.values[0]
+def _recall(
+    memory: Memory, option: int, instances: int, matches: Matches | None
+) -> tuple[NDArray[np.float64], float]:
+    """The activations of all that the option retrieves, its own first, and its blended value."""
+    if matches is None:
+        offer = new_offer(1)
+        offer.options[0] = option
+        count_choices(memory, offer, None, 1, np.zeros(1, np.int64))
+        value = offer.values[0]
+    else:
+        ends = np.zeros_like(matches[0])
+        value = next_partial_value(memory, matches[0], ends, matches[1])
+        instances = ends[-1] * WIDTH
+    return memory.activations[:instances].astype(float) * LN2, value
 
 
 def instance_table(
-    memory: Memory, options: Sequence[tuple[Any, Any, int]], *, noisy: bool
+    memory: Memory,
+    options: Sequence[tuple[Any, Any, int]],
+    matches_of: Callable[[Any, Any], Matches] | None,
+    *,
+    noisy: bool,
 ) -> "pd.DataFrame":
     """A row for each instance of each (state, action, option), as the next decision sees it."""
     import pandas as pd
@@ -57,13 +77,15 @@ def instance_table(
 
     memory = borrowed(memory)
     quiet, rows = memory._replace(noise=0.0), []
-    for state, action, option in options:
-        slots = list(slots_of(memory, option))
-        base, value = _recall(quiet, option, len(slots))
-        activation, value = _recall(memory, option, len(slots)) if noisy else (base, value)
+    lists = [list(slots_of(memory, option)) for _, _, option in options]
+    times = iter(remembered_times(memory, [slot for slots in lists for slot in slots]))
+    for (state, action, option), slots in zip(options, lists, strict=True):
+        matches = matches_of(state, action) if matches_of else None
+        base, value = _recall(quiet, option, len(slots), matches)
+        activation, value = _recall(memory, option, len(slots), matches) if noisy else (base, value)
         chances = softmax(activation / memory.temperature)
-        for slot, *numbers in zip(slots, base, activation, chances, strict=True):
-            stored = memory.outcomes[slot], memory.uses[slot], tuple(remembered_times(memory, slot))
+        for slot, *numbers in zip(slots, base, activation, chances, strict=False):
+            stored = memory.outcomes[slot], memory.uses[slot], tuple(next(times).tolist())
             rows.append((state, action, *stored, *numbers, value))
     computed = ["base_activation", "activation", "retrieval_probability", "blended_value"]
     return pd.DataFrame(rows, columns=["state", "action", "outcome", "uses", "times", *computed])

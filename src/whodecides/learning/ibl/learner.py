@@ -1,17 +1,26 @@
 """An IBL agent for tabular tasks."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from whodecides.learning.checks import checked_seed, checked_settings, whole_number
-from whodecides.learning.ibl.inspection import borrowed, instance_table
+from whodecides.learning.checks import checked_seed, checked_settings, require, whole_number
+from whodecides.learning.ibl.adjustable import Adjustable
+from whodecides.learning.ibl.inspection import Matches, borrowed, instance_table
+from whodecides.learning.ibl.matching import (
+    Matching,
+    Similarity,
+    matching_state,
+    new_matching,
+    restored_matching,
+)
 from whodecides.learning.ibl.memory import CLOCK, Memory, new_memory, start_afresh, with_room
-from whodecides.learning.ibl.playing import Plan, new_plan, play_some
-from whodecides.learning.ibl.retrieval import count_choices, new_offer
-from whodecides.learning.ibl.snapshot import memory_state, restored_memory
+from whodecides.learning.ibl.playing import Plan, new_plan, play_some, starting_utility
+from whodecides.learning.ibl.retrieval import count_choices, list_matches, new_offer
+from whodecides.learning.ibl.snapshot import memory_state, restored_memory, under_settings
 from whodecides.learning.protocol import State
 from whodecides.learning.task import Games, TabularTask, require_shape, require_task
 from whodecides.progress import Advance, unwatched
@@ -37,28 +46,65 @@ def play_in_pieces(
         yield memory, game - before
 
 
-class IBLLearner:
+class IBLLearner(Adjustable):
     """An instance-based learner of a tabular task, which plays in compiled code.
+
+    Each setting is also an attribute that can be changed at any time, as in `learner.decay = 0.8`.
 
     Args:
         task: Gives the numbers of states and actions.
         settings: Decay, noise and the rest. None gives the delegation paper's.
         seed: Fixes all randomness.
         number: Agents with one `seed` and different numbers are independent.
+        similarity: For partial matching, how alike two states are, from 0 to 1: a matrix, or a
+            function of their numbers. Or a dict of such under `"state"` and `"action"`.
+        mismatch_penalty: What a similarity of 0 takes off an instance's activation.
     """
 
     def __init__(
-        self, task: TabularTask, settings: IBLSettings | None = None, seed: int = 0, number: int = 0
+        self,
+        task: TabularTask,
+        settings: IBLSettings | None = None,
+        seed: int = 0,
+        number: int = 0,
+        *,
+        similarity: Similarity | None = None,
+        mismatch_penalty: float | None = None,
     ) -> None:
         require_task(task)
-        self.settings, number = (
-            checked_settings(IBLSettings, settings),
-            whole_number("number", number),
+        self._settings = checked_settings(IBLSettings, settings)
+        self.shape, self._options = (task.states, task.actions), task.states * task.actions
+        self._matching = new_matching(self.shape, similarity, mismatch_penalty)
+        self.memory, default = (
+            new_memory(self._settings, self._options),
+            starting_utility(self._settings),
         )
-        self.shape = task.states, task.actions
-        options, default = task.states * task.actions, float(self.settings.default_utility)
-        self.memory = new_memory(self.settings, options)
-        start_afresh(self.memory, options, default, agents_key(seed), number)
+        number = whole_number("number", number)
+        start_afresh(self.memory, self._options, default, agents_key(seed), number)
+
+    def _adopt(self, settings: IBLSettings) -> None:
+        require(
+            settings.default_utility == self._settings.default_utility,
+            "`default_utility` is in this learner's memory already. Make a new learner.",
+        )
+        self.memory, _ = under_settings(self.memory, range(self._options), settings)
+
+    @property
+    def similarity(self) -> dict[str, NDArray[np.float64]] | None:
+        """Under partial matching, a copy of the matrix for `"state"`, `"action"` or both."""
+        if self._matching is None:
+            return None
+        tables = {"state": self._matching.states, "action": self._matching.actions}
+        return {part: table.copy() for part, table in tables.items() if table.size}
+
+    @property
+    def mismatch_penalty(self) -> float | None:
+        """It can be changed on a learner that has a `similarity`."""
+        return None if self._matching is None else self._matching.penalty
+
+    @mismatch_penalty.setter
+    def mismatch_penalty(self, penalty: float | None) -> None:
+        self._matching = new_matching(self.shape, self.similarity, penalty)
 
     @property
     def clock(self) -> int:
@@ -78,7 +124,10 @@ class IBLLearner:
         """
         require_shape(task, self.shape)
         games = whole_number("games", games)
-        log, plan = Games.blank(task, games), new_plan(task, self.settings, learns=True)
+        log, plan = (
+            Games.blank(task, games),
+            new_plan(task, self.settings, self._matching, learns=True),
+        )
         for memory, played in play_in_pieces(task, self.memory, plan, log, range(games)):
             self.memory = memory
             advance(played)
@@ -96,7 +145,10 @@ class IBLLearner:
         """
         require_shape(task, self.shape)
         games = whole_number("games", games)
-        log, plan = Games.blank(task, games), new_plan(task, self.settings, learns=False)
+        log, plan = (
+            Games.blank(task, games),
+            new_plan(task, self.settings, self._matching, learns=False),
+        )
         self.memory, clock = with_room(self.memory, task.max_steps), self.clock
         try:
             for _ in play_in_pieces(task, borrowed(self.memory), plan, log, range(games)):
@@ -120,20 +172,21 @@ class IBLLearner:
         counts = np.zeros(self.shape, np.int64)
         for state in range(states):
             offer.options[:] = range(state * actions, (state + 1) * actions)
-            count_choices(memory, offer, draws, counts[state])
+            count_choices(memory, offer, self._matching, draws, counts[state])
         return counts / draws
 
     def state(self) -> State:
         """A copy of all that `restore` needs, as named arrays."""
-        return memory_state(self.memory, self.shape[0] * self.shape[1])
+        return memory_state(self.memory, range(self._options)) | matching_state(self._matching)
 
     def restore(self, state: State) -> None:
         """Carry on exactly where a learner with these settings stopped.
 
         Args:
-            state: What its `state()` gave.
+            state: What its `state()` gave. That brings its partial matching along, or its lack.
         """
-        self.memory = restored_memory(self.settings, self.shape[0] * self.shape[1], state)
+        memory = restored_memory(self.settings, self._options, state)
+        self.memory, self._matching = memory, restored_matching(self.shape, state)
 
     def instances(self, *, noisy: bool = False) -> "pd.DataFrame":
         """Every instance with its activation, and its action's blended value, at the next decision.
@@ -144,7 +197,15 @@ class IBLLearner:
         Returns:
             A row for each instance: `state`, `action`, `outcome`, `uses`, `times`,
             `base_activation`, `activation`, `retrieval_probability` and `blended_value`.
+            Under partial matching, the probability is for the instance's own state and action,
+            and what is missing to 1 belongs to similar ones.
         """
         states, actions = self.shape
         options = [(*divmod(pair, actions), pair) for pair in range(states * actions)]
-        return instance_table(self.memory, options, noisy=noisy)
+        matches = None if self._matching is None else partial(_matches, self._matching, actions)
+        return instance_table(self.memory, options, matches, noisy=noisy)
+
+
+def _matches(matching: Matching, actions: int, state: int, action: int) -> Matches:
+    list_matches(matching, actions, state * actions + action)
+    return matching.lists, matching.losses

@@ -5,6 +5,8 @@ one in each lane. A block has one float32 row for each field that retrieval read
 
 Exact times are int64. Their float32 copies count from an epoch that follows the clock, so an age is
 exact below 2^24 and correct to float32's last digit above, however far the clock has run.
+
+When every use counts, the rows still hold just the newest few. `older_uses.py` has the rest.
 """
 
 from typing import Any, NamedTuple
@@ -13,14 +15,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whodecides.compiled import hot_kernel, inlined
+from whodecides.learning.ibl.older_uses import (
+    HEADER,
+    Pages,
+    add_older_use,
+    page_sizes,
+    span_ratio,
+    working_space,
+)
 from whodecides.learning.lanes import WIDTH, first_equal_lane, load, spread, store
 from whodecides.learning.randomness import LANE_STATE, mix, seed_lanes
 from whodecides.settings.learning import IBLSettings
 
 OUTCOME, OLDER_USES, FIRST, NEWEST = range(4)  # a block's rows; NEWEST is followed by older uses
-CLOCK, EPOCH, BLOCKS, CHUNKS, EVALUATED = range(5)  # entries of `tally`
+CLOCK, EPOCH, BLOCKS, LOGGED, EVALUATED = range(5)  # entries of `tally`
 NEVER = -1e36  # the time of a use that has not happened
-CHUNK = 8 * WIDTH  # when every use is kept, an instance's times lie in linked chunks this long
+_ROWS_OF_EVERY_USE = 5  # few instances have more uses, and each row costs all of them time
 _EPOCH_LENGTH = 2**23
 
 
@@ -43,11 +53,15 @@ class Memory(NamedTuple):
     uses: NDArray[np.int64]
     times: NDArray[np.int64]
     """For each slot, the first use and then the `kept` newest."""
-    newest_chunk: NDArray[np.int32]
-    # By chunk:
-    chunk_rows: NDArray[np.float32]
-    chunk_times: NDArray[np.int64]
-    older_chunk: NDArray[np.int32]
+    # When every use counts:
+    pages: Pages
+    first_page: NDArray[np.int32]
+    """By an option's first block."""
+    open_page: NDArray[np.int32]
+    """By slot."""
+    logged_slots: NDArray[np.int32]
+    logged_times: NDArray[np.int64]
+    """Every use, to inspect and to save. Retrieval does not read it."""
     # Working space of a retrieval:
     listed: NDArray[np.int64]
     activations: NDArray[np.float32]
@@ -60,7 +74,7 @@ def _aligned(size: int, dtype: Any) -> NDArray[Any]:
     return raw[-raw.ctypes.data % 64 :][: len(raw) - 64].view(dtype)
 
 
-def _arrays(kept: int, blocks: int, chunks: int) -> dict[str, NDArray[Any]]:
+def _arrays(kept: int, blocks: int, logged: int) -> dict[str, NDArray[Any]]:
     slots = blocks * WIDTH
     return {
         "rows": _aligned(slots * (NEWEST + kept), np.float32),
@@ -69,10 +83,10 @@ def _arrays(kept: int, blocks: int, chunks: int) -> dict[str, NDArray[Any]]:
         "outcomes": np.empty(slots),
         "uses": np.empty(slots, np.int64),
         "times": np.empty(slots * (kept + 1), np.int64),
-        "newest_chunk": np.empty(slots, np.int32),
-        "chunk_rows": _aligned(chunks * CHUNK, np.float32),
-        "chunk_times": np.empty(chunks * CHUNK, np.int64),
-        "older_chunk": np.empty(chunks, np.int32),
+        "first_page": np.empty(blocks, np.int32),
+        "open_page": np.empty(slots, np.int32),
+        "logged_slots": np.empty(logged, np.int32),
+        "logged_times": np.empty(logged, np.int64),
         "listed": np.empty(blocks + 1, np.int64),
         "activations": _aligned(slots + WIDTH, np.float32),
         "weights": _aligned(slots + 2 * WIDTH * (kept + 1), np.float32),
@@ -89,40 +103,61 @@ def _safe_clock(settings: IBLSettings) -> int:
     return int(2 ** min(bits, 62))
 
 
+def _page_arrays(pages: int) -> dict[str, Any]:
+    return {name: _aligned(*kind) for name, kind in page_sizes(pages).items()}
+
+
+def parameters_of(settings: IBLSettings) -> dict[str, Any]:
+    """The fields of a memory that follow from its settings and that no instance depends on."""
+    return {
+        "decay": float(settings.decay),
+        "noise": float(settings.noise),
+        "temperature": float(settings.tau),
+        "safe_clock": _safe_clock(settings),
+    }
+
+
 def new_memory(settings: IBLSettings, options: int) -> Memory:
     """Empty, with room for the default instances of so many options."""
-    kept, keeps_all = settings.k or 1, settings.k is None
+    kept, keeps_all = settings.k or _ROWS_OF_EVERY_USE, settings.k is None
+    ratio, space = span_ratio(settings.decay, settings.tau), working_space()
     return Memory(
-        float(settings.decay),
-        float(settings.noise),
-        float(settings.tau),
-        kept,
-        keeps_all,
-        _safe_clock(settings),
-        np.zeros(5, np.int64),
-        np.zeros(1, np.uint64),
-        np.zeros(LANE_STATE, np.int32),
+        kept=kept,
+        keeps_all=keeps_all,
+        tally=np.zeros(5, np.int64),
+        counter=np.zeros(1, np.uint64),
+        noise_state=np.zeros(LANE_STATE, np.int32),
+        pages=Pages(ratio, np.zeros(1, np.int64), **_page_arrays(0), **space),
+        **parameters_of(settings),
         **_arrays(kept, options, options * keeps_all),
     )
 
 
+def _moved_into(larger: dict[str, Any], holder: Any) -> Any:
+    for name, array in larger.items():
+        old = getattr(holder, name)[: len(array)]
+        array[: len(old)] = old
+    return holder._replace(**larger)
+
+
 def with_room(memory: Memory, uses: int) -> Memory:
     """This memory, or a larger copy, able to store so many more uses."""
-    blocks = memory.tally[BLOCKS] + uses
-    chunks = memory.tally[CHUNKS] + uses * memory.keeps_all
-    if blocks <= len(memory.filled) and chunks <= len(memory.older_chunk):
-        return memory
-    larger: dict[str, Any] = _arrays(memory.kept, 2 * int(blocks), 2 * int(chunks))
-    for name, array in larger.items():
-        old = getattr(memory, name)[: len(array)]
-        array[: len(old)] = old
-    return memory._replace(**larger)
+    blocks = int(memory.tally[BLOCKS]) + uses
+    logged = int(memory.tally[LOGGED]) + uses * memory.keeps_all
+    pages = int(memory.pages.used[0]) + uses * memory.keeps_all
+    if pages * HEADER > len(memory.pages.headers):
+        memory = memory._replace(pages=_moved_into(_page_arrays(2 * pages), memory.pages))
+    if blocks > len(memory.filled) or logged > len(memory.logged_slots):
+        memory = _moved_into(_arrays(memory.kept, 2 * blocks, 2 * logged), memory)
+    return memory
 
 
 @inlined
 def has_room(memory: Memory, uses: int) -> bool:
-    enough_chunks = not memory.keeps_all or memory.tally[CHUNKS] + uses <= len(memory.older_chunk)
-    return enough_chunks and memory.tally[BLOCKS] + uses <= len(memory.filled)
+    in_log = memory.tally[LOGGED] + uses <= len(memory.logged_slots)
+    in_pages = (memory.pages.used[0] + uses) * HEADER <= len(memory.pages.headers)
+    in_blocks = memory.tally[BLOCKS] + uses <= len(memory.filled)
+    return in_blocks and (not memory.keeps_all or (in_log and in_pages))
 
 
 @inlined
@@ -134,7 +169,7 @@ def row_start(memory: Memory, block: int, row: int) -> int:
 def add_block(memory: Memory) -> int:
     block = memory.tally[BLOCKS]
     memory.tally[BLOCKS] += 1
-    memory.next_block[block], memory.filled[block] = -1, 0
+    memory.next_block[block], memory.filled[block], memory.first_page[block] = -1, 0, -1
     store(memory.rows, row_start(memory, block, OUTCOME), spread(0.0))
     store(memory.rows, row_start(memory, block, OLDER_USES), spread(0.0))
     for row in range(FIRST, NEWEST + memory.kept):
@@ -162,21 +197,27 @@ def _slot_for(memory: Memory, option: int, outcome: float) -> int:
     memory.filled[block] += 1
     memory.rows[row_start(memory, block, OUTCOME) + lane] = outcome
     slot = block * WIDTH + lane
-    memory.outcomes[slot], memory.uses[slot], memory.newest_chunk[slot] = outcome, 0, -1
+    memory.outcomes[slot], memory.uses[slot], memory.open_page[slot] = outcome, 0, -1
     return slot
 
 
 @inlined
-def _keep_in_chunk(memory: Memory, slot: int, time: int) -> None:
-    position = memory.uses[slot] % CHUNK
-    if position == 0:
-        chunk = memory.tally[CHUNKS]
-        memory.tally[CHUNKS] += 1
-        memory.older_chunk[chunk], memory.newest_chunk[slot] = memory.newest_chunk[slot], chunk
-        for start in range(chunk * CHUNK, (chunk + 1) * CHUNK, WIDTH):
-            store(memory.chunk_rows, start, spread(NEVER))
-    index = memory.newest_chunk[slot] * CHUNK + position
-    memory.chunk_times[index], memory.chunk_rows[index] = time, time - memory.tally[EPOCH]
+def _keep_every_use(memory: Memory, option: int, slot: int, time: int) -> None:
+    """Log a use that is about to enter the rows, and pass on the one that they will then drop."""
+    memory.logged_slots[memory.tally[LOGGED]] = slot
+    memory.logged_times[memory.tally[LOGGED]] = time
+    memory.tally[LOGGED] += 1
+    if memory.uses[slot] < memory.kept:
+        return
+    exact = slot * (memory.kept + 1)
+    dropped = min(time, memory.times[exact + memory.kept])
+    newest = max(time, memory.times[exact + 1])
+    block, ordinal = option, slot % WIDTH
+    while block != slot // WIDTH:
+        block, ordinal = memory.next_block[block], ordinal + WIDTH
+    head, page = memory.first_page[option], memory.open_page[slot]
+    page = add_older_use(memory.pages, head, page, slot, ordinal, dropped, newest)
+    memory.first_page[option], memory.open_page[slot] = page if head < 0 else head, page
 
 
 @inlined
@@ -184,7 +225,7 @@ def add_use(memory: Memory, option: int, outcome: float, time: int) -> None:
     """Store a use. `option` is the first block of its list. Times may come in any order."""
     slot = _slot_for(memory, option, outcome)
     if memory.keeps_all:
-        _keep_in_chunk(memory, slot, time)
+        _keep_every_use(memory, option, slot, time)
     uses, kept, since_epoch = memory.uses[slot], memory.kept, time - memory.tally[EPOCH]
     exact, fast = slot * (kept + 1), row_start(memory, slot // WIDTH, FIRST) + slot % WIDTH
     if uses == 0 or time < memory.times[exact]:
@@ -211,9 +252,6 @@ def move_epoch(memory: Memory) -> None:
             for rank in range(min(memory.uses[slot], memory.kept) + 1):
                 time = memory.times[slot * (memory.kept + 1) + rank]
                 memory.rows[row_start(memory, block, FIRST + rank) + lane] = time - epoch
-    for index in range(memory.tally[CHUNKS] * CHUNK):
-        if memory.chunk_rows[index] > NEVER / 2:
-            memory.chunk_rows[index] = memory.chunk_times[index] - epoch
 
 
 @inlined
@@ -233,7 +271,8 @@ def reseed(memory: Memory, key: int, number: int) -> None:
 @hot_kernel
 def start_afresh(memory: Memory, options: int, default: float, key: int, number: int) -> None:
     """Forget everything. Options 0, 1, … each get one instance of `default` at time 0."""
-    memory.tally[CLOCK] = memory.tally[EPOCH] = memory.tally[BLOCKS] = memory.tally[CHUNKS] = 0
+    memory.tally[CLOCK] = memory.tally[EPOCH] = memory.tally[BLOCKS] = memory.tally[LOGGED] = 0
+    memory.pages.used[0] = 0
     reseed(memory, key, number)
     for _ in range(options):
         add_use(memory, add_block(memory), default, 0)

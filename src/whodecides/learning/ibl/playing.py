@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whodecides.compiled import hot_kernel, inlined
+from whodecides.learning.checks import require
+from whodecides.learning.ibl.matching import Matching
 from whodecides.learning.ibl.memory import (
-    CHUNKS,
     CLOCK,
     EVALUATED,
     Memory,
@@ -16,7 +17,7 @@ from whodecides.learning.ibl.memory import (
     has_room,
     start_afresh,
 )
-from whodecides.learning.ibl.retrieval import Offer, decide, new_offer
+from whodecides.learning.ibl.retrieval import Offer, decide_in_state, new_offer
 from whodecides.learning.stepping import draw_start, draw_step, record_decision, record_game
 from whodecides.learning.task import TabularTask
 from whodecides.settings.learning import IBLSettings
@@ -36,20 +37,36 @@ class Plan(NamedTuple):
     key: int
     path: NDArray[np.int64]
     offer: Offer
+    matching: Matching | None
+
+
+def starting_utility(settings: IBLSettings) -> float:
+    require(
+        settings.default_utility is not None,
+        "On a tabular task, `default_utility` must be a number: each action starts with it.",
+    )
+    return float(settings.default_utility or 0)
 
 
 def new_plan(
-    task: TabularTask, settings: IBLSettings, *, learns: bool, games_each: int = 0, key: int = 0
+    task: TabularTask,
+    settings: IBLSettings,
+    matching: Matching | None = None,
+    *,
+    learns: bool,
+    games_each: int = 0,
+    key: int = 0,
 ) -> Plan:
     return Plan(
         learns,
         settings.feedback == "immediate",
         float(settings.discount) if settings.feedback == "discounted" else 1.0,
         games_each,
-        float(settings.default_utility),
+        starting_utility(settings),
         key,
         np.empty(task.max_steps, np.int64),
         new_offer(task.actions),
+        matching and matching.for_one_thread(),
     )
 
 
@@ -71,7 +88,7 @@ def _play_game(task: TabularTask, memory: Memory, plan: Plan, log: Any, game: in
         memory.tally[CLOCK] += 1
         for action in range(task.actions):
             plan.offer.options[action] = state * task.actions + action
-        action = decide(memory, plan.offer)
+        action = decide_in_state(memory, plan.offer, plan.matching, False)
         pair = plan.path[waiting] = state * task.actions + action
         record_decision(log, game, steps, pair, action)
         steps, waiting = steps + 1, waiting + 1
@@ -99,6 +116,6 @@ def play_some(task: TabularTask, memory: Memory, plan: Plan, log: Any, game: int
             work += 20 * task.states * task.actions
         work -= memory.tally[EVALUATED]
         _play_game(task, memory, plan, log, game)
-        work += memory.tally[EVALUATED] + log[0][game] * (50 + memory.tally[CHUNKS])
+        work += memory.tally[EVALUATED] + log[0][game] * 50
         game += 1
     return game

@@ -10,6 +10,7 @@ import numpy as np
 from whodecides.cores import usable_cores
 from whodecides.learning.checks import checked_settings, whole_number
 from whodecides.learning.ibl.learner import agents_key, play_in_pieces
+from whodecides.learning.ibl.matching import Similarity, new_matching
 from whodecides.learning.ibl.memory import new_memory, with_room
 from whodecides.learning.ibl.playing import new_plan
 from whodecides.learning.task import Games, TabularTask, require_task
@@ -24,6 +25,8 @@ def train_many(
     settings: IBLSettings | None = None,
     seed: int = 0,
     *,
+    similarity: Similarity | None = None,
+    mismatch_penalty: float | None = None,
     threads: int | None = None,
     show_progress: bool = True,
 ) -> Games:
@@ -38,6 +41,8 @@ def train_many(
         games: The number of games (episodes, or trials of a repeated choice) for each.
         settings: Decay, noise and the rest. None gives the delegation paper's.
         seed: Fixes all randomness.
+        similarity: For partial matching, as for `IBLLearner`.
+        mismatch_penalty: What a similarity of 0 takes off an instance's activation.
         threads: How many to use. None takes every core.
         show_progress: Whether to show a progress bar.
 
@@ -50,12 +55,13 @@ def train_many(
     workers = min(
         agents, usable_cores() if threads is None else whole_number("threads", threads, 1)
     )
+    matching = new_matching((task.states, task.actions), similarity, mismatch_penalty)
     shares = list(pairwise(agents * worker // workers * games for worker in range(workers + 1)))
     log, lock, stop = Games.blank(task, agents, games), threading.Lock(), threading.Event()
 
     def work(share: tuple[int, int]) -> None:
         own = replace(log, visits=np.zeros_like(log.visits))
-        plan = new_plan(task, chosen, learns=True, games_each=games, key=agents_key(seed))
+        plan = new_plan(task, chosen, matching, learns=True, games_each=games, key=agents_key(seed))
         memory = with_room(new_memory(chosen, 0), options + task.max_steps)
         for _, played in play_in_pieces(task, memory, plan, own, range(*share)):
             if stop.is_set():

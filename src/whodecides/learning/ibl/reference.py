@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from whodecides.errors import InputError
 from whodecides.learning.checks import whole_number
+from whodecides.learning.ibl.playing import starting_utility
 from whodecides.learning.runner import Game, Runner
 from whodecides.learning.solver import greedy
 from whodecides.learning.task import Games, TabularTask, require_shape
@@ -46,7 +47,7 @@ class PyIBLLearner:
                 default_utility_populates=False,
             )
         options = [[option] for option in range(task.states * task.actions)]
-        self.agent.populate(options, settings.default_utility)
+        self.agent.populate(options, starting_utility(settings))
 
     @contextmanager
     def _seeded(self, agent: Any, rng: np.random.Generator) -> Iterator[None]:

@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whodecides.compiled import hot_kernel, inlined
-from whodecides.learning.fastmath import exp2, log2
+from whodecides.learning.fastmath import LN2, exp2, log2
+from whodecides.learning.ibl.matching import Matching
 from whodecides.learning.ibl.memory import (
     CLOCK,
     EPOCH,
@@ -22,9 +23,11 @@ from whodecides.learning.ibl.memory import (
     row_start,
 )
 from whodecides.learning.ibl.strength import (
+    add_older_uses,
     at_any_decay,
-    from_every_use,
-    newer_at_half_decay,
+    from_multiple,
+    newest_at_any_decay,
+    newest_at_half_decay,
     older_at_half_decay,
 )
 from whodecides.learning.lanes import (
@@ -84,29 +87,58 @@ def _list_blocks(memory: Memory, offer: Offer, every_option: bool) -> int:
 
 
 @inlined
-def _activate(memory: Memory, count: int) -> None:
-    now = spread(memory.tally[CLOCK] - memory.tally[EPOCH])
-    in_parts = memory.decay == 0.5 and not memory.keeps_all
+def _pair(memory: Memory, position: int) -> tuple[int, int]:
+    return memory.listed[position], memory.listed[position + 1]
+
+
+@inlined
+def _strengths_by_petrov(memory: Memory, count: int, now: Floats) -> None:
+    if memory.decay != 0.5:
+        for position in range(0, count, 2):
+            strength = at_any_decay(memory, _pair(memory, position), now)
+            store(memory.activations, position * WIDTH, strength)
+        return
     for position in range(0, count, 2):
-        blocks = memory.listed[position], memory.listed[position + 1]
-        if in_parts:
-            strength = older_at_half_decay(memory, blocks, now)
-        elif memory.keeps_all:
-            strength = from_every_use(memory, blocks, now)
-        else:
-            strength = at_any_decay(memory, blocks, now)
-        store(memory.activations, position * WIDTH, strength)
-    for position in range(0, count * in_parts, 2):
-        blocks = memory.listed[position], memory.listed[position + 1]
+        older = older_at_half_decay(memory, _pair(memory, position), now)
+        store(memory.activations, position * WIDTH, older)
+    for position in range(0, count, 2):
+        newer = newest_at_half_decay(memory, _pair(memory, position), now, memory.kept - 1)
         older = load_two(memory.activations, position * WIDTH)
-        store(
-            memory.activations, position * WIDTH, newer_at_half_decay(memory, blocks, now) + older
-        )
+        store(memory.activations, position * WIDTH, newer + older)
+
+
+@inlined
+def _strengths_of_every_use(memory: Memory, offer: Offer, count: int, now: Floats) -> None:
+    for position in range(0, count, 2):
+        if memory.decay == 0.5:
+            newest = newest_at_half_decay(memory, _pair(memory, position), now, memory.kept)
+        else:
+            newest = newest_at_any_decay(memory, _pair(memory, position), now)
+        store(memory.activations, position * WIDTH, newest)
+    start = 0
+    for index in range(len(offer.options)):
+        if offer.ends[index] > start:
+            add_older_uses(memory, offer.options[index], start * WIDTH)
+        start = offer.ends[index]
+    for position in range(0, count * (memory.decay != 0.5), 2):
+        multiple = load_two(memory.activations, position * WIDTH)
+        strength = from_multiple(memory, _pair(memory, position), now, multiple)
+        store(memory.activations, position * WIDTH, strength)
+
+
+@inlined
+def _activate(memory: Memory, offer: Offer, count: int) -> None:
+    """The first passes leave B at d = 0.5, and log2 B otherwise."""
+    now = spread(memory.tally[CLOCK] - memory.tally[EPOCH])
+    if memory.keeps_all:
+        _strengths_of_every_use(memory, offer, count, now)
+    else:
+        _strengths_by_petrov(memory, count, now)
     streams = take_lanes(memory.noise_state)
     for start in range(0, count * WIDTH, _PAIR):
         odds, streams = next_odds(streams)
         strength = load_two(memory.activations, start)
-        strength = log2(strength) if in_parts else strength
+        strength = log2(strength) if memory.decay == 0.5 else strength
         store(memory.activations, start, multiply_add(log2(odds), memory.noise, strength))
     put_lanes(memory.noise_state, streams)
 
@@ -158,20 +190,88 @@ def _blend(memory: Memory, offer: Offer) -> None:
 def decide(memory: Memory, offer: Offer, every_option: bool = False) -> int:
     """The index of the best option at the present clock. Activations are left in base 2."""
     count = _list_blocks(memory, offer, every_option)
-    _activate(memory, count)
+    _activate(memory, offer, count)
     _weigh(memory, offer, count)
     _blend(memory, offer)
     return pick_best(offer.values, len(offer.values), memory.counter)
 
 
+@inlined
+def _partial_value(memory: Memory, matched: Offer) -> float:
+    """One blended value from all the lists of `matched`, whose `values` are their losses."""
+    count = _list_blocks(memory, matched, True)
+    _activate(memory, matched, count)
+    start, peak = 0, spread(_INACTIVE)
+    for index in range(len(matched.options)):
+        for position in range(start, matched.ends[index]):
+            activation = load(memory.activations, position * WIDTH) - matched.values[index]
+            activation = if_less(0.0, _occupied(memory, position), activation, _INACTIVE)
+            store(memory.activations, position * WIDTH, activation)
+            peak = maximum(peak, activation)
+        start = matched.ends[index]
+    # Differences from one outcome make equal outcomes blend to exactly that, and so tie.
+    top, anchor = largest_lane(peak), memory.rows[row_start(memory, matched.options[0], OUTCOME)]
+    weights = weighted = spread(0.0)
+    for position in range(count):
+        weight = exp2((load(memory.activations, position * WIDTH) - top) * (1 / memory.temperature))
+        weight = weight * _occupied(memory, position)
+        outcome = load(memory.rows, row_start(memory, memory.listed[position], OUTCOME))
+        weights, weighted = weights + weight, multiply_add(weight, outcome - anchor, weighted)
+    return np.float64(anchor) + sum_of_lanes(weighted) / sum_of_lanes(weights)
+
+
 @hot_kernel
-def count_choices(memory: Memory, offer: Offer, draws: int, counts: NDArray[np.int64]) -> int:
-    """Make the next decision `draws` times over, without ticking. Returns the last choice."""
+def next_partial_value(
+    memory: Memory, lists: NDArray[np.int64], ends: NDArray[np.int64], losses: NDArray[np.float64]
+) -> float:
+    """The value, at the next decision, of an option that matches these lists with these losses."""
     follow_clock(memory)
     memory.tally[CLOCK] += 1
-    choice = 0
-    for _ in range(draws):
-        choice = decide(memory, offer, True)
-        counts[choice] += 1
+    value = _partial_value(memory, Offer(lists, ends, losses))
     memory.tally[CLOCK] -= 1
-    return choice
+    return value
+
+
+@hot_kernel
+def list_matches(matching: Matching, actions: int, option: int) -> None:
+    """Fill in the lists that a tabular option matches, its own first, and their losses."""
+    state, action, count = option // actions, option % actions, 0
+    for state_step in range(max(len(matching.states), 1)):
+        other_state, state_gap = state, 0.0
+        if state_step:
+            other_state = state_step - (state_step <= state)
+            state_gap = 1 - matching.states[state, other_state]
+        for action_step in range(max(len(matching.actions), 1)):
+            other_action, action_gap = action, 0.0
+            if action_step:
+                other_action = action_step - (action_step <= action)
+                action_gap = 1 - matching.actions[action, other_action]
+            matching.lists[count] = other_state * actions + other_action
+            matching.losses[count] = matching.penalty / LN2 * (state_gap + action_gap)
+            count += 1
+
+
+@inlined
+def decide_in_state(
+    memory: Memory, offer: Offer, matching: Matching | None, every_option: bool
+) -> int:
+    """`decide` among all actions of a state. numba compiles just the branch that is needed."""
+    if matching is None:
+        return decide(memory, offer, every_option)
+    for index in range(len(offer.options)):
+        list_matches(matching, len(offer.options), offer.options[index])
+        matched = Offer(matching.lists, matching.ends, matching.losses)
+        offer.values[index] = _partial_value(memory, matched)
+    return pick_best(offer.values, len(offer.values), memory.counter)
+
+
+@hot_kernel
+def count_choices(
+    memory: Memory, offer: Offer, matching: Matching | None, draws: int, counts: NDArray[np.int64]
+) -> None:
+    """Make the next decision `draws` times over, without ticking."""
+    follow_clock(memory)
+    memory.tally[CLOCK] += 1
+    for _ in range(draws):
+        counts[decide_in_state(memory, offer, matching, True)] += 1
+    memory.tally[CLOCK] -= 1

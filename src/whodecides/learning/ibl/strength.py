@@ -7,14 +7,12 @@ Uses older than the newest k add Petrov's (2006) term
 where tₙ and tₖ are the ages of the oldest use and of the k-th newest.
 """
 
-from typing import Any
-
 import numpy as np
 
 from whodecides.compiled import inlined
 from whodecides.learning.fastmath import add_inverse_root, exp2, growth_rate, log2
 from whodecides.learning.ibl.memory import (
-    CHUNK,
+    CLOCK,
     FIRST,
     NEVER,
     NEWEST,
@@ -22,6 +20,7 @@ from whodecides.learning.ibl.memory import (
     Memory,
     row_start,
 )
+from whodecides.learning.ibl.older_uses import BASE, HEADER, NEXT, ORDINAL, PAGE, SLOT
 from whodecides.learning.lanes import (
     WIDTH,
     Floats,
@@ -58,10 +57,10 @@ def older_at_half_decay(memory: Memory, blocks: Pair, now: Floats) -> Floats:
 
 
 @inlined
-def newer_at_half_decay(memory: Memory, blocks: Pair, now: Floats) -> Floats:
-    """The rest of B: the newest k − 1 uses."""
+def newest_at_half_decay(memory: Memory, blocks: Pair, now: Floats, uses: int) -> Floats:
+    """The part of B that comes from so many newest uses."""
     exact = join(0.0, 0.0)
-    for row in range(NEWEST, NEWEST + memory.kept - 1):
+    for row in range(NEWEST, NEWEST + uses):
         exact = add_inverse_root(now - _row(memory, blocks, row), exact)
     return exact
 
@@ -90,32 +89,42 @@ def at_any_decay(memory: Memory, blocks: Pair, now: Floats) -> Floats:
 
 
 @inlined
-def _sum_over_chunk(memory: Memory, chunk: int, uses: int, now: Floats, newest: Floats) -> Any:
-    total = join(0.0, 0.0)
-    for start in range(chunk * CHUNK, chunk * CHUNK + uses, 2 * WIDTH):
-        age = now - load_two(memory.chunk_rows, start)
-        if memory.decay == 0.5:
-            total = add_inverse_root(age, total)
-        else:
-            total = total + if_less(age, _TOO_OLD, exp2(log2(age / newest) * -memory.decay), 0.0)
-    return sum_of_lanes(total)
+def newest_at_any_decay(memory: Memory, blocks: Pair, now: Floats) -> Floats:
+    """The part of B that the rows hold, as a multiple of the newest use's term."""
+    newest, total = log2(now - _row(memory, blocks, NEWEST)), join(1.0, 1.0)
+    for row in range(NEWEST + 1, NEWEST + memory.kept):
+        age = log2(now - _row(memory, blocks, row))
+        total = total + if_less(age, _LOG_TOO_OLD, exp2((newest - age) * memory.decay), 0.0)
+    return total
 
 
 @inlined
-def from_every_use(memory: Memory, blocks: Pair, now: Floats) -> Floats:
-    """Here the lanes run along one instance's uses. The sums gather in `weights`, still unused."""
-    store(memory.weights, 0, join(1.0, 1.0))
-    for half in range(1 if blocks[0] == blocks[1] else 2):
-        block = blocks[half]
-        for lane in range(memory.filled[block]):
-            slot = block * WIDTH + lane
-            newest = now - memory.rows[row_start(memory, block, NEWEST) + lane]
-            chunk, uses, total = memory.newest_chunk[slot], (memory.uses[slot] - 1) % CHUNK + 1, 0.0
-            while chunk >= 0:
-                total += _sum_over_chunk(memory, chunk, uses, now, newest)
-                chunk, uses = memory.older_chunk[chunk], CHUNK
-            memory.weights[half * WIDTH + lane] = total
-    strength = log2(load_two(memory.weights, 0))
-    if memory.decay == 0.5:
-        return strength
-    return multiply_add(log2(now - _row(memory, blocks, NEWEST)), -memory.decay, strength)
+def from_multiple(memory: Memory, blocks: Pair, now: Floats, multiple: Floats) -> Floats:
+    """log2 B, from B as a multiple of the newest use's term."""
+    return multiply_add(log2(now - _row(memory, blocks, NEWEST)), -memory.decay, log2(multiple))
+
+
+@inlined
+def add_older_uses(memory: Memory, option: int, start: int) -> None:
+    """Add an option's pages to its instances' sums, which lie in `activations` from `start` on.
+
+    Here the lanes run along one instance's nodes. Unless d = 0.5, the sums are multiples of the
+    newest use's term.
+    """
+    headers, lanes, page = (
+        memory.pages.headers,
+        memory.pages.lanes,
+        np.int64(memory.first_page[option]),
+    )
+    clock = memory.tally[CLOCK]
+    while page >= 0:
+        header = np.uint64(page * HEADER)
+        age = load_two(lanes, page * 2 * PAGE) + (clock - headers[header + np.uint64(BASE)])
+        if memory.decay == 0.5:
+            terms = add_inverse_root(age, join(0.0, 0.0))
+        else:
+            newest = clock - memory.times[headers[header + np.uint64(SLOT)] * (memory.kept + 1) + 1]
+            terms = exp2(log2(age * (1 / newest)) * -memory.decay)
+        total = sum_of_lanes(terms * load_two(lanes, (page * 2 + 1) * PAGE))
+        memory.activations[np.uint64(start + headers[header + np.uint64(ORDINAL)])] += total
+        page = headers[header + np.uint64(NEXT)]
