@@ -45,7 +45,7 @@ def test_the_strength_is_within_the_bound_at_any_later_time(history, decay):
 
 
 def test_many_uses_take_few_nodes():
-    assert memory_with(np.arange(300_000)).pages.used[0] <= 7
+    assert memory_with(np.arange(300_000)).pages.used[0] <= 4
 
 
 def test_many_instances_of_one_option_keep_their_own_uses():

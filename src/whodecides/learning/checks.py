@@ -1,7 +1,7 @@
 """Checks of arguments. Compiled code trusts what it is given, so nothing may reach it unchecked."""
 
 import math
-from numbers import Integral, Real
+from numbers import Integral, Number, Real
 from typing import Any, TypeVar
 
 import numpy as np
@@ -14,14 +14,17 @@ LARGEST_WHOLE = 2**62
 
 
 def require(condition: Any, message: str) -> None:
-    if not np.all(condition):
+    if condition is not True and not np.all(condition):
         raise InputError(message)
 
 
 def shown(value: Any) -> str:
     """A user's value, short enough for a message."""
-    text = repr(value.item() if isinstance(value, np.generic) else value)
-    return text if len(text) <= 40 else f"a {type(value).__name__}"
+    value = value.item() if isinstance(value, np.generic) else value
+    parts = value if type(value) in (tuple, list) and len(value) <= 6 else [value]
+    if all(part is None or isinstance(part, str | Number) for part in parts):
+        return repr(value)[:100]
+    return f"a {type(value).__name__}"
 
 
 def is_number(value: Any) -> bool:

@@ -228,6 +228,29 @@ def _write(typing: Any, array: Any, start: Any, lanes: Any) -> Any:
     return (types.none(array, types.intp, lanes), lower) if array.dtype == lanes.scalar else None
 
 
+@intrinsic
+def _element(typing: Any, array: Any, index: Any) -> Any:
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, values[0]).data
+        return builder.load(builder.gep(data, [values[1]]))
+
+    return array.dtype(array, types.intp), lower
+
+
+@intrinsic
+def _set_element(typing: Any, array: Any, index: Any, value: Any) -> Any:
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, values[0]).data
+        builder.store(values[2], builder.gep(data, [values[1]]))
+        return context.get_dummy_value()
+
+    return types.none(array, types.intp, array.dtype), lower
+
+
+get: Callable[..., Any] = _element
+"""`get(array, index)`: `array[index]` without the instructions that allow an index below 0."""
+put: Callable[..., None] = _set_element
+"""`put(array, index, number)`: the reverse."""
 load = _loader(WIDTH)
 """`load(array, start)`: eight elements of a contiguous float32 or int32 array. Unchecked."""
 load_two = _loader(2 * WIDTH)

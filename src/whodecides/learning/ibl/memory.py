@@ -23,7 +23,7 @@ from whodecides.learning.ibl.older_uses import (
     span_ratio,
     working_space,
 )
-from whodecides.learning.lanes import WIDTH, first_equal_lane, load, spread, store
+from whodecides.learning.lanes import WIDTH, first_equal_lane, get, load, put, spread, store
 from whodecides.learning.randomness import LANE_STATE, mix, seed_lanes
 from whodecides.settings.learning import IBLSettings
 
@@ -32,6 +32,7 @@ CLOCK, EPOCH, BLOCKS, LOGGED, EVALUATED = range(5)  # entries of `tally`
 NEVER = -1e36  # the time of a use that has not happened
 _ROWS_OF_EVERY_USE = 5  # few instances have more uses, and each row costs all of them time
 _EPOCH_LENGTH = 2**23
+_SHORTEST_LOG = 2**14
 
 
 class Memory(NamedTuple):
@@ -74,7 +75,7 @@ def _aligned(size: int, dtype: Any) -> NDArray[Any]:
     return raw[-raw.ctypes.data % 64 :][: len(raw) - 64].view(dtype)
 
 
-def _arrays(kept: int, blocks: int, logged: int) -> dict[str, NDArray[Any]]:
+def _arrays(kept: int, blocks: int) -> dict[str, NDArray[Any]]:
     slots = blocks * WIDTH
     return {
         "rows": _aligned(slots * (NEWEST + kept), np.float32),
@@ -85,8 +86,6 @@ def _arrays(kept: int, blocks: int, logged: int) -> dict[str, NDArray[Any]]:
         "times": np.empty(slots * (kept + 1), np.int64),
         "first_page": np.empty(blocks, np.int32),
         "open_page": np.empty(slots, np.int32),
-        "logged_slots": np.empty(logged, np.int32),
-        "logged_times": np.empty(logged, np.int64),
         "listed": np.empty(blocks + 1, np.int64),
         "activations": _aligned(slots + WIDTH, np.float32),
         "weights": _aligned(slots + 2 * WIDTH * (kept + 1), np.float32),
@@ -101,6 +100,10 @@ def _safe_clock(settings: IBLSettings) -> int:
     """
     bits = (70 * settings.tau - 32 * settings.noise - 1) / max(settings.decay, 1 - settings.decay)
     return int(2 ** min(bits, 62))
+
+
+def _log_arrays(uses: int) -> dict[str, Any]:
+    return {"logged_slots": np.empty(uses, np.int32), "logged_times": np.empty(uses, np.int64)}
 
 
 def _page_arrays(pages: int) -> dict[str, Any]:
@@ -129,7 +132,8 @@ def new_memory(settings: IBLSettings, options: int) -> Memory:
         noise_state=np.zeros(LANE_STATE, np.int32),
         pages=Pages(ratio, np.zeros(1, np.int64), **_page_arrays(0), **space),
         **parameters_of(settings),
-        **_arrays(kept, options, options * keeps_all),
+        **_arrays(kept, options),
+        **_log_arrays(options * keeps_all),
     )
 
 
@@ -147,8 +151,10 @@ def with_room(memory: Memory, uses: int) -> Memory:
     pages = int(memory.pages.used[0]) + uses * memory.keeps_all
     if pages * HEADER > len(memory.pages.headers):
         memory = memory._replace(pages=_moved_into(_page_arrays(2 * pages), memory.pages))
-    if blocks > len(memory.filled) or logged > len(memory.logged_slots):
-        memory = _moved_into(_arrays(memory.kept, 2 * blocks, 2 * logged), memory)
+    if logged > len(memory.logged_slots):
+        memory = _moved_into(_log_arrays(max(4 * logged, _SHORTEST_LOG)), memory)
+    if blocks > len(memory.filled):
+        memory = _moved_into(_arrays(memory.kept, 2 * blocks), memory)
     return memory
 
 
@@ -184,12 +190,12 @@ def _slot_for(memory: Memory, option: int, outcome: float) -> int:
     while True:
         # Compare eight rounded outcomes at once, and confirm a match in full precision.
         match = first_equal_lane(load(memory.rows, row_start(memory, block, OUTCOME)), outcome)
-        for lane in range(match, memory.filled[block]):
-            if memory.outcomes[block * WIDTH + lane] == outcome:
+        for lane in range(match, get(memory.filled, block)):
+            if get(memory.outcomes, block * WIDTH + lane) == outcome:
                 return block * WIDTH + lane
-        if memory.next_block[block] < 0:
+        if get(memory.next_block, block) < 0:
             break
-        block = memory.next_block[block]
+        block = get(memory.next_block, block)
     if memory.filled[block] == WIDTH:
         memory.next_block[block] = add_block(memory)
         block = memory.next_block[block]
@@ -204,17 +210,17 @@ def _slot_for(memory: Memory, option: int, outcome: float) -> int:
 @inlined
 def _keep_every_use(memory: Memory, option: int, slot: int, time: int) -> None:
     """Log a use that is about to enter the rows, and pass on the one that they will then drop."""
-    memory.logged_slots[memory.tally[LOGGED]] = slot
-    memory.logged_times[memory.tally[LOGGED]] = time
+    put(memory.logged_slots, memory.tally[LOGGED], slot)
+    put(memory.logged_times, memory.tally[LOGGED], time)
     memory.tally[LOGGED] += 1
-    if memory.uses[slot] < memory.kept:
+    if get(memory.uses, slot) < memory.kept:
         return
     exact = slot * (memory.kept + 1)
-    dropped = min(time, memory.times[exact + memory.kept])
-    newest = max(time, memory.times[exact + 1])
+    dropped = min(time, get(memory.times, exact + memory.kept))
+    newest = max(time, get(memory.times, exact + 1))
     block, ordinal = option, slot % WIDTH
     while block != slot // WIDTH:
-        block, ordinal = memory.next_block[block], ordinal + WIDTH
+        block, ordinal = get(memory.next_block, block), ordinal + WIDTH
     head, page = memory.first_page[option], memory.open_page[slot]
     page = add_older_use(memory.pages, head, page, slot, ordinal, dropped, newest)
     memory.first_page[option], memory.open_page[slot] = page if head < 0 else head, page
@@ -231,13 +237,14 @@ def add_use(memory: Memory, option: int, outcome: float, time: int) -> None:
     if uses == 0 or time < memory.times[exact]:
         memory.times[exact], memory.rows[fast] = time, since_epoch
     rank = min(uses, kept) + 1
-    while rank > 1 and memory.times[exact + rank - 1] <= time:
+    while rank > 1 and get(memory.times, exact + rank - 1) <= time:
         if rank <= kept:
-            memory.times[exact + rank] = memory.times[exact + rank - 1]
-            memory.rows[fast + rank * WIDTH] = memory.rows[fast + (rank - 1) * WIDTH]
+            put(memory.times, exact + rank, get(memory.times, exact + rank - 1))
+            put(memory.rows, fast + rank * WIDTH, get(memory.rows, fast + (rank - 1) * WIDTH))
         rank -= 1
     if rank <= kept:
-        memory.times[exact + rank], memory.rows[fast + rank * WIDTH] = time, since_epoch
+        put(memory.times, exact + rank, time)
+        put(memory.rows, fast + rank * WIDTH, since_epoch)
     memory.uses[slot] = uses + 1
     memory.rows[fast + (OLDER_USES - FIRST) * WIDTH] = max(uses + 1 - kept, 0)
 

@@ -5,7 +5,7 @@ the span's first six moments (its Gauss rule) stand for all of its uses. Two suc
 one without further loss, since together they still have the moments of their uses. Spans widen as
 they age, and an instance then needs a few dozen nodes however often it was used.
 
-Nodes lie in pages of sixteen. An option's pages are linked, and each belongs to one instance.
+Nodes lie in pages of 32. An option's pages are linked, and each belongs to one instance.
 """
 
 import math
@@ -15,9 +15,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whodecides.compiled import hot_kernel, inlined
-from whodecides.learning.lanes import WIDTH, spread, store
+from whodecides.learning.lanes import WIDTH, get, put, spread, store
 
-PAGE = 2 * WIDTH
+PAGE = 4 * WIDTH
 NEXT, SLOT, ORDINAL, BASE, FILLED = range(5)  # a page's header; ORDINAL is within the option's list
 HEADER = 5
 VACANT = 1e36  # how long before its page's base a node of no weight lies
@@ -26,7 +26,8 @@ ERROR = 2e-5
 _OFFSET, _WEIGHT, _OLDEST, _NEWEST = range(4)  # a node in full precision, in ticks before the base
 _NODE = 4
 _RULE = 3
-_FIRST_MERGE = 3 * PAGE  # fewer uses than this are quicker to visit one by one
+# An instance that is used at almost every tick is read too seldom between uses to repay merging.
+_DENSE_TICKS, _DENSE_PAGES = 8, 4
 _LEAST_FREE = 6  # after merging, or the instance gets another page
 _MOST_NODES = 4096
 _EXACT_IN_FLOAT32 = 2**23
@@ -39,7 +40,7 @@ class Pages(NamedTuple):
     """One element: the number of pages."""
     headers: NDArray[np.int64]
     lanes: NDArray[np.float32]
-    """For each page, sixteen offsets and then sixteen weights, as retrieval reads them."""
+    """For each page, its offsets and then its weights, as retrieval reads them."""
     nodes: NDArray[np.float64]
     gathered: NDArray[np.float64]
     """Working space: the nodes of one instance."""
@@ -78,6 +79,11 @@ def page_sizes(pages: int) -> dict[str, tuple[int, Any]]:
 
 
 @inlined
+def header(pages: Pages, page: int, field: int) -> int:
+    return get(pages.headers, page * HEADER + field)
+
+
+@inlined
 def _empty(pages: Pages, page: int, base: int) -> None:
     pages.headers[page * HEADER + BASE], pages.headers[page * HEADER + FILLED] = base, 0
     for start in range(page * 2 * PAGE, page * 2 * PAGE + PAGE, WIDTH):
@@ -87,22 +93,26 @@ def _empty(pages: Pages, page: int, base: int) -> None:
 
 @inlined
 def _put(pages: Pages, page: int, offset: float, weight: float, old: float, new: float) -> None:
-    lane = pages.headers[page * HEADER + FILLED]
-    pages.headers[page * HEADER + FILLED] = lane + 1
-    pages.lanes[page * 2 * PAGE + lane], pages.lanes[(page * 2 + 1) * PAGE + lane] = offset, weight
+    lane = header(pages, page, FILLED)
+    put(pages.headers, page * HEADER + FILLED, lane + 1)
+    put(pages.lanes, page * 2 * PAGE + lane, offset)
+    put(pages.lanes, (page * 2 + 1) * PAGE + lane, weight)
     _set_node(pages.nodes, page * PAGE + lane, offset, weight, old, new)
 
 
 @inlined
 def _set_node(nodes: Any, node: int, offset: float, weight: float, old: float, new: float) -> None:
-    nodes[node * _NODE + _OFFSET], nodes[node * _NODE + _WEIGHT] = offset, weight
-    nodes[node * _NODE + _OLDEST], nodes[node * _NODE + _NEWEST] = old, new
+    put(nodes, node * _NODE + _OFFSET, offset)
+    put(nodes, node * _NODE + _WEIGHT, weight)
+    put(nodes, node * _NODE + _OLDEST, old)
+    put(nodes, node * _NODE + _NEWEST, new)
 
 
 @inlined
 def _node(nodes: Any, node: int) -> tuple[float, float, float, float]:
     at = node * _NODE
-    return nodes[at + _OFFSET], nodes[at + _WEIGHT], nodes[at + _OLDEST], nodes[at + _NEWEST]
+    offset, weight = get(nodes, at + _OFFSET), get(nodes, at + _WEIGHT)
+    return offset, weight, get(nodes, at + _OLDEST), get(nodes, at + _NEWEST)
 
 
 @inlined
@@ -111,11 +121,11 @@ def _gather(pages: Pages, chained: int, base: int) -> int:
     nodes, count = pages.gathered, 0
     for link in range(chained):
         page = pages.chain[link]
-        shift = base - pages.headers[page * HEADER + BASE]
-        for lane in range(pages.headers[page * HEADER + FILLED]):
+        shift = base - header(pages, page, BASE)
+        for lane in range(header(pages, page, FILLED)):
             offset, weight, old, new = _node(pages.nodes, page * PAGE + lane)
             place = count
-            while place > 0 and nodes[(place - 1) * _NODE + _OLDEST] < old + shift:
+            while place > 0 and _node(nodes, place - 1)[_OLDEST] < old + shift:
                 _set_node(nodes, place, *_node(nodes, place - 1))
                 place -= 1
             _set_node(nodes, place, offset + shift, weight, old + shift, new + shift)
@@ -175,8 +185,8 @@ def _merge_spans(nodes: Any, count: int, ratio: float) -> int:
     while first < count:
         _, _, old, new = _node(nodes, first)
         end = first + 1
-        while end < count and old <= ratio * min(new, nodes[end * _NODE + _NEWEST]):
-            new, end = min(new, nodes[end * _NODE + _NEWEST]), end + 1
+        while end < count and old <= ratio * min(new, _node(nodes, end)[_NEWEST]):
+            new, end = min(new, _node(nodes, end)[_NEWEST]), end + 1
         if end - first > _RULE:
             left += _gauss_rule(nodes, first, end, left, old, new)
         else:
@@ -192,26 +202,27 @@ def _make_room(pages: Pages, head: int, slot: int, ordinal: int, base: int) -> i
     """Merge an instance's nodes, or give it a further page. Returns its first page with room."""
     chained, page, last = 0, head, -1
     while page >= 0:
-        if pages.headers[page * HEADER + SLOT] == slot:
+        if header(pages, page, SLOT) == slot:
             pages.chain[min(chained, len(pages.chain) - 1)] = page
             chained += 1
-        page, last = pages.headers[page * HEADER + NEXT], page
+        page, last = header(pages, page, NEXT), page
     found, free = -1, 0
-    if 0 < chained <= len(pages.chain):
-        count = _gather(pages, chained, base)
-        if count >= _FIRST_MERGE:
-            count = _merge_spans(pages.gathered, count, pages.ratio)
+    if 0 < chained <= len(pages.chain) and (
+        chained >= _DENSE_PAGES
+        or base - header(pages, pages.chain[0], BASE) > _DENSE_TICKS * chained * PAGE
+    ):
+        count = _merge_spans(pages.gathered, _gather(pages, chained, base), pages.ratio)
         for link in range(chained):
             _empty(pages, pages.chain[link], base)
         for node in range(count):
-            _put(pages, pages.chain[node // PAGE], *_node(pages.gathered, node))
+            _put(pages, get(pages.chain, node // PAGE), *_node(pages.gathered, node))
         free = chained * PAGE - count
         found = pages.chain[count // PAGE] if free else -1
     if free < _LEAST_FREE:
         page = pages.used[0]
         pages.used[0] += 1
-        header = pages.headers[page * HEADER :]
-        header[NEXT], header[SLOT], header[ORDINAL] = -1, slot, ordinal
+        fields = pages.headers[page * HEADER :]
+        fields[NEXT], fields[SLOT], fields[ORDINAL] = -1, slot, ordinal
         _empty(pages, page, base)
         if last >= 0:
             pages.headers[last * HEADER + NEXT] = page
@@ -229,12 +240,10 @@ def add_older_use(
     Spans are judged from the instance's `newest` use, not from the clock, so that the nodes
     depend on its uses alone and a restored memory has the very same.
     """
-    while page >= 0 and (
-        pages.headers[page * HEADER + FILLED] == PAGE or pages.headers[page * HEADER + SLOT] != slot
-    ):
-        page = pages.headers[page * HEADER + NEXT]
-    if page < 0 or time - pages.headers[page * HEADER + BASE] >= _EXACT_IN_FLOAT32:
+    while page >= 0 and (header(pages, page, FILLED) == PAGE or header(pages, page, SLOT) != slot):
+        page = header(pages, page, NEXT)
+    if page < 0 or time - header(pages, page, BASE) >= _EXACT_IN_FLOAT32:
         page = _make_room(pages, head, slot, ordinal, newest + 1)
-    offset = float(pages.headers[page * HEADER + BASE] - time)
+    offset = float(header(pages, page, BASE) - time)
     _put(pages, page, offset, 1.0, offset, offset)
     return page

@@ -33,7 +33,9 @@ from whodecides.learning.ibl.strength import (
 from whodecides.learning.lanes import (
     WIDTH,
     Floats,
+    get,
     if_less,
+    put,
     largest_lane,
     load,
     load_two,
@@ -65,7 +67,7 @@ def new_offer(size: int) -> Offer:
 
 @inlined
 def _occupied(memory: Memory, position: int) -> Floats:
-    return load(_OCCUPIED, WIDTH - memory.filled[memory.listed[position]])
+    return load(_OCCUPIED, WIDTH - get(memory.filled, get(memory.listed, position)))
 
 
 @inlined
@@ -74,12 +76,12 @@ def _list_blocks(memory: Memory, offer: Offer, every_option: bool) -> int:
     count = instances = 0
     for index in range(len(offer.options)):
         block = offer.options[index]
-        if every_option or memory.filled[block] > 1:
+        if every_option or get(memory.filled, block) > 1:
             while block >= 0:
-                memory.listed[count] = block
+                put(memory.listed, count, block)
                 count += 1
-                instances += memory.filled[block]
-                block = memory.next_block[block]
+                instances += get(memory.filled, block)
+                block = get(memory.next_block, block)
         offer.ends[index] = count
     memory.listed[count] = memory.listed[max(count - 1, 0)]  # a partner for an odd block
     memory.tally[EVALUATED] += instances
@@ -88,7 +90,7 @@ def _list_blocks(memory: Memory, offer: Offer, every_option: bool) -> int:
 
 @inlined
 def _pair(memory: Memory, position: int) -> tuple[int, int]:
-    return memory.listed[position], memory.listed[position + 1]
+    return get(memory.listed, position), get(memory.listed, position + 1)
 
 
 @inlined
@@ -176,10 +178,10 @@ def _blend(memory: Memory, offer: Offer) -> None:
         weights = weighted = spread(0.0)
         for position in range(start, offer.ends[index]):
             weight = load(memory.weights, position * WIDTH)
-            outcome = load(memory.rows, row_start(memory, memory.listed[position], OUTCOME))
+            outcome = load(memory.rows, row_start(memory, get(memory.listed, position), OUTCOME))
             weights = multiply_add(weight, _occupied(memory, position), weights)
             weighted = multiply_add(weight, outcome, weighted)
-        if memory.filled[offer.options[index]] == 1:
+        if get(memory.filled, offer.options[index]) == 1:
             offer.values[index] = memory.rows[row_start(memory, offer.options[index], OUTCOME)]
         else:
             offer.values[index] = sum_of_lanes(weighted) / sum_of_lanes(weights)
@@ -215,7 +217,7 @@ def _partial_value(memory: Memory, matched: Offer) -> float:
     for position in range(count):
         weight = exp2((load(memory.activations, position * WIDTH) - top) * (1 / memory.temperature))
         weight = weight * _occupied(memory, position)
-        outcome = load(memory.rows, row_start(memory, memory.listed[position], OUTCOME))
+        outcome = load(memory.rows, row_start(memory, get(memory.listed, position), OUTCOME))
         weights, weighted = weights + weight, multiply_add(weight, outcome - anchor, weighted)
     return np.float64(anchor) + sum_of_lanes(weighted) / sum_of_lanes(weights)
 

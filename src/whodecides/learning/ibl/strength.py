@@ -20,11 +20,13 @@ from whodecides.learning.ibl.memory import (
     Memory,
     row_start,
 )
-from whodecides.learning.ibl.older_uses import BASE, HEADER, NEXT, ORDINAL, PAGE, SLOT
+from whodecides.learning.ibl.older_uses import BASE, NEXT, ORDINAL, PAGE, SLOT, header
 from whodecides.learning.lanes import (
     WIDTH,
     Floats,
+    get,
     if_less,
+    put,
     join,
     load,
     load_two,
@@ -111,20 +113,17 @@ def add_older_uses(memory: Memory, option: int, start: int) -> None:
     Here the lanes run along one instance's nodes. Unless d = 0.5, the sums are multiples of the
     newest use's term.
     """
-    headers, lanes, page = (
-        memory.pages.headers,
-        memory.pages.lanes,
-        np.int64(memory.first_page[option]),
-    )
-    clock = memory.tally[CLOCK]
+    pages, page, clock = memory.pages, np.int64(get(memory.first_page, option)), memory.tally[CLOCK]
     while page >= 0:
-        header = np.uint64(page * HEADER)
-        age = load_two(lanes, page * 2 * PAGE) + (clock - headers[header + np.uint64(BASE)])
-        if memory.decay == 0.5:
-            terms = add_inverse_root(age, join(0.0, 0.0))
-        else:
-            newest = clock - memory.times[headers[header + np.uint64(SLOT)] * (memory.kept + 1) + 1]
-            terms = exp2(log2(age * (1 / newest)) * -memory.decay)
-        total = sum_of_lanes(terms * load_two(lanes, (page * 2 + 1) * PAGE))
-        memory.activations[np.uint64(start + headers[header + np.uint64(ORDINAL)])] += total
-        page = headers[header + np.uint64(NEXT)]
+        since_base, total = spread(clock - header(pages, page, BASE)), join(0.0, 0.0)
+        for half in range(0, PAGE, 2 * WIDTH):
+            age = load_two(pages.lanes, page * 2 * PAGE + half) + since_base
+            if memory.decay == 0.5:
+                terms = add_inverse_root(age, 0.0)
+            else:
+                newest = get(memory.times, header(pages, page, SLOT) * (memory.kept + 1) + 1)
+                terms = exp2(log2(age * (1 / (clock - newest))) * -memory.decay)
+            total = multiply_add(terms, load_two(pages.lanes, (page * 2 + 1) * PAGE + half), total)
+        place = start + header(pages, page, ORDINAL)
+        put(memory.activations, place, get(memory.activations, place) + sum_of_lanes(total))
+        page = header(pages, page, NEXT)
