@@ -90,7 +90,7 @@ def train_scalar(
         task,
         settings.k or 1,
         settings.noise,
-        settings.default_utility,
+        settings.default_utility or 0,
         seed,
         log.lengths,
         log.first_actions,

@@ -1,7 +1,7 @@
 """Settings of the learners."""
 
 import math
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, TypeVar
 
 from pydantic import Field, model_validator
 
@@ -12,8 +12,20 @@ MOST_DRAWS = 10**9
 LARGEST_OUTCOME = 1e15
 Outcome = Annotated[Number, Field(ge=-LARGEST_OUTCOME, le=LARGEST_OUTCOME)]
 Engine = Literal["fast", "pyibl"]
+AnyKind = TypeVar("AnyKind", bound=type[Settings])
 
 
+def _listing_its_fields(kind: AnyKind) -> AnyKind:
+    """So that `help` shows what each field's own docstring says."""
+    fields = [
+        f"    {name}: {' '.join(str(field.description).split())} By default {field.default}."
+        for name, field in kind.model_fields.items()
+    ]
+    kind.__doc__ = "\n".join([f"{kind.__doc__}\n\nArgs:", *fields])
+    return kind
+
+
+@_listing_its_fields
 class IBLSettings(Settings):
     """Instance-based learning."""
 
@@ -44,6 +56,7 @@ class IBLSettings(Settings):
         return self
 
 
+@_listing_its_fields
 class QSettings(Settings):
     """Q-learning."""
 

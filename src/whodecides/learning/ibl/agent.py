@@ -85,7 +85,7 @@ class Agent(Adjustable):
         mismatch_penalty: float | None = None,
     ) -> None:
         self._settings, self._clock = checked_settings(IBLSettings, settings), 0
-        self._measures, self._similarity = {}, similarity
+        self._similarity = similarity
         self.mismatch_penalty = mismatch_penalty
         if seed is None:
             seed = random.getrandbits(63) if number is None else 0

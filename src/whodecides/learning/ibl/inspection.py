@@ -34,9 +34,8 @@ def slots_of(memory: Memory, option: int) -> Iterator[int]:
 def remembered_times(memory: Memory, slots: Sequence[int]) -> list[NDArray[np.int64]]:
     """For each slot, in order: every use, or the first and the newest k."""
     if memory.keeps_all:
-        owners, times = (
-            a[: memory.tally[LOGGED]] for a in (memory.logged_slots, memory.logged_times)
-        )
+        logged = memory.tally[LOGGED]
+        owners, times = memory.logged_slots[:logged], memory.logged_times[:logged]
         order = np.lexsort((times, owners))
         starts, times = np.searchsorted(owners[order], slots), times[order]
         return [times[at : at + memory.uses[slot]] for at, slot in zip(starts, slots, strict=True)]

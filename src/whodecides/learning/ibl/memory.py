@@ -75,7 +75,7 @@ def _aligned(size: int, dtype: Any) -> NDArray[Any]:
     return raw[-raw.ctypes.data % 64 :][: len(raw) - 64].view(dtype)
 
 
-def _arrays(kept: int, blocks: int) -> dict[str, NDArray[Any]]:
+def _arrays(kept: int, blocks: int) -> dict[str, Any]:
     slots = blocks * WIDTH
     return {
         "rows": _aligned(slots * (NEWEST + kept), np.float32),

@@ -26,12 +26,12 @@ from whodecides.learning.lanes import (
     Floats,
     get,
     if_less,
-    put,
     join,
     load,
     load_two,
     maximum,
     multiply_add,
+    put,
     spread,
     sqrt,
     store,
@@ -113,7 +113,7 @@ def add_older_uses(memory: Memory, option: int, start: int) -> None:
     Here the lanes run along one instance's nodes. Unless d = 0.5, the sums are multiples of the
     newest use's term.
     """
-    pages, page, clock = memory.pages, np.int64(get(memory.first_page, option)), memory.tally[CLOCK]
+    pages, page, clock = memory.pages, int(get(memory.first_page, option)), memory.tally[CLOCK]
     while page >= 0:
         since_base, total = spread(clock - header(pages, page, BASE)), join(0.0, 0.0)
         for half in range(0, PAGE, 2 * WIDTH):
