@@ -141,6 +141,8 @@ class DelegationSettings(Settings):
 
     @model_validator(mode="after")
     def _fit_together(self) -> Self:
+        if self.ibl.default_utility is None:
+            raise ValueError("`ibl.default_utility` must be a number: each action starts with it")
         for rates in self.scenarios:
             if len(rates) != len(self.team):
                 raise ValueError(
