@@ -42,10 +42,9 @@ def tally(claims: pd.DataFrame) -> str:
     sentence = f"We reproduce {held} of the {claims['study'].iloc[0]} paper's {len(tested)} "
     sentence += "testable claims."
     if close:
-        verdicts = "verdict is" if close == 1 else "verdicts are"
-        sentence += f" {close} of the {len(tested)} {verdicts} borderline."
+        sentence += f" {close} of these verdicts {'is' if close == 1 else 'are'} borderline."
     if others := len(claims) - len(tested):
-        sentence += f" Another {others} are not testable." if others > 1 else " One more is not."
+        sentence += f" Another {others} {'is' if others == 1 else 'are'} not testable."
     return sentence
 
 

@@ -6,7 +6,7 @@ import pandas as pd
 
 from whodecides.delegation.claims import OUR_BAR, STRONG
 from whodecides.delegation.study import DETOUR
-from whodecides.delegation.summaries import by_controller
+from whodecides.delegation.summaries import by_controller, lengths_across_grids
 from whodecides.report.claims import claims_blocks, failures, marked_verdicts, tally
 from whodecides.report.page import Section, heading, paragraph, picture, table
 
@@ -77,7 +77,8 @@ def delegation_section(
     level = lengths["level"].max()
     hardest = lengths[lengths["level"] == level]
     means = by_controller(hardest, "mean_length")
-    excess = 100 * (means["ibl"] / means["optimal"] - 1)
+    paired = lengths_across_grids(hardest).query("measure == 'above_optimal'")
+    excess = 100 * paired.loc[paired["controller"] == "ibl", "mean"]
     return Section(
         title="Delegating between error-prone agents (Fuchs et al. 2022)",
         findings=[
