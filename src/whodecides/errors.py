@@ -31,6 +31,15 @@ def explain(error: InputError | OSError | MemoryError) -> str:
 
 
 @contextmanager
+def naming(option: str) -> Iterator[None]:
+    """Say which option or key an error is about, where the library cannot know."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{option}: {error}") from None
+
+
+@contextmanager
 def exit_on_bad_input() -> Iterator[None]:
     """End the process with a short message in place of a traceback."""
     try:

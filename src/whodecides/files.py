@@ -19,6 +19,12 @@ PathLike = str | os.PathLike[str]
 _FORMULA = r"(?![+-]\d+(?:\.\d+)?$)'*[=+\-@\t\r]"
 
 
+def checked_path(path: Any) -> PathLike:
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"`path` must be a file's name, not a {type(path).__name__}.")
+    return path
+
+
 def decode(raw: bytes) -> str:
     """Text as editors save it: UTF-8 or UTF-16, with a BOM or without, else Windows-1252."""
     if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
@@ -34,7 +40,7 @@ def decode(raw: bytes) -> str:
 
 
 def read_text(path: PathLike, limit_mb: float) -> str:
-    file = Path(path)
+    file = Path(checked_path(path))
     if not file.is_file():
         problem = "is not a file" if file.exists() else "does not exist"
         raise InputError(f"{file} {problem}. Check the path.")

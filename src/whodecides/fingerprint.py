@@ -7,6 +7,7 @@ Comments, docstrings and layout do not count.
 import ast
 import hashlib
 import os
+import re
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -16,6 +17,7 @@ from platformdirs import user_cache_path
 from whodecides.files import write_text
 
 _SOURCE_ROOT = Path(__file__).parent.parent
+_REFERENCE = re.compile(r"whodecides[.\w]+:\w+")  # as in a registry that imports on demand
 
 
 def cache_root() -> Path:
@@ -38,6 +40,8 @@ def _parsed(source: bytes) -> list[str]:
             imported += [f"{node.module}.{each.name}" for each in node.names]
         elif isinstance(node, ast.Import):
             imported += [each.name for each in node.names]
+        elif isinstance(node, ast.Constant) and _REFERENCE.fullmatch(str(node.value)):
+            imported.append(str(node.value).replace(":", "."))
     code = _sha256(ast.dump(_WithoutDocstrings().visit(tree)).encode())
     return [code, *(name for name in imported if name.startswith("whodecides."))]
 
@@ -48,7 +52,7 @@ def _summary(file: Path) -> list[str]:
     source = file.read_bytes()
     if file.suffix != ".py":
         return [_sha256(source)]
-    kept = cache_root() / "fingerprints" / _sha256(source)
+    kept = cache_root() / "summaries" / _sha256(source)
     with suppress(OSError, ValueError):
         *summary, checksum = kept.read_text("utf-8").split()
         if checksum == _sha256(" ".join(summary).encode()):

@@ -4,11 +4,11 @@ import hashlib
 import re
 import sys
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from whodecides.errors import InputError
 
@@ -83,3 +83,12 @@ def load_class(reference: str, base: type[Base]) -> type[Base]:
     if missing := sorted(getattr(chosen, "__abstractmethods__", ())):
         raise InputError(f"{file}: {chosen.__name__} has no method `{missing[0]}`. Define it.")
     return chosen
+
+
+def load_function(reference: str) -> Callable[..., Any]:
+    """The function that `file.py:name` means. Without a name it is `policy`."""
+    file, name = split_reference(reference)
+    function: Callable[..., Any] | None = getattr(_run(file), name or "policy", None)
+    if not callable(function):
+        raise InputError(f"{file} has no function `{name or 'policy'}`. Write {file}:NAME.")
+    return function

@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from interruptions import SIGNALS, WHODECIDES, interrupt, tables
 from PIL import Image
 
 from whodecides.cli import app
@@ -127,10 +128,11 @@ def test_saved_agents_and_own_managers_serve_again(manage, tmp_path, capsys):
         ("--agents q", "1 agents but 2 error rates"),
         ("--managers best", "`best` is no manager"),
         ("--managers q,q", "two called `q`"),
-        ("--managers none.py:Mine", "needs the file none.py"),
+        ("--managers none.py:Mine", "--managers: none.py does not exist"),
         ("--max-steps 3", "shortest path is 6"),
         ("--handover-cost -1", "Costs must be"),
         ("--handover-cost 1 --games 99999999", "could need"),
+        ("--error-cells 9", "--error-cells: 9 error cells of each kind need 27"),
         ("--start 1", "not two numbers"),
         ("--out map.txt", "is a file"),
     ],
@@ -147,3 +149,51 @@ def test_out_never_destroys_a_users_file(manage, tmp_path):
     with pytest.raises(InputError, match="did not write it"):
         manage("")
     assert (tmp_path / "out/lengths.csv").read_text() == "mine"
+
+
+def test_a_folder_holds_one_run_and_an_edited_result_is_kept(manage, tmp_path):
+    manage("--managers q")
+    manage("--managers bandit")
+    assert [file.name for file in tmp_path.glob("out/*.npz")] == ["manager_bandit.npz"]
+    (tmp_path / "out/lengths.csv").write_text("edited")
+    with pytest.raises(InputError, match=r"lengths\.csv was changed"):
+        manage("--managers q")
+    assert (tmp_path / "out/lengths.csv").read_text() == "edited"
+
+
+@pytest.mark.parametrize(
+    ("policy", "message"),
+    [
+        ("np.ones((self.states, 2)) / 2", r"mine\.py, line 6: ZeroDivisionError"),
+        ("np.ones(3)", "--managers: the policy of Mine must hold"),
+    ],
+)
+def test_a_fault_in_a_users_manager_is_named(manage, tmp_path, policy, message):
+    (tmp_path / "mine.py").write_text(
+        "import numpy as np\nfrom whodecides.delegation import Manager\nclass Mine(Manager):\n"
+        f"    def start(self): pass\n    def policy(self): return {policy}\n"
+        "    def learn(self, game): 1 / 0\n"
+    )
+    with pytest.raises(InputError, match=message):
+        manage("--managers mine.py:Mine")
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_map_without_error_cells_is_warned_of_before_training(manage, tmp_path, capsys):
+    (tmp_path / "map.txt").write_text("S..G")
+    manage("--managers q")
+    shown = capsys.readouterr().err
+    assert shown.index("no error cells") < shown.index("Manager q")
+
+
+@pytest.mark.slow
+def test_interrupted_at_random_moments_it_ends_with_the_same_tables(tmp_path, whodecides):
+    (tmp_path / "map.txt").write_text(MAP)
+    arguments = ["manage", "map.txt", "--error-rates", "0.25,0.75", "--managers", "bandit,q"]
+    arguments += ["--games", 10_000, "--out"]
+    whodecides(tmp_path, *arguments, "calm")
+    for signal_name in SIGNALS:
+        command = [*WHODECIDES, *arguments, "out"]
+        interrupt(tmp_path, command, signal_name, seed=1, after="Manager bandit", within=0.8)
+    whodecides(tmp_path, *arguments, "out")
+    assert tables(tmp_path / "out") == tables(tmp_path / "calm")

@@ -1,6 +1,5 @@
 """`whodecides manage`."""
 
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, TypeVar
@@ -8,106 +7,111 @@ from typing import Annotated, TypeVar
 import typer
 from typer import Option
 
+from whodecides.delegation.managers.registry import MANAGERS
 from whodecides.errors import InputError
 
 Value = TypeVar("Value")
 _MOST_GAMES = 100_000_000
 
 
-def _listed(text: str, option: str, convert: Callable[[str], Value], example: str) -> list[Value]:
+def _listed(text: str | None, option: str, convert: Callable[[str], Value]) -> list[Value] | None:
     try:
-        return [convert(part.strip()) for part in text.split(",")]
+        return [convert(part.strip()) for part in text.split(",")] if text else None
     except ValueError:
-        raise InputError(f"{option}: cannot read `{text}`. Write it as {example}.") from None
-
-
-def _cell(text: str | None, option: str) -> tuple[int, int] | None:
-    if text is None:
-        return None
-    if len(numbers := _listed(text, option, int, "ROW,COLUMN")) != 2:
-        raise InputError(f"{option}: `{text}` is not two numbers. Write it as ROW,COLUMN.")
-    return numbers[0], numbers[1]
-
-
-def _refuse_overwriting(inputs: list[str], outputs: list[Path]) -> None:
-    for given in map(Path, inputs):
-        if given.exists() and any(file.exists() and file.samefile(given) for file in outputs):
-            raise InputError(f"This run would overwrite its input {given}. Choose another --out.")
+        raise InputError(f"{option}: cannot read `{text}`. Write it as 0.25,0.75.") from None
 
 
 def manage(
-    map_file: Annotated[Path, typer.Argument(metavar="MAP", help="A text map, or MovingAI's.")],
-    error_rates: Annotated[str, Option(help="One for each agent, such as 0.25,0.75.")],
+    source: Annotated[
+        str | None,
+        typer.Argument(metavar="TASK", help="A map, a Gymnasium id, or a table of transitions."),
+    ] = None,
+    *,
     out: Annotated[Path, Option(help="The folder for the results.")],
+    error_rates: Annotated[
+        str | None, Option(help="One for each agent, such as 0.25,0.75.")
+    ] = None,
     agents: Annotated[
-        str | None, Option(help="Each is q, ibl, shortest (the default) or a saved .npz file.")
+        str | None,
+        Option(
+            help="On a map: shortest (the default), q, ibl or a saved .npz. On a task: best (the "
+            "default), random, q, ibl, a table, an .npy array or file.py:function."
+        ),
     ] = None,
     managers: Annotated[
-        str, Option(help="Any of ibl, q, bandit, planner, file.py:Class or a saved .npz file.")
-    ] = "ibl,planner",
-    start: Annotated[str | None, Option(help="ROW,COLUMN, from 0.")] = None,
+        str | None,
+        Option(
+            help=f"Any of {', '.join(MANAGERS)}, file.py:Class or a saved .npz file.",
+            show_default="ibl,planner",
+        ),
+    ] = None,
+    logs: Annotated[
+        list[Path] | None, Option(help="Take the agents from a table of episodes. May be repeated.")
+    ] = None,
+    fallback: Annotated[
+        str | None, Option(help="Who acts where the logs cannot tell. By default, the best alone.")
+    ] = None,
+    start: Annotated[str | None, Option(help="ROW,COLUMN from 0, or a table's state.")] = None,
     goal: Annotated[str | None, Option(help="ROW,COLUMN, from 0.")] = None,
     error_cells: Annotated[
-        int, Option(min=0, max=10_000, help="Add so many error cells of each kind, at random.")
-    ] = 0,
+        int | None, Option(min=0, max=10_000, help="Add so many of each kind to a map, at random.")
+    ] = None,
+    error_share: Annotated[
+        float | None,
+        Option(min=0, max=1, help="Each agent errs in its own random share of a task's states."),
+    ] = None,
+    env_options: Annotated[
+        str | None, Option(help="For gymnasium.make, such as map_name=8x8,is_slippery=false.")
+    ] = None,
     max_steps: Annotated[
-        int | None, Option(min=1, max=100_000, help="The step limit. By default it suits the map.")
+        int | None, Option(min=1, max=100_000, help="The step limit. By default it suits the task.")
     ] = None,
     games: Annotated[
-        int | None,
-        Option(min=1, max=_MOST_GAMES, help="For each manager: 20,000, or fewer on a long path."),
+        int | None, Option(min=1, max=_MOST_GAMES, help="Training games for each manager.")
     ] = None,
     navigator_games: Annotated[
-        int, Option(min=1, max=_MOST_GAMES, help="Training games for each q or ibl agent.")
-    ] = 150_000,
+        int | None, Option(min=1, max=_MOST_GAMES, help="Training games for each q or ibl agent.")
+    ] = None,
     handover_cost: Annotated[
-        float | None, Option(help="For each change of agent, in steps.")
+        float | None, Option(help="For each change of agent, in steps or in the task's reward.")
     ] = None,
     step_costs: Annotated[
         str | None, Option(help="The added cost of a step by each agent, such as 0,0.1.")
     ] = None,
     seed: Annotated[int, Option(min=0, help="The source of all randomness.")] = 1,
 ) -> None:
-    """Compare managers on your own map, and show who should act in each cell."""
-    from whodecides.delegation import Costs, add_error_cells, read_map
-    from whodecides.delegation.grids import sizing
-    from whodecides.delegation.own_map import Request, compare, rehearse, unlearnt
-    from whodecides.jobs.outputs import claim_folder
-    from whodecides.report.delegation import own_map
-    from whodecides.settings.delegation import GameSettings
+    """Say who should act where: on your own map or task, or from logs of what people did."""
+    from whodecides.delegation.grids.maps import is_map
+    from whodecides.jobs.manage.from_logs import manage_logs
+    from whodecides.jobs.manage.on_map import manage_map
+    from whodecides.jobs.manage.on_task import manage_task
+    from whodecides.jobs.manage.request import Request
 
-    rates = _listed(error_rates, "--error-rates", float, "0.25,0.75")
-    grid = read_map(map_file, _cell(start, "--start"), _cell(goal, "--goal"))
-    limit = max_steps or sizing.default_step_limit(grid)
-    if limit < grid.shortest_path:
-        raise InputError(f"--max-steps: the shortest path is {grid.shortest_path} steps. Raise it.")
-    by_agent = _listed(step_costs, "--step-costs", float, "0,0.1") if step_costs else []
-    named = _listed(managers, "--managers", str, "ibl,planner")
     request = Request(
-        add_error_cells(grid, error_cells, len(rates), seed),
-        rates,
-        _listed(agents, "--agents", str, "q,ibl") if agents else ["shortest"] * len(rates),
-        [name for name in named if name not in ("random", "optimal")],  # these are always shown
-        GameSettings(max_steps=limit),
-        Costs(handover_cost or 0, by_agent) if by_agent or handover_cost is not None else None,
-        navigator_games,
-        games or sizing.default_manager_games(grid),
-        seed,
+        source=source,
+        out=out,
+        error_rates=_listed(error_rates, "--error-rates", float),
+        agents=_listed(agents, "--agents", str),
+        managers=_listed(managers, "--managers", str),
+        start=start,
+        goal=goal,
+        error_cells=error_cells,
+        error_share=error_share,
+        env_options=env_options,
+        max_steps=max_steps,
+        games=games,
+        navigator_games=navigator_games,
+        handover_cost=handover_cost,
+        step_costs=_listed(step_costs, "--step-costs", float),
+        logs=logs or None,
+        fallback=fallback,
+        seed=seed,
     )
-    rehearsed = rehearse(request)
-    names = own_map.output_names(request, rehearsed)
-    _refuse_overwriting([str(map_file), *request.agents, *named], [out / name for name in names])
-    claim_folder(out, names)
-    print(
-        f"{len(grid.cells):,} open cells, a shortest path of {grid.shortest_path:,} steps and a "
-        f"limit of {limit:,}. Agents: {', '.join(request.agents)}. "
-        f"New managers play {request.manager_games:,} games."
-    )
-    comparison = compare(request, rehearsed)
-    own_map.write_comparison(out, request, comparison)
-    print(own_map.printed(own_map.lengths_table(comparison)))
-    for warning in unlearnt(comparison.team):
-        print(f"Warning: {warning}", file=sys.stderr)
-    if set(request.grid.signs) <= set(".SG"):
-        print("Warning: the map has no error cells. --error-cells adds some.", file=sys.stderr)
-    print(f"Wrote {', '.join(names)} to {out}.")
+    if logs:
+        print(manage_logs(request))
+    elif source:
+        request.refuse("fallback", because="needs --logs")
+        print(manage_map(request) if is_map(source) else manage_task(request))
+    else:
+        raise InputError("Give a map, a Gymnasium id, a table of transitions, or --logs.")
+    print(f"The report is {out / 'report.html'}, with its tables beside it.")

@@ -11,13 +11,14 @@ from typing import Any
 import numpy as np
 
 from whodecides.delegation.grids.grid import Grid
-from whodecides.delegation.grids.navigation import Navigator, navigation_task
+from whodecides.delegation.grids.navigation import Navigator, navigation_task, require_navigator
 from whodecides.errors import InputError
-from whodecides.files import PathLike, writing
-from whodecides.learning.protocol import State
+from whodecides.files import PathLike, checked_path, writing
+from whodecides.learning.protocol import State, require_saved, saved_array
 from whodecides.learning.solver import checked_policy
 
-FORMAT_VERSION = 1
+SAVED = ".npz"
+FORMAT_VERSIONS = {"navigator": 1, "manager": 2}
 _LARGEST_MB = 4000
 _DAMAGE = (
     zipfile.BadZipFile,
@@ -27,19 +28,20 @@ _DAMAGE = (
     TypeError,
     ValueError,
     RuntimeError,
+    OverflowError,
 )
 
 
 def write_agent(path: PathLike, role: str, header: dict[str, Any], arrays: State) -> None:
-    text = json.dumps({"format": f"whodecides {role}", "version": FORMAT_VERSION} | header)
-    with writing(path) as draft, draft.open("wb") as file:
+    text = json.dumps({"format": f"whodecides {role}", "version": FORMAT_VERSIONS[role]} | header)
+    with writing(checked_path(path)) as draft, draft.open("wb") as file:
         np.savez_compressed(file, allow_pickle=False, header=np.array(text), **arrays)
 
 
 @contextmanager
 def reading_agent(path: PathLike, role: str) -> Iterator[tuple[dict[str, Any], State]]:
     """Yield the header and the arrays. Whatever then turns out not to fit counts as damage."""
-    if not Path(path).is_file():
+    if not Path(checked_path(path)).is_file():
         raise InputError(f"{path} is not a file. Check the path.")
     try:
         with zipfile.ZipFile(path) as archive:
@@ -48,7 +50,7 @@ def reading_agent(path: PathLike, role: str) -> Iterator[tuple[dict[str, Any], S
         with np.load(path, allow_pickle=False) as stored:
             arrays = dict(stored)
         header = json.loads(str(arrays.pop("header")))
-        newer = header["version"] > FORMAT_VERSION
+        newer = header["version"] > FORMAT_VERSIONS[role]
         if header["format"] != f"whodecides {role}":
             raise ValueError("another kind of file")
         if not newer:
@@ -66,6 +68,13 @@ def reading_agent(path: PathLike, role: str) -> Iterator[tuple[dict[str, Any], S
 
 
 def save_navigator(path: PathLike, navigator: Navigator) -> None:
+    """Write a navigator as a NumPy archive.
+
+    Args:
+        path: The file, by convention ending in `.npz`.
+        navigator: The agent to save.
+    """
+    require_navigator(navigator, "`navigator`")
     header = {"kind": navigator.kind, "map": navigator.grid.to_text()}
     write_agent(
         path, "navigator", header, {"policy": navigator.policy, "lengths": navigator.lengths}
@@ -73,7 +82,17 @@ def save_navigator(path: PathLike, navigator: Navigator) -> None:
 
 
 def load_navigator(path: PathLike) -> Navigator:
+    """Open what `save_navigator` wrote.
+
+    Args:
+        path: The file.
+
+    Returns:
+        The navigator, with the map that it learnt.
+    """
     with reading_agent(path, "navigator") as (header, arrays):
         grid = Grid.from_text(str(header["map"]))
         policy = checked_policy(navigation_task(grid), arrays["policy"])
-        return Navigator(str(header["kind"]), grid, policy, arrays["lengths"])
+        lengths = saved_array(arrays, "lengths", "i", None)
+        require_saved(lengths >= 1, "a game has no steps")
+        return Navigator(str(header["kind"]), grid, policy, lengths)

@@ -1,6 +1,6 @@
-"""A team of frozen, error-prone agents, as the tabular task that its manager faces."""
+"""A team of frozen agents on a task, as the tabular task that its manager faces."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,29 +8,62 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from whodecides.delegation.grids.grid import AGENT_SIGNS, JOINT, Grid
-from whodecides.delegation.grids.navigation import Navigator, shortest_path_navigator
+from whodecides.delegation.grids.erring import GridSetting, grid_setting
+from whodecides.delegation.grids.grid import Grid
+from whodecides.delegation.grids.navigation import Navigator
+from whodecides.delegation.policies import listed_policies
 from whodecides.errors import InputError
-from whodecides.learning.solver import uniform_among
-from whodecides.learning.task import TabularTask, tabular_task
+from whodecides.learning.checks import is_number, require, shown
+from whodecides.learning.task import TabularTask, require_task, tabular_task
 from whodecides.settings.delegation import MOST_AGENTS, GameSettings
+
+MOST_COST = 1e6
+_MOST_TRANSITIONS = 30_000_000
 
 
 @dataclass(frozen=True)
 class Costs:
-    """Costs in steps, on top of the one that every step counts."""
+    """What delegating costs, in the task's units of reward. On a grid those are steps.
+
+    Args:
+        handover: The cost of each change of agent. The first choice of a game is free.
+        steps: The added cost of a step by each agent. Empty means none.
+    """
 
     handover: float = 0.0
-    """For each change of agent. The first choice of a game is free."""
     steps: Sequence[float] = ()
-    """For a step by each agent."""
+
+    def __post_init__(self) -> None:
+        require(np.ndim(self.steps) == 1, "`steps` must be a list, with a cost for each agent.")
+        for cost in (self.handover, *self.steps):
+            require(
+                is_number(cost) and 0 <= cost <= MOST_COST,
+                f"Costs must be from 0 to {MOST_COST:,.0f}, not {shown(cost)}.",
+            )
+        object.__setattr__(self, "handover", float(self.handover))
+        object.__setattr__(self, "steps", tuple(map(float, self.steps)))
 
 
 class Team:
-    """Agents that share a grid. By default they take shortest paths. To change one, make another.
+    """Agents among whom a manager chooses at every step. To change one, make another team.
 
-    With `costs`, a manager's state is the cell together with the agent in control:
-    agent × cells + cell, and one last state for the start of a game. Otherwise it is the cell.
+    This builds a team on a grid. `Team.from_task` builds one on any task.
+
+    Without costs, the manager's state is the task's. With them it also says who is in control:
+    agent × the task's states + state, followed by one state for each start of a game.
+
+    Args:
+        grid: The map, with its error cells.
+        error_rates: For each agent, the chance of an error in its error cells.
+        agents: A navigator for each error rate. By default they take shortest paths.
+        game: The step limit, and the outcomes that an IBL manager learns from.
+        errors_bump: Whether an error may be a move into a wall.
+        costs: What handovers and each agent's steps cost.
+
+    Attributes:
+        task: The task that the agents act in.
+        size: The number of agents.
+        names: What tables call each agent.
     """
 
     def __init__(
@@ -43,96 +76,172 @@ class Team:
         errors_bump: bool = True,
         costs: Costs | None = None,
     ) -> None:
-        self.grid, self.error_rates, self.costs = grid, tuple(error_rates), costs
-        self.game, self.errors_bump = game or GameSettings(), errors_bump
-        self.size = len(self.error_rates)
-        self.agents = (
-            [shortest_path_navigator(grid)] * self.size if agents is None else list(agents)
-        )
-        self._check()
+        on_grid = grid_setting(grid, error_rates, agents, game, errors_bump)
+        self._set_up(on_grid.task(), on_grid.move_chances(), costs, None, on_grid)
 
-    def _check(self) -> None:
-        if not 1 <= self.size <= MOST_AGENTS:
-            raise InputError(f"Give 1 to {MOST_AGENTS} error rates, one for each agent.")
-        if not all(0 <= rate <= 1 for rate in self.error_rates):
-            raise InputError(f"Error rates must be from 0 to 1, not {list(self.error_rates)}.")
-        if len(self.agents) != self.size:
+    @classmethod
+    def from_task(
+        cls,
+        task: TabularTask,
+        policies: Sequence[Any] | Mapping[str, Any],
+        *,
+        costs: Costs | None = None,
+    ) -> "Team":
+        """A team on any tabular task. Its manager seeks the most total reward, less costs.
+
+        Args:
+            task: From `tabular_task` or `from_gymnasium`.
+            policies: One to nine, as a list or by name. Each is an array of probabilities by
+                [state, action], an array of one action for each state, a function from a state
+                to an action or to probabilities, or a trained learner.
+            costs: What handovers and each agent's steps cost.
+
+        Returns:
+            The team.
+        """
+        require_task(task)
+        names = list(map(str, policies)) if isinstance(policies, Mapping) else None
+        team = cls.__new__(cls)
+        team._set_up(task, listed_policies(task, policies), costs, names, None)
+        return team
+
+    def _set_up(
+        self,
+        task: TabularTask,
+        chances: NDArray[np.float64],
+        costs: Costs | None,
+        names: Sequence[str] | None,
+        on_grid: GridSetting | None,
+    ) -> None:
+        self.task, self._chances, self.costs, self.on_grid = task, chances, costs, on_grid
+        self.size = chances.shape[1]
+        self.names = tuple(names or map(str, range(1, self.size + 1)))
+        require(
+            1 <= self.size <= MOST_AGENTS, f"A team has 1 to {MOST_AGENTS} agents, not {self.size}."
+        )
+        require(
+            costs is None or isinstance(costs, Costs),
+            f"`costs` must be made with Costs(...), but is {shown(costs)}.",
+        )
+        if costs and len(costs.steps) not in (0, self.size):
+            raise InputError(f"Give {self.size} step costs, one for each agent.")
+        choices = np.count_nonzero(chances, axis=1).ravel() @ np.diff(task.offsets)
+        if (count := choices * (self.size if costs else 1)) > _MOST_TRANSITIONS:
             raise InputError(
-                f"There are {len(self.agents)} agents but {self.size} error rates. Give one each."
+                f"The manager's task would have {count:,} transitions, over the limit of "
+                f"{_MOST_TRANSITIONS:,}. Use fewer agents or states, or no costs."
             )
-        if strangers := sorted(set(self.grid.signs.tolist()) & set(AGENT_SIGNS[self.size :])):
-            raise InputError(
-                f"The map has error cells of agent {strangers[-1]}, so give {strangers[-1]} error "
-                f"rates, not {self.size}."
-            )
-        for number, agent in enumerate(self.agents, 1):
-            if not self.grid.has_same_routes(agent.grid):
-                raise InputError(
-                    f"Agent {number} learnt a map with other walls or another goal. "
-                    "Train a new one."
-                )
-        if self.costs:
-            if len(self.costs.steps) not in (0, self.size):
-                raise InputError(f"Give {self.size} step costs, one for each agent.")
-            if not all(0 <= cost <= 1e6 for cost in (self.costs.handover, *self.costs.steps)):
-                raise InputError("Costs must be from 0 to 1,000,000 steps.")
+
+    @property
+    def _setting(self) -> GridSetting:
+        if self.on_grid is None:
+            raise AttributeError("This team is not on a grid.")
+        return self.on_grid
+
+    @property
+    def grid(self) -> Grid:
+        """The map of a team on a grid."""
+        return self._setting.grid
+
+    @property
+    def error_rates(self) -> tuple[float, ...]:
+        """The error rates of a team on a grid."""
+        return self._setting.error_rates
+
+    @property
+    def agents(self) -> list[Navigator]:
+        """The navigators of a team on a grid."""
+        return self._setting.agents
+
+    @property
+    def game(self) -> GameSettings:
+        """The rules of the game of a team on a grid."""
+        return self._setting.game
+
+    @property
+    def errors_bump(self) -> bool:
+        """Whether errors on a grid may be moves into walls."""
+        return self._setting.errors_bump
 
     def move_chances(self) -> NDArray[np.float64]:
-        """By cell, agent and move. An error is any move that gets no nearer the goal."""
-        mistakes, allowed = ~self.grid.shortens, self.errors_bump | ~self.grid.bumps
-        possible = (mistakes & allowed).any(axis=1, keepdims=True)
-        # Where no such move is left, as in a dead end without bumps, an agent cannot err.
-        chances = []
-        for sign, rate, agent in zip(AGENT_SIGNS, self.error_rates, self.agents, strict=False):
-            errs = rate * np.isin(self.grid.signs, [sign, JOINT])[:, None] * possible
-            chances.append((1 - errs) * agent.policy + errs * uniform_among(mistakes & allowed))
-        return np.stack(chances, axis=1)
+        """The chance of each action, errors included, by [the task's state, agent, action]."""
+        return self._chances.copy()
 
     @property
     def cell_of_state(self) -> NDArray[np.int64]:
-        cells = np.arange(len(self.grid.cells))
-        return np.append(np.tile(cells, self.size), self.grid.start) if self.costs else cells
+        """The task's state, which on a grid is the cell, for each state of the manager."""
+        cells = np.arange(self.task.states)
+        return np.append(np.tile(cells, self.size), self.task.start_states) if self.costs else cells
+
+    @property
+    def holder_of_state(self) -> NDArray[np.int64]:
+        """Who is in control in each state of the manager, or `size` where nobody is yet."""
+        holder = np.arange(len(self.cell_of_state)) // self.task.states
+        return np.minimum(holder, self.size) if self.costs else holder + self.size
 
     @property
     def handovers(self) -> NDArray[np.bool_]:
         """By state and agent: whether choosing it takes control from another. Needs `costs`."""
-        holder = np.arange(len(self.cell_of_state))[:, None] // len(self.grid.cells)
-        return (holder != np.arange(self.size)) & (holder < self.size) & bool(self.costs)
+        holder = self.holder_of_state[:, None]
+        return (holder != np.arange(self.size)) & (holder < self.size)
 
     def step_costs(self) -> NDArray[np.float64]:
-        """By state and agent: all that a step costs."""
-        costs = self.costs or Costs()
-        return 1.0 + np.array(tuple(costs.steps) or 0.0) + costs.handover * self.handovers
+        """By state and agent: what a step costs beside the task's reward. On a grid, 1 or more."""
+        costs, step = self.costs or Costs(), 1.0 if self.on_grid else 0.0
+        return step + np.array(tuple(costs.steps) or 0.0) + costs.handover * self.handovers
 
-    def _task(self, success: float, failure: float) -> TabularTask:
-        cells, chances = self.cell_of_state, self.move_chances()
-        state, agent, move = np.nonzero(chances[cells])
-        reached = self.grid.destinations[cells[state], move]
-        arrives = reached == self.grid.goal
+    def _managed(self, task: TabularTask) -> TabularTask:
+        """A row for each result of each action that an agent may take."""
+        cells = self.cell_of_state
+        state, agent, action = np.nonzero(self._chances[cells])
+        pair = cells[state] * task.actions + action
+        results = np.diff(task.offsets)[pair]
+        entry = np.repeat(task.offsets[pair] - np.cumsum(results) + results, results)
+        entry += np.arange(len(entry))
+        chance = np.repeat(self._chances[cells[state], agent, action], results)
+        state, agent = np.repeat(state, results), np.repeat(agent, results)
         columns: tuple[NDArray[Any], ...] = (
             state,
             agent,
-            chances[cells[state], agent, move],
-            reached + agent * len(self.grid.cells) * bool(self.costs),
-            success * arrives - self.step_costs()[state, agent],
-            arrives,
+            chance * task.probability[entry],
+            task.next_state[entry] + agent * task.states * bool(self.costs),
+            task.reward[entry] - self.step_costs()[state, agent],
+            task.ends[entry],
         )
-        start = len(cells) - 1 if self.costs else self.grid.start
-        rows, limit = np.column_stack(columns), self.game.max_steps
-        return tabular_task(rows, start=start, max_steps=limit, timeout_reward=failure)
+        start = task.start_distribution()
+        if self.costs:
+            start = np.append(np.zeros(self.size * task.states), start[task.start_states])
+        limits: Any = {"max_steps": task.max_steps, "timeout_reward": task.timeout_reward}
+        return tabular_task(np.column_stack(columns), start=start, **limits)
 
     @cached_property
     def _outcome_task(self) -> TabularTask:
-        return self._task(self.game.success, self.game.failure)
+        return self._managed(self.on_grid.outcome_task()) if self.on_grid else self._cost_task
 
     @cached_property
     def _cost_task(self) -> TabularTask:
-        return self._task(0, 0)
+        return self._managed(self.task)
 
     def outcome_task(self) -> TabularTask:
-        """Rewards total 100 − L, or −100 − L on failure, less any costs: what IBL learns from."""
+        """What an IBL manager learns from: `cost_task`, with on a grid the paper's ±100 added."""
         return self._outcome_task
 
     def cost_task(self) -> TabularTask:
-        """Rewards total minus the length and costs: what the best possible manager maximises."""
+        """The manager's task, whose actions are the agents. On a grid, a step's reward is −1."""
         return self._cost_task
+
+    def reward_range(self) -> tuple[float, float]:
+        """Bounds on a game's total, from the sizes of the rewards and the step limit alone."""
+        task, costs = self.task, self.step_costs()
+        going, ending = (
+            task.reward[~task.ends],
+            np.append(task.reward[task.ends], task.timeout_reward),
+        )
+        least = task.max_steps * min(going.min(initial=0) - costs.max(), 0) + min(ending.min(), 0)
+        return float(least), float(task.max_steps * going.max(initial=0) + max(ending.max(), 0))
+
+
+def require_team(team: Any) -> None:
+    if not isinstance(team, Team):
+        hint = " Make one with Team.from_task(task, policies)." * isinstance(team, TabularTask)
+        raise InputError(f"`team` must be a Team, but is {shown(team)}.{hint}")

@@ -1,33 +1,12 @@
 """Settings of the managers that learn."""
 
-import re
 from itertools import cycle, islice
 from typing import Annotated
 
 from pydantic import Field
 
-from whodecides.errors import InputError
-from whodecides.settings.base import Number, Positive, Probability, Settings
-from whodecides.settings.learning import QSettings
-
-BUILT_IN_MANAGERS = ("ibl", "q", "bandit", "planner")
-_TAKEN = "|".join([*BUILT_IN_MANAGERS, "random", "optimal", r"solo_\d"])
-
-
-def known_manager(name: str) -> str:
-    if name not in BUILT_IN_MANAGERS and not re.fullmatch(r".+\.py:\w+", name):
-        raise InputError(
-            f"`{name}` is no manager. Use {', '.join(BUILT_IN_MANAGERS)} "
-            "or `your_file.py:YourClass`"
-        )
-    if name not in BUILT_IN_MANAGERS and re.fullmatch(_TAKEN, manager_label(name)):
-        raise InputError(f"`{manager_label(name)}` is a built-in name. Rename the class")
-    return name
-
-
-def manager_label(name: str) -> str:
-    """What tables call it."""
-    return name.rpartition(":")[2]
+from whodecides.settings.base import Count, Number, Positive, Probability, Settings
+from whodecides.settings.learning import POLICY_DRAWS, IBLSettings, QSettings
 
 
 class ManagerQSettings(QSettings):
@@ -54,3 +33,19 @@ class BanditSettings(Settings):
 def for_team(values: tuple[float, ...], size: int) -> tuple[float, ...]:
     """One value for each agent, starting over where the list is shorter than the team."""
     return tuple(islice(cycle(values), size))
+
+
+class Learning(Settings):
+    """The settings of the built-in managers.
+
+    Args:
+        ibl: `IBLSettings`, or a dict of them.
+        q: The learning rate, exploration and discount of `q`.
+        bandit: The `prior` and the `quantile` of `bandit`.
+        draws: Noisy choices in each state, from which an IBL manager's policy is estimated.
+    """
+
+    ibl: IBLSettings = IBLSettings()
+    q: ManagerQSettings = ManagerQSettings()
+    bandit: BanditSettings = BanditSettings()
+    draws: Count = POLICY_DRAWS

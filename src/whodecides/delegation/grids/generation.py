@@ -2,9 +2,20 @@
 
 import numpy as np
 
-from whodecides.delegation.grids.grid import AGENT_SIGNS, GOAL, JOINT, OPEN, START, WALL, Cell, Grid
+from whodecides.delegation.grids.grid import (
+    AGENT_SIGNS,
+    GOAL,
+    JOINT,
+    OPEN,
+    START,
+    WALL,
+    Cell,
+    Grid,
+    require_grid,
+)
 from whodecides.errors import InputError
-from whodecides.settings.delegation import GridSettings
+from whodecides.learning.checks import checked_seed, checked_settings, whole_number
+from whodecides.settings.delegation import MOST_AGENTS, GridSettings
 from whodecides.streams import stream
 
 _ATTEMPTS = 100
@@ -42,8 +53,17 @@ def generate_grid(settings: GridSettings | None = None, seed: int = 0, number: i
     """Visit the cells in random order, and wall each unless that cuts the start from the goal.
 
     Independent random walls would almost never leave a path at the paper's 60 %.
+
+    Args:
+        settings: The size, the share of walls, the start and the goal. None gives the paper's.
+        seed: Fixes all randomness.
+        number: Grids with one `seed` and different numbers are independent.
+
+    Returns:
+        A grid without error cells.
     """
-    settings, rng = settings or GridSettings(), stream(seed, "walls", number)
+    settings = checked_settings(GridSettings, settings)
+    rng = stream(checked_seed(seed), "walls", whole_number("number", number))
     for _ in range(_ATTEMPTS):
         free = _open_cells(settings, rng)
         if len(free) == settings.open_cells:
@@ -57,13 +77,27 @@ def generate_grid(settings: GridSettings | None = None, seed: int = 0, number: i
 def add_error_cells(
     grid: Grid, level: int, agents: int = 2, seed: int = 0, number: int = 1
 ) -> Grid:
-    """`level` cells for each agent and as many joint ones. Each level holds the one before."""
-    kinds = [*AGENT_SIGNS[:agents], JOINT] * level
+    """Turn random open cells into error cells. Each level holds the one before.
+
+    Args:
+        grid: The map.
+        level: The number of cells for each agent, and of joint ones.
+        agents: The number of agents.
+        seed: Fixes all randomness.
+        number: The grid's number, as in `generate_grid`.
+
+    Returns:
+        A new grid.
+    """
+    require_grid(grid)
+    level, agents = whole_number("level", level), whole_number("agents", agents, 1, MOST_AGENTS)
+    seed, number = checked_seed(seed), whole_number("number", number)
     free = stream(seed, "error cells", number).permutation(np.flatnonzero(grid.signs == OPEN))
-    if len(kinds) > len(free):
+    if (needed := (agents + 1) * level) > len(free):
         raise InputError(
-            f"Level {level} needs {len(kinds)} free cells, but the grid has {len(free)}. Lower it."
+            f"{level} error cells of each kind need {needed} free cells, but the map has "
+            f"{len(free)}. Ask for {len(free) // (agents + 1)} at most."
         )
     signs = grid.signs.copy()
-    signs[free[: len(kinds)]] = kinds
+    signs[free[:needed]] = [*AGENT_SIGNS[:agents], JOINT] * level
     return grid.with_signs(signs)

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whodecides.errors import InputError
+from whodecides.learning.checks import LARGEST_WHOLE, require, shown, whole_number
 from whodecides.settings.delegation import MOST_OPEN_CELLS
 
 MOVES = ((-1, 0), (1, 0), (0, -1), (0, 1))  # up, down, left, right
@@ -23,9 +24,20 @@ Line = tuple[int, int, str]
 
 @dataclass(frozen=True)
 class Grid:
-    """Build one with `from_text`. Its states are the open cells, in reading order."""
+    """A gridworld. Build one with `from_text`. Its states are the open cells, in reading order.
+
+    Args:
+        rows: Its signs, as a text for each row.
+    """
 
     rows: tuple[str, ...]
+
+    def __post_init__(self) -> None:
+        rows = tuple(self.rows) if isinstance(self.rows, tuple | list) else ()
+        text = "".join(row if isinstance(row, str) else "?" for row in rows)
+        if "?" in text or not text or len(set(map(len, rows))) != 1:
+            raise InputError("These are not the rows of a map. Use Grid.from_text, which says why.")
+        object.__setattr__(self, "rows", rows)
 
     @classmethod
     def from_text(
@@ -33,8 +45,16 @@ class Grid:
     ) -> "Grid":
         """Rows of `. # S G J` and agents' digits, in either case, with any blank space at the ends.
 
-        In a text of one line, spaces separate the rows.
+        Args:
+            text: The map. In a text of one line, spaces separate the rows.
+            source: What messages call it.
+            start: A (row, column), from 0, in place of the map's start.
+            goal: The same for its goal.
+
+        Returns:
+            The grid.
         """
+        require(isinstance(text, str), f"`text` must be the map's text, not {shown(text)}.")
         lines = numbered_lines(text)
         if len(lines) == 1:
             number, indent, line = lines[0]
@@ -49,14 +69,24 @@ class Grid:
     def from_rows(
         cls, rows: tuple[str, ...], source: str, start: Cell | None, goal: Cell | None
     ) -> "Grid":
-        """From rows of valid signs. `start` and `goal`, if given, replace those in the rows."""
+        """Like `from_text`, for rows whose signs are known to be valid.
+
+        Args:
+            rows: A text for each row.
+            source: What messages call the map.
+            start: A (row, column), from 0, in place of the map's start, or None.
+            goal: The same for its goal.
+
+        Returns:
+            The grid.
+        """
         if (count := sum(len(row) - row.count(WALL) for row in rows)) > MOST_OPEN_CELLS:
             raise InputError(
                 f"{source} has {count:,} open cells, over the limit of {MOST_OPEN_CELLS:,}. "
                 "Crop it."
             )
         for sign, cell in ((START, start), (GOAL, goal)):
-            rows = _moved(rows, sign, cell, source) if cell else rows
+            rows = _moved(rows, sign, cell, source) if cell is not None else rows
         for sign, name in _ENDS.items():
             if not any(sign in row for row in rows):
                 remedy = f"Mark one cell with {sign}"
@@ -72,6 +102,7 @@ class Grid:
         return grid
 
     def to_text(self) -> str:
+        """The map, as `from_text` reads it."""
         return "\n".join(self.rows) + "\n"
 
     @cached_property
@@ -91,10 +122,12 @@ class Grid:
 
     @property
     def start(self) -> int:
+        """The start's state."""
         return int(np.argmax(self.signs == START))
 
     @property
     def goal(self) -> int:
+        """The goal's state."""
         return int(np.argmax(self.signs == GOAL))
 
     @cached_property
@@ -121,6 +154,7 @@ class Grid:
 
     @property
     def shortest_path(self) -> int:
+        """The fewest steps from the start to the goal."""
         return int(self.distances[self.start])
 
     @property
@@ -134,13 +168,37 @@ class Grid:
         return self.destinations == np.arange(len(self.cells))[:, None]
 
     def has_same_routes(self, other: "Grid") -> bool:
-        """Whether a policy for one serves the other: the same walls and the same goal."""
+        """Whether a policy for one serves the other.
+
+        Args:
+            other: Another grid.
+
+        Returns:
+            True if both have the same walls and the same goal.
+        """
         return np.array_equal(self.cells, other.cells) and self.goal == other.goal
 
     def with_signs(self, signs: NDArray[np.str_]) -> "Grid":
+        """The same walls with other signs.
+
+        Args:
+            signs: One for each state.
+
+        Returns:
+            A new grid.
+        """
         layout = self.layout.copy()
         layout[layout != WALL] = signs
         return Grid(tuple(map("".join, layout)))
+
+
+def require_grid(grid: object) -> None:
+    if not isinstance(grid, Grid):
+        raise InputError(f"`grid` must come from Grid.from_text or read_map, but is {shown(grid)}.")
+    text = "".join(grid.rows)
+    known = set(text) <= set(OPEN + WALL + START + GOAL + JOINT + AGENT_SIGNS)
+    if not (known and text.count(START) == text.count(GOAL) == 1 and grid.shortest_path > 0):
+        raise InputError("`grid` is not a valid map. Make it with Grid.from_text, which says why.")
 
 
 def numbered_lines(text: str) -> list[Line]:
@@ -184,7 +242,8 @@ def _refuse_second_ends(lines: list[Line], source: str) -> None:
 
 
 def _moved(rows: tuple[str, ...], sign: str, cell: Cell, source: str) -> tuple[str, ...]:
-    row, column = cell
+    require(np.shape(cell) == (2,), f"`{_ENDS[sign]}` must be (row, column), not {shown(cell)}.")
+    row, column = (whole_number(_ENDS[sign], number, -LARGEST_WHOLE) for number in cell)
     inside = 0 <= row < len(rows) and 0 <= column < len(rows[0])
     if not inside or rows[row][column] == WALL:
         problem = "a wall" if inside else f"outside its {len(rows)} rows and {len(rows[0])} columns"

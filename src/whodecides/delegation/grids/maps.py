@@ -1,6 +1,7 @@
 """Reading a map from a file: our own text, or MovingAI's benchmark format."""
 
 import re
+from pathlib import Path
 
 from whodecides.delegation.grids.grid import (
     OPEN,
@@ -12,7 +13,7 @@ from whodecides.delegation.grids.grid import (
     numbered_lines,
 )
 from whodecides.errors import InputError
-from whodecides.files import PathLike, read_text
+from whodecides.files import PathLike, decode, read_text
 
 MOST_MB = 5
 _PASSABLE, _BLOCKED = ".GS", "@OTW"  # water cannot be entered from land
@@ -39,8 +40,29 @@ def _movingai_rows(lines: list[Line], source: str) -> tuple[str, ...]:
     return tuple(text.upper().translate(signs) for _, _, text in body)
 
 
+def is_map(source: str) -> bool:
+    """Else it is a table of transitions, whose header names a state, or a Gymnasium id."""
+    path = Path(source)
+    if not path.exists():
+        return not re.fullmatch(r"([\w.]+:)?(\w+/)?\w+(-[\w-]+)?", source)
+    if path.is_dir() or path.suffix.lower() in (".xlsx", ".zip", ".sav"):
+        return False
+    with path.open("rb") as file:
+        head = decode(file.read(4096)).lower()
+    return not ("state" in head or (path.suffix.lower() == ".csv" and re.search("[,;]", head)))
+
+
 def read_map(path: PathLike, start: Cell | None = None, goal: Cell | None = None) -> Grid:
-    """`start` and `goal` are (row, column) from 0. They move those of a text map."""
+    """Read a text map, or one of MovingAI's.
+
+    Args:
+        path: The file.
+        start: A (row, column), from 0, in place of the map's start. MovingAI's maps need it.
+        goal: The same for the goal.
+
+    Returns:
+        The grid.
+    """
     text, source = read_text(path, MOST_MB), str(path)
     if not re.match(r"[\s\ufeff]*(type|height|width)\s", text, re.IGNORECASE):
         return Grid.from_text(text, source, start, goal)

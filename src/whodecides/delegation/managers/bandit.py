@@ -4,27 +4,32 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whodecides.delegation.managers.base import Manager
+from whodecides.delegation.teams import Team
+from whodecides.learning.protocol import State, require_saved, saved_array
 from whodecides.learning.runner import Game
 from whodecides.learning.solver import greedy
-from whodecides.learning.task import TabularTask
-from whodecides.settings.managers import BanditSettings
+from whodecides.settings.managers import Learning
+from whodecides.streams import stream
 
 
 class Bandit(Manager):
-    """A game scores 1 − length / limit, once for each state and agent used in it.
+    """A game scores from 0 to 1, once for each state and agent used in it.
 
+    On a grid that is 1 − length / limit, and elsewhere the total's place in its possible range.
     The score adds to the Beta belief's successes, and the rest to its failures.
     """
 
-    def __init__(
-        self, task: TabularTask, settings: BanditSettings, rng: np.random.Generator
-    ) -> None:
-        self.settings = settings
-        super().__init__(task.states, task.actions, task.max_steps, rng)
+    def __init__(self, team: Team, settings: Learning, seed: int) -> None:
+        self.settings, task = settings.bandit, team.cost_task()
+        super().__init__(task.states, task.actions, task.max_steps, stream(seed, "bandit"))
+        self.assign(team)
+
+    def assign(self, team: Team) -> None:
+        self.span = (-team.task.max_steps, 0) if team.on_grid else team.reward_range()
 
     def start(self) -> None:
         pairs = self.states * self.agents
-        self.right, self.wrong = (np.full(pairs, count) for count in self.settings.prior)
+        self.right, self.wrong = (np.full(pairs, float(count)) for count in self.settings.prior)
         self.bounds = self._bounds(slice(None))
 
     def _bounds(self, pairs: NDArray[np.int64] | slice) -> NDArray[np.float64]:
@@ -37,7 +42,19 @@ class Bandit(Manager):
 
     def learn(self, game: Game) -> None:
         used = np.unique(np.array(game.states) * self.agents + game.actions)
-        share = min(-sum(game.rewards) / self.max_steps, 1)
+        least, most = self.span
+        share = min(max(most - sum(game.rewards), 0) / (most - least or 1), 1)
         self.right[used] += 1 - share
         self.wrong[used] += share
         self.bounds[used] = self._bounds(used)
+
+    def restore(self, state: State) -> None:
+        counts = {
+            name: saved_array(state, name, "f", self.right.shape) for name in ("right", "wrong")
+        }
+        for count, prior in zip(counts.values(), self.settings.prior, strict=True):
+            require_saved(np.isfinite(count) & (count >= prior), "a count is below its prior")
+        super().restore(
+            {name: count.copy() for name, count in counts.items()} | {"rng": state["rng"]}
+        )
+        self.bounds = self._bounds(slice(None))

@@ -1,23 +1,30 @@
 """A manager on disk, with its team, able to train on where it stopped."""
 
 from dataclasses import asdict
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
 
 from whodecides.delegation.grids.grid import Grid
-from whodecides.delegation.grids.navigation import Navigator, navigation_task
+from whodecides.delegation.grids.navigation import Navigator
 from whodecides.delegation.managers.base import Manager
-from whodecides.delegation.managers.training import Learning, TeamManager
+from whodecides.delegation.managers.planner import Planner
+from whodecides.delegation.managers.registry import MANAGERS
+from whodecides.delegation.managers.training import TeamManager
 from whodecides.delegation.storage import reading_agent, write_agent
 from whodecides.delegation.teams import Costs, Team
 from whodecides.errors import InputError
 from whodecides.files import PathLike
+from whodecides.learning.checks import require, shown, whole_number
+from whodecides.learning.ibl.learner import IBLLearner
+from whodecides.learning.protocol import State, require_saved
 from whodecides.learning.runner import Game
 from whodecides.learning.solver import checked_policy
+from whodecides.learning.task import tabular_task
+from whodecides.plugins import blaming
 from whodecides.settings.delegation import GameSettings
-from whodecides.settings.managers import BUILT_IN_MANAGERS
+from whodecides.settings.managers import Learning
 
 _LEARNT = "learner."
 
@@ -37,51 +44,95 @@ class _Frozen(Manager):
         raise InputError("To train this manager on, give its class to `load_manager`.")
 
 
+def _team_on_disk(team: Team) -> tuple[dict[str, Any], State]:
+    header: dict[str, Any] = {"costs": team.costs and asdict(team.costs)}
+    if team.on_grid:
+        return header | {
+            "map": team.grid.to_text(),
+            "agents": [agent.kind for agent in team.agents],
+            "error_rates": [float(rate) for rate in team.error_rates],
+            "game": team.game.model_dump(mode="json"),
+            "errors_bump": team.errors_bump,
+        }, {"moves": np.stack([agent.policy for agent in team.agents])}
+    task = team.task
+    header |= {"agents": team.names, "max_steps": task.max_steps, "timeout": task.timeout_reward}
+    results = task.probability, task.next_state, task.reward, task.ends
+    return header, {
+        "transitions": np.column_stack([*np.divmod(task.pairs(), task.actions), *results]),
+        "start": task.start_distribution(),
+        "moves": team.move_chances().transpose(1, 0, 2),
+    }
+
+
+def _team_from_disk(header: dict[str, Any], arrays: State) -> Team:
+    costs = header["costs"] and Costs(**header["costs"])
+    moves = zip(header["agents"], arrays["moves"], strict=True)
+    if "map" not in header:
+        limits = {"max_steps": header["max_steps"], "timeout_reward": header["timeout"]}
+        task = tabular_task(arrays["transitions"], start=arrays["start"], **limits)
+        return Team.from_task(task, dict(moves), costs=costs)
+    grid, untold = Grid.from_text(str(header["map"])), np.empty(0, np.int32)
+    agents = [Navigator(str(kind), grid, policy, untold) for kind, policy in moves]
+    game, bump = GameSettings(**header["game"]), header["errors_bump"]
+    return Team(grid, header["error_rates"], agents, game=game, errors_bump=bump, costs=costs)
+
+
 def save_manager(
     path: PathLike, manager: TeamManager, policy: NDArray[np.float64] | None = None
 ) -> None:
-    """`policy` spares working out the manager's again."""
-    team = manager.team
-    header = {
-        "name": manager.name,
-        "games": manager.games,
-        "settings": manager.settings.model_dump(mode="json"),
-        "map": team.grid.to_text(),
-        "agents": [agent.kind for agent in team.agents],
-        "error_rates": [float(rate) for rate in team.error_rates],
-        "game": team.game.model_dump(mode="json"),
-        "errors_bump": team.errors_bump,
-        "costs": team.costs and asdict(team.costs),
-    }
-    arrays = {_LEARNT + name: array for name, array in manager.learner.state().items()}
-    arrays["moves"] = np.stack([agent.policy for agent in team.agents])
-    arrays["policy"] = manager.policy() if policy is None else policy
+    """Write a manager and its team as a NumPy archive.
+
+    Args:
+        path: The file, by convention ending in `.npz`.
+        manager: From `train_manager`.
+        policy: Its `policy()`, if you have it, which spares working that out again.
+    """
+    require(
+        isinstance(manager, TeamManager), f"`manager` must be a TeamManager, not {shown(manager)}."
+    )
+    header, arrays = _team_on_disk(manager.team)
+    header |= {"name": manager.name, "games": manager.games}
+    header["settings"] = manager.settings.model_dump(mode="json")
+    header["built_in"] = manager.is_built_in
+    with blaming():
+        arrays |= {_LEARNT + name: array for name, array in manager.learner.state().items()}
+    task = manager.team.cost_task()
+    arrays["policy"] = manager.policy() if policy is None else checked_policy(task, policy)
     write_agent(path, "manager", header, arrays)
 
 
+def _require_possible_clock(manager: TeamManager) -> None:
+    """A game has a step at least, and no more than any step limit allows."""
+    learner, steps = manager.learner, manager.games
+    if isinstance(learner, IBLLearner):
+        steps = learner.clock
+    elif isinstance(learner, Planner):
+        steps = int(learner.model.counts.sum())
+    require_saved(manager.games <= steps, "there are more games than steps")
+
+
 def load_manager(path: PathLike, kind: type[Manager] | None = None) -> TeamManager:
-    """A manager of your own opens as a fixed policy, unless you give its class as `kind`."""
+    """Open what `save_manager` wrote. Training then carries on exactly where it stopped.
+
+    Args:
+        path: The file.
+        kind: The class of a manager of your own. Without it, that opens as a fixed policy.
+
+    Returns:
+        The manager, with its team.
+    """
+    is_class = isinstance(kind, type) and issubclass(kind, Manager)
+    require(kind is None or is_class, f"`kind` must be a Manager class, not {shown(kind)}.")
     with reading_agent(path, "manager") as (header, arrays):
-        grid, name = Grid.from_text(str(header["map"])), str(header["name"])
-        moving, untold = navigation_task(grid), np.empty(0, np.int32)
-        agents = [
-            Navigator(str(agent), grid, checked_policy(moving, policy), untold)
-            for agent, policy in zip(header["agents"], arrays["moves"], strict=True)
-        ]
-        team = Team(
-            grid,
-            header["error_rates"],
-            agents,
-            game=GameSettings(**header["game"]),
-            errors_bump=bool(header["errors_bump"]),
-            costs=header["costs"] and Costs(**header["costs"]),
-        )
-        known = name if name in BUILT_IN_MANAGERS else _Frozen
+        team, name = _team_from_disk(header, arrays), str(header["name"])
+        known = name if header.get("built_in", name in MANAGERS) else _Frozen
         manager = TeamManager(kind or known, team, settings=Learning(**header["settings"]))
-        manager.name, manager.games = name, int(header["games"])
+        manager.name, manager.games = name, whole_number("games", header["games"])
         manager.learner.restore(
             {k.removeprefix(_LEARNT): v for k, v in arrays.items() if k.startswith(_LEARNT)}
         )
+        _require_possible_clock(manager)
+        policy = checked_policy(team.cost_task(), arrays["policy"])
         if isinstance(manager.learner, _Frozen):
-            manager.learner.frozen_policy = checked_policy(team.cost_task(), arrays["policy"])
+            manager.learner.frozen_policy = policy
         return manager

@@ -5,92 +5,126 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from whodecides.delegation.managers.bandit import Bandit
-from whodecides.delegation.managers.base import Manager, import_manager
-from whodecides.delegation.managers.planner import Planner
-from whodecides.delegation.teams import Team
+from whodecides.delegation.managers.base import Manager
+from whodecides.delegation.managers.registry import MANAGERS, known_manager, manager_label
+from whodecides.delegation.teams import Team, require_team
 from whodecides.errors import InputError
+from whodecides.learning.checks import checked_seed, checked_settings, shown, whole_number
 from whodecides.learning.ibl.learner import IBLLearner
 from whodecides.learning.protocol import Learner
-from whodecides.learning.qlearning import QLearner
-from whodecides.learning.solver import Expectation, evaluate
+from whodecides.learning.solver import Expectation, checked_policy, evaluate
 from whodecides.learning.task import Games
+from whodecides.plugins import blaming, load_class
 from whodecides.progress import Advance, unwatched
-from whodecides.settings.base import Count, Settings
-from whodecides.settings.learning import POLICY_DRAWS, IBLSettings
-from whodecides.settings.managers import (
-    BanditSettings,
-    ManagerQSettings,
-    known_manager,
-    manager_label,
-)
+from whodecides.settings.managers import Learning
 from whodecides.streams import stream
 
 
-class Learning(Settings):
-    """The settings of the built-in managers."""
-
-    ibl: IBLSettings = IBLSettings()
-    q: ManagerQSettings = ManagerQSettings()
-    bandit: BanditSettings = BanditSettings()
-    draws: Count = POLICY_DRAWS
-    """Noisy choices in each state, from which an IBL manager's policy is estimated."""
-
-
-def _new_learner(kind: str | type[Manager], team: Team, settings: Learning, seed: int) -> Learner:
+def _new_learner(kind: Any, team: Team, settings: Learning, seed: int) -> Learner:
+    if isinstance(kind, str) and known_manager(kind) in MANAGERS:
+        built_in: Learner = MANAGERS[kind].build(team, settings, seed)
+        return built_in
+    own = load_class(kind, Manager) if isinstance(kind, str) else kind  # type: ignore[type-abstract]
+    if not (isinstance(own, type) and issubclass(own, Manager)):
+        raise InputError(f"`kind` must be a manager's name or a Manager class, not {shown(kind)}.")
+    if missing := sorted(own.__abstractmethods__):
+        raise InputError(f"{own.__name__} has no method `{missing[0]}`. Define it.")
     task = team.cost_task()
-    match kind:
-        case "ibl":
-            return IBLLearner(task, settings.ibl, seed)
-        case "q":
-            return QLearner(task, settings.q, seed)
-        case "bandit":
-            return Bandit(task, settings.bandit, stream(seed, "bandit"))
-        case "planner":
-            return Planner(team, seed)
-    own = import_manager(known_manager(kind)) if isinstance(kind, str) else kind
-    return own(task.states, task.actions, task.max_steps, stream(seed, "own manager"))
+    with blaming():
+        return own(task.states, task.actions, task.max_steps, stream(seed, "own manager"))
+
+
+def _default_settings(team: Team) -> Learning:
+    """The paper's IBL manager expects 100 of an untried agent. Other tasks have other scales."""
+    if team.on_grid:
+        return Learning()
+    return Learning().changed(ibl={"default_utility": team.reward_range()[1]})
+
+
+def _misfit(old: Team, new: Team) -> str | None:
+    if old.size != new.size:
+        return f"a team of {old.size} agents, not {new.size}"
+    if bool(old.costs) != bool(new.costs):
+        return "with costs, and this team has none" if old.costs else "without costs"
+    if old.on_grid and new.on_grid:
+        return None if old.grid.has_same_routes(new.grid) else "other walls or another goal"
+    same_starts = not old.costs or np.array_equal(old.task.start_states, new.task.start_states)
+    alike = old.task.states == new.task.states and bool(old.on_grid) == bool(new.on_grid)
+    return None if alike and same_starts else "another task"
 
 
 class TeamManager:
-    """`kind` is `ibl`, `q`, `bandit`, `planner`, a `Manager` class or `your_file.py:YourClass`."""
+    """A manager that learns which of a team's agents should act.
+
+    Args:
+        kind: `ibl`, `q`, `bandit`, `planner`, a `Manager` class, or `your_file.py:YourClass`.
+        team: The team that it manages.
+        seed: Fixes all randomness.
+        settings: For the built-in managers. By default, those of the delegation study.
+
+    Attributes:
+        name: What tables call it.
+        games: How many it has played.
+    """
 
     def __init__(
         self, kind: str | type[Manager], team: Team, seed: int = 0, settings: Learning | None = None
     ) -> None:
+        require_team(team)
+        self.team, self.games = team, 0
+        self.settings = (
+            checked_settings(Learning, settings) if settings else _default_settings(team)
+        )
+        self.learner = _new_learner(kind, team, self.settings, checked_seed(seed))
         self.name = manager_label(kind) if isinstance(kind, str) else kind.__name__
-        self.team, self.settings, self.games = team, settings or Learning(), 0
-        self.learner = _new_learner(kind, team, self.settings, seed)
+        self.is_built_in = kind in MANAGERS
 
     def assign(self, team: Team) -> None:
-        """Give it another team on the same walls, such as one whose error rates have changed."""
-        old = self.team
-        same_size = (team.size, bool(team.costs)) == (old.size, bool(old.costs))
-        if not (same_size and old.grid.has_same_routes(team.grid)):
-            raise InputError(
-                f"The manager {self.name} learnt other walls, another goal, another number of "
-                "agents, or costs where there are none or the reverse. Train a new one."
-            )
+        """Carry on with another team, such as one whose agents have changed.
+
+        Args:
+            team: It needs the same states and number of agents, and costs if this one has them.
+        """
+        require_team(team)
+        if misfit := _misfit(self.team, team):
+            raise InputError(f"The manager {self.name} learnt {misfit}. Train a new one.")
         self.team = team
-        if isinstance(self.learner, Planner):
-            self.learner.tell_costs(team)
+        if self.is_built_in and hasattr(self.learner, "assign"):
+            self.learner.assign(team)
 
     def train(self, games: int, advance: Advance = unwatched) -> Games:
-        """IBL learns from the paper's outcomes, and the others from the costs of steps."""
-        is_ibl = isinstance(self.learner, IBLLearner)
+        """Play and learn. A later call carries on.
+
+        Args:
+            games: The number of games (episodes).
+            advance: Called now and then with the number of further games played.
+
+        Returns:
+            Each game's length and reward.
+        """
+        games, is_ibl = whole_number("games", games), isinstance(self.learner, IBLLearner)
         task = self.team.outcome_task() if is_ibl else self.team.cost_task()
+        with blaming():
+            log = self.learner.train(task, games, advance)
         self.games += games
-        return self.learner.train(task, games, advance)
+        return log
 
     def policy(self) -> NDArray[np.float64]:
-        """The chance of each agent in each state, with learning off."""
-        options: dict[str, Any] = {}
-        if isinstance(self.learner, IBLLearner):
-            options["draws"] = self.settings.draws
-        return self.learner.policy(**options)
+        """The chance of picking each agent with learning off, by [state, agent]."""
+        options = {"draws": self.settings.draws} if isinstance(self.learner, IBLLearner) else {}
+        with blaming():
+            policy = self.learner.policy(**options)
+        return checked_policy(self.team.cost_task(), policy, f"the policy of {self.name}")
 
     def score(self, policy: NDArray[np.float64] | None = None) -> Expectation:
-        """Exactly what a game under its policy brings."""
+        """Exactly what a game brings under its policy.
+
+        Args:
+            policy: Another policy to score in place of its own, by [state, agent].
+
+        Returns:
+            The expected reward, length and visits of one game.
+        """
         return evaluate(self.team.cost_task(), self.policy() if policy is None else policy)
 
 
@@ -101,6 +135,18 @@ def train_manager(
     seed: int = 0,
     settings: Learning | None = None,
 ) -> TeamManager:
+    """Make a manager, and train it.
+
+    Args:
+        kind: `ibl`, `q`, `bandit`, `planner`, a `Manager` class, or `your_file.py:YourClass`.
+        team: The team that it manages.
+        games: The number of training games (episodes).
+        seed: Fixes all randomness.
+        settings: For the built-in managers. By default, those of the delegation study.
+
+    Returns:
+        The trained manager.
+    """
     manager = TeamManager(kind, team, seed, settings)
     manager.train(games)
     return manager

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 from whodecides.delegation.evaluation import fixed_controllers, summary
 from whodecides.delegation.grids.navigation import Navigator
-from whodecides.delegation.managers.training import Learning, TeamManager
+from whodecides.delegation.managers.training import TeamManager
 from whodecides.delegation.study import Row, Rules, condition
 from whodecides.delegation.teams import Costs, Team
 from whodecides.learning.solver import Expectation
 from whodecides.progress import Advance, unwatched
 from whodecides.questions.managers.settings import RivalSettings
-from whodecides.settings.managers import for_team
+from whodecides.settings.managers import Learning, for_team
 from whodecides.streams import stream_key
 
 

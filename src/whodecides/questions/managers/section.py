@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import pandas as pd
 
+from whodecides.delegation.managers.registry import MANAGERS
 from whodecides.delegation.scenarios import by_scenario, rate_columns, scenario_label
 from whodecides.questions.managers.figures import over_grids
 from whodecides.questions.managers.settings import RivalSettings
@@ -13,10 +14,7 @@ from whodecides.settings.managers import for_team
 _FIXED = ["random", "optimal"]
 _BANDS = "Lines are means over grids, and bands one standard error either side."
 _KNOWLEDGE = {
-    "ibl": "Each game's outcome, for the cells and choices in it. It forgets as memories age.",
-    "bandit": "Each game's length, for the cells and choices in it, and the step limit.",
-    "q": "Also the cost of each step and the cell that it led to, for one update.",
-    "planner": "Also a stored count of every cell-to-cell step. It is told what steps cost.",
+    **{name: manager.uses for name, manager in MANAGERS.items()},
     "optimal": "The agents' policies, their error rates and the error cells. It does not learn.",
     "random": "Nothing.",
 }

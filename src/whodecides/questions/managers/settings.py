@@ -4,16 +4,11 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
+from whodecides.delegation.managers.registry import MANAGERS, known_manager, manager_label
 from whodecides.settings.base import Count, Number, Probability, Settings
 from whodecides.settings.delegation import DelegationSettings, GameCount
 from whodecides.settings.lists import Distinct, distinct
-from whodecides.settings.managers import (
-    BUILT_IN_MANAGERS,
-    BanditSettings,
-    ManagerQSettings,
-    known_manager,
-    manager_label,
-)
+from whodecides.settings.managers import BanditSettings, ManagerQSettings
 
 Cost = Annotated[Number, Field(ge=0, le=1e6)]
 
@@ -58,7 +53,7 @@ class RivalSettings(Settings):
 
     managers: Annotated[
         tuple[ManagerName, ...], Field(min_length=1), AfterValidator(_distinct_labels)
-    ] = BUILT_IN_MANAGERS
+    ] = tuple(MANAGERS)
     """Any of `ibl`, `q`, `bandit` and `planner`, or your own as `your_file.py:YourClass`."""
     early_games: GameCount = 100
     """Games at every level. At the highest, they go on to `delegation.manager.games`."""

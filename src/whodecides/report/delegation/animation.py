@@ -2,23 +2,19 @@
 
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-from numpy.typing import NDArray
 from PIL import Image
 
 from whodecides.delegation.teams import Team
 from whodecides.files import PathLike, writing
-from whodecides.learning.runner import Runner, draw_action
+from whodecides.learning.runner import Game
 from whodecides.report.delegation.maps import grid_figure
 from whodecides.report.delegation.scenarios import AGENT_COLOURS
 
 _MOST_FRAMES = 100
 
 
-def animate_game(
-    path: PathLike, team: Team, name: str, policy: NDArray[np.float64], rng: np.random.Generator
-) -> None:
+def animate_game(path: PathLike, team: Team, name: str, game: Game) -> None:
     """A GIF. The dot takes the colour of the agent that moved it there. Long games skip steps."""
-    game = Runner(team.cost_task(), rng).play(lambda state: draw_action(policy[state], rng))
     rows, columns = team.grid.cells[team.cell_of_state[[*game.states, game.final_state]]].T
     figure, _ = grid_figure(team.grid, f"A game under {name}")
     axes, canvas = figure.axes[0], FigureCanvasAgg(figure)

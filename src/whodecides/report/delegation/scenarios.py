@@ -4,18 +4,16 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from whodecides.delegation.managers.registry import MANAGERS
 from whodecides.delegation.scenarios import Rates, scenario_label
 from whodecides.report.style import BLACK, BLUE, GREEN, GREY, ORANGE, PURPLE, SKY, VERMILION
 
 _KINDS = {"q": "Q", "ibl": "IBL", "shortest": "shortest path"}
 AGENT_COLOURS = (ORANGE, SKY, GREEN, VERMILION, PURPLE, BLUE, "#F0E442", "#999933", "#882255")
-_MANAGERS = {
-    "ibl": (BLUE, "o", "-"),
+_LEARNERS = ((BLUE, "o", "-"), (ORANGE, "s", "-"), (VERMILION, "^", "-"), (GREEN, "D", "-"))
+_MANAGERS = dict(zip(MANAGERS, _LEARNERS, strict=False)) | {
     "random": (PURPLE, "x", ":"),
     "optimal": (BLACK, "", "--"),
-    "q": (ORANGE, "s", "-"),
-    "bandit": (VERMILION, "^", "-"),
-    "planner": (GREEN, "D", "-"),
 }
 
 

@@ -1,0 +1,1 @@
+"""Tasks and policies from a user's files, or from Gymnasium."""

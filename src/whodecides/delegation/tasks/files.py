@@ -1,0 +1,156 @@
+"""A task from a table of transitions, and a policy from a table, an array or a function."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from whodecides.delegation.evaluation import reachable
+from whodecides.delegation.policies import as_policy
+from whodecides.delegation.tasks.named import (
+    NamedTask,
+    filled_numbers,
+    in_order,
+    labels,
+    numbered,
+    probabilities,
+    stated_ends,
+    summing_to_one,
+)
+from whodecides.errors import InputError
+from whodecides.files import PathLike
+from whodecides.learning.checks import require
+from whodecides.learning.task import tabular_task
+from whodecides.plugins import blaming, is_reference, load_function
+from whodecides.trials import UserTable, read_data
+
+USUAL_LIMIT = 200
+_NAMES = ("state", "action", "next_state")
+
+
+def _start(data: UserTable, state: NDArray[Any], names: tuple[str, ...], start: Any) -> Any:
+    chances = np.zeros(len(names))
+    if start is not None:
+        for name in map(str, [start] if np.ndim(start) == 0 else start):
+            require(name in names, f"The start `{name}` is not a state of the task.")
+            chances[names.index(name)] = 1
+    elif "start" in data.table:
+        weights = data.numbers("start").fillna(0)
+        data.refuse(weights < 0, "`start` must be 0 or more.")
+        np.maximum.at(chances, state, weights.to_numpy())
+    require(
+        chances.any(),
+        "The task has no start. Give --start STATE, or a column `start` with a 1 on a row of each "
+        "state in which a game can begin.",
+    )
+    return chances / chances.sum()
+
+
+def read_task(
+    transitions: PathLike | pd.DataFrame, start: Any = None, max_steps: int = USUAL_LIMIT
+) -> NamedTask:
+    """Read a task from a table with a row for each result of each action in each state.
+
+    Args:
+        transitions: A file or a DataFrame with `state`, `action`, `next_state` and `reward`, and
+            optionally `probability`, `ends` and `start`. A state with no rows ends the game.
+        start: The name of the first state, or a list of equally likely ones. By default the
+            column `start` gives each state's weight.
+        max_steps: The step limit of a game.
+
+    Returns:
+        The task, with the table's names for its states and actions.
+    """
+    data = read_data(transitions, wanted=("probability", "reward"), text=_NAMES)
+    here, move, there = (labels(data, name) for name in _NAMES)
+    states, actions = in_order(here, there), in_order(move)
+    state, after = (numbered(data, column, states, "state") for column in (here, there))
+    action = numbered(data, move, actions, "action")
+    offered = move.groupby(here).transform("nunique")
+    data.refuse(
+        offered < len(actions),
+        lambda row: (
+            f"state `{here[row]}` has no row for the action "
+            f"`{min(set(actions) - set(move[here == here[row]]))}`. Every state must offer every "
+            "action. Add one that stays in place."
+        ),
+    )
+    pair = pd.factorize(state * len(actions) + action)[0]
+    chance = summing_to_one(data, probabilities(data), pair, "state " + here + ", action " + move)
+    ends, final = stated_ends(data), ~np.isin(after, state)
+    if ends is not None:
+        data.refuse(
+            pd.Series(final & ~ends),
+            lambda row: (
+                f"the game goes on in `{there[row]}`, which has no rows. Check its "
+                "spelling, add them, or mark this row as an end."
+            ),
+        )
+    first = _start(data, state, states, start)
+    require(np.isin(np.flatnonzero(first), state), "A game cannot start in a state with no rows.")
+    rows = (
+        state,
+        action,
+        chance,
+        after,
+        filled_numbers(data, "reward"),
+        final if ends is None else ends,
+    )
+    ordered = np.column_stack(rows)[np.lexsort(rows[::-1])]  # the order of rows must not matter
+    notes = [*data.warnings, *data.notes]
+    if ends is None and final.any():
+        notes.append(f"A game ends in {', '.join(in_order(there[final])[:10])}: they have no rows.")
+    return NamedTask(
+        tabular_task(ordered, start=first, max_steps=max_steps), states, actions, None, notes
+    )
+
+
+def _policy_table(path: str, named: NamedTask) -> NDArray[np.float64]:
+    data = read_data(path, wanted=["probability"], text=("state", "action"))
+    here = labels(data, "state")
+    state = numbered(data, here, named.states, "state")
+    action = numbered(data, labels(data, "action"), named.actions, "action")
+    table = np.zeros(named.task[:2])
+    np.add.at(
+        table, (state, action), summing_to_one(data, probabilities(data), state, "state " + here)
+    )
+    absent = ~table.any(axis=1)
+    if len(needed := np.flatnonzero(absent & reachable(named.task))):
+        raise InputError(
+            f"{path} has no row for the state `{named.states[needed[0]]}`, which a game can "
+            f"reach. Add the {len(needed):,} that are missing."
+        )
+    table[absent] = 1 / named.task.actions
+    return table
+
+
+def _policy_function(reference: str, named: NamedTask) -> Any:
+    """It is given, and may answer with, the task's own names. Whole numbers come as int."""
+    function, numbers = load_function(reference), {n: i for i, n in enumerate(named.actions)}
+
+    def choose(state: int) -> Any:
+        name = named.states[state]
+        with blaming():
+            answer = function(int(name) if name.isdecimal() else name)
+        if np.ndim(answer) == 0 and str(answer).removesuffix(".0") not in numbers:
+            raise InputError(
+                f"{reference} gives `{answer}` for the state `{name}`, which is no action."
+            )
+        return answer if np.ndim(answer) else numbers[str(answer).removesuffix(".0")]
+
+    return choose
+
+
+def read_policy(source: str, named: NamedTask) -> NDArray[np.float64]:
+    """From `file.py:function`, an `.npy` array, or a table of states and actions."""
+    if is_reference(source):
+        return as_policy(named.task, _policy_function(source, named), source)
+    if Path(source).suffix.lower() != ".npy":
+        return _policy_table(source, named)
+    try:
+        array = np.load(source, allow_pickle=False, mmap_mode="r")
+    except (ValueError, EOFError):
+        raise InputError(f"{source} is not an array of numbers. Write it with np.save.") from None
+    return as_policy(named.task, array, source)

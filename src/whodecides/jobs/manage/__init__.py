@@ -1,0 +1,1 @@
+"""`whodecides manage`: on a map, on a task, or from logs."""
