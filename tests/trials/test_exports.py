@@ -137,6 +137,7 @@ def test_an_archive_writes_nothing(read, tmp_path, people):
         ('[{"asked": 1, "asked": 0}]', "'asked' two values"),
         ('[{"trial": 1}, 7]', "'7' where a row should be"),
         ('{"a":' * 100_000, "nested too deeply"),
+        ('// pilot\n[{"trial": 1}]', "line 1 is not valid JSON"),
         ("[]", "no rows of data"),
     ],
     ids=lambda value: value if len(value) < 40 and isinstance(value, str) else "",
@@ -151,6 +152,7 @@ def test_what_cannot_be_read_is_refused(read, monkeypatch, content, message):
 def test_qualtrics_s_row_for_each_person(settled, cases, usual):
     table = settled(cases / "wide.csv", "one row a person")
     assert table["participant"].unique().tolist() == ["R_p1", "R_p2", "R_p3"]
+    assert settled((cases / "wide.csv").read_text().replace("\n", "\n\n"), "one row").equals(table)
     same(table, usual, [name for name in usual if name not in ("participant", "confidence")])
 
 

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -164,6 +166,44 @@ def test_estimates_worked_by_hand(read):
     assert values(describe(table[:5]))["weight of advice, not clipped"] == pytest.approx(2.75 / 5)
 
 
+def test_estimates_use_only_what_was_seen_and_given():
+    frame = pd.DataFrame({"asked": [0, 1, 1], "initial": [20, None, 40], "final": [50, 90, 70]})
+    table = frame.assign(participant="a", trial=range(3), truth=[0, 1, 1], answer_kind="estimates")
+    table = as_trials(table).assign(advice=80)
+    np.testing.assert_array_equal(responses.weight(table), [np.nan, np.nan, 0.75])
+    assert values(describe(table))["own error"] == (20 + 60) / 2  # chances in per cent
+
+
+def test_two_wrong_answers_among_many_options_may_differ():
+    table = as_trials(choices()).drop(columns="advice")
+    assert responses.agreement(table).count() == 26
+    assert responses.agreement(table.assign(initial=[*"ABC" * 9][:26])).count() == 0
+
+
+def test_coherence_splits_by_its_size():
+    metrics = describe(choices(coherence=[-0.2, 0.2] * 10 + [0.1] * 6))
+    assert set(metrics["level"][metrics["by"] == "|coherence|"]) == {"0.1", "0.2"}
+
+
+def test_the_sentences_give_each_number_its_own_name(read):
+    table = read(STUDY + "c,1,0,1,1,1,1,1,low,x\n").table
+    said = " ".join(findings(table, describe(table)))
+    assert "1 never asked and 0 always did" in said
+    assert re.search(r"again on 50.0 %.* after right advice, and on 0.0 %", said)
+    first = np.arange(10.0, 50)
+    final = np.where(first < 34, 2, np.where(first < 46, first, 3))
+    frame = pd.DataFrame(
+        {"participant": first % 10, "trial": first, "initial": first, "final": final}
+    )
+    table = as_trials(frame.assign(asked=1, truth=0, advice=2, answer_kind="estimates"))
+    said = " ".join(findings(table, describe(table)))
+    assert (
+        "estimate on 30.0 % of those trials, compromised on 10.0 %, adopted the advice on 60.0"
+        in said
+    )
+    assert "did worse than the AI alone, and better than the person" in said
+
+
 def test_each_metric_is_split_every_way():
     more = {"confidence": [1, 2] * 26, "advice_confidence": [5] * 26 + [9] * 26}
     metrics = describe(
@@ -257,6 +297,10 @@ def test_a_mean_s_interval_is_student_s_over_people_with_equal_trials():
     exact = stats.ttest_1samp(means, 0).confidence_interval()
     assert mean_interval(5 * means, np.full(12, 5)) == pytest.approx(tuple(exact))
     assert np.isnan(mean_interval(np.full(12, 0.3), np.full(12, 3))).all()
+    # One person supplies nearly all trials, which leaves one degree of freedom and not two.
+    low, high = mean_interval(np.array([0.0, 1, 1]), np.array([98, 1, 1]))
+    error = np.sqrt(2 / 3 * (0.98**2 + 2 * (1 / 99 - 0.02) ** 2))
+    assert (high - low) / 2 == pytest.approx(stats.t.ppf(0.975, 1) * error)
     found = summary("median", np.arange(101.0), np.arange(101))
     assert (found["low"], found["value"], found["high"]) == pytest.approx((40, 50, 60), abs=0.6)
 

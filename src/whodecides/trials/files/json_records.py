@@ -25,7 +25,11 @@ _RECORDS_AT_ONCE = 20_000
 
 
 def is_json(text: str) -> bool:
-    return _START.match(text[:10_000]) is not None
+    """Also with a comment or a code fence on top, which is then refused as not being JSON."""
+    head = text[:10_000].lstrip()
+    if head.startswith(("//", "/*", "```", "# ")):
+        head = head.partition("\n")[2]
+    return _START.match(head) is not None
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> Record:

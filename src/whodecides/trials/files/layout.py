@@ -76,8 +76,9 @@ def find_layout(
 def _extra_header_rows(layout: Layout) -> int:
     """Qualtrics follows the header with the questions' wording, and often a row of ImportIds."""
     below = layout.head[layout.header_index + 1 :]
-    for count, row in enumerate(below[:2], start=1):
-        if any(cell.startswith('{"ImportId"') for cell in row):
+    filled = [(count, row) for count, row in enumerate(below, start=1) if "".join(row).strip()]
+    for count, row in filled[:2]:
+        if any(cell.strip().startswith('{"ImportId"') for cell in row):
             return count
     if len(below) < 2 or 2 * sum(map(bool, below[0])) <= len(layout.header):
         return 0
