@@ -11,6 +11,7 @@ from whodecides.files import PathLike
 from whodecides.trials.design import has, has_estimates
 from whodecides.trials.files.cells import Cells
 from whodecides.trials.files.collecting import read_cells
+from whodecides.trials.files.sessions import ONLY_FINISHED
 from whodecides.trials.files.sources import Paths, as_paths
 from whodecides.trials.left_out import LeftOut, left_out_notes
 from whodecides.trials.mapping.column_map import FORMAT_VERSION, read_column_map
@@ -72,6 +73,14 @@ def _sources(cells: Cells, plan: Plan, table: pd.DataFrame) -> dict[str, str]:
     return {name: sources.get(name, "added, to say how the table is taken") for name in table}
 
 
+def _settle_unfinished(cells: Cells, table: pd.DataFrame) -> None:
+    """Once a map has left the unfinished sessions out, they are worth only a note."""
+    for cause, lines in list(cells.doubts):
+        if lines == [ONLY_FINISHED] and "finished" in table and table["finished"].all():
+            cells.doubts.remove((cause, lines))
+            cells.notes.append(cause.partition(" Their trials")[0])
+
+
 def _warnings(cells: Cells, table: pd.DataFrame, mapped: bool) -> list[str]:
     """A first map must state its version wherever format 1 would read the files otherwise."""
     nested = any("subfolders: false" in lines for _, lines in cells.doubts)
@@ -124,5 +133,6 @@ def read_trials(
     doubts.about_numbers(rows, has_estimates(table))
     doubts.about_directions(text)
     doubts.about_labels(table, text.index)
+    _settle_unfinished(cells, table)
     sources, warnings = _sources(cells, plan, table), _warnings(cells, table, mapped)
     return Reading(table, cells.notes, sources, dict(cells.left_out), cells.files, warnings)

@@ -15,6 +15,7 @@ from whodecides.trials.files.archives import ZIP_START, DataFile, unpacked
 from whodecides.trials.files.cells import Cells
 from whodecides.trials.files.frames import Block
 from whodecides.trials.files.layout import ANOTHER_HEADER, Layout, classify_rows, find_layout
+from whodecides.trials.files.sessions import SESSION_START, SessionReader
 from whodecides.trials.files.sources import Paths
 from whodecides.trials.files.spelling import plain
 from whodecides.trials.files.views import Row, View, text_views, workbook_views
@@ -47,6 +48,7 @@ class _Collector:
         self.numbers: list[np.ndarray] = []
         self.arrays: list[np.ndarray] = []
         self.total = 0
+        self.sessions = SessionReader(cells)
 
     def _use_header(self, header: Row, keys_of_file: dict[str, None]) -> None:
         if (keys := column_keys(header)) != self.keys:
@@ -140,7 +142,9 @@ class _Collector:
         cells = self.cells
         if not self.total or not cells.headers:
             raise InputError(
-                f"{named}: there are no rows of data. A file needs a header in its first "
+                f"{named}: nobody has got past the practice yet, so there are no trials."
+                if self.sessions.done
+                else f"{named}: there are no rows of data. A file needs a header in its first "
                 f"{sources.HEAD_ROWS} rows, and a row for each trial below it."
             )
         text = pd.concat(self.chunks, ignore_index=True).reindex(columns=list(cells.headers))
@@ -148,6 +152,7 @@ class _Collector:
         cells.text = text.astype("str").fillna("")
         cells.row_number, cells.array = np.concatenate(self.numbers), np.concatenate(self.arrays)
         cells.file_index = np.repeat(range(len(self.numbers)), list(map(len, self.numbers)))
+        self.sessions.conclude()
         return cells
 
 
@@ -174,6 +179,9 @@ def _add_file(
         return _add_views(collector, path, workbook_views(path, content), wanted, sheet)
     if content.startswith(frames.SPSS_STARTS):
         return collector.add_blocks(path, [frames.spss_block(path, content, cells.notes)])
+    if content.startswith(SESSION_START):
+        cells.sparse.add(path)
+        return collector.add_blocks(path, collector.sessions.blocks(path, content))
     text = decode(content)
     del content
     if json_records.is_json(text):

@@ -1,0 +1,1 @@
+"""The advice task in a browser: building a study, serving it, and storing its sessions."""
