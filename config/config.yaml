@@ -420,3 +420,152 @@ delegation_sweeps:
   teams: [[q, q], [ibl, ibl], [q, ibl, q], [q, ibl, q, ibl]]
   # Other readings of the paper.
   readings: [default_utility_0, no_bumps, carried]
+
+# The advice task in a browser. Its dots and its AI are those of `advice`.
+experiment:
+  # Trials for each person. By default `advice.trials`, or all your items if they are fewer.
+  trials: null
+  # Trials that do not count.
+  practice_trials: 6
+  # The greatest coherence in practice.
+  practice_coherence: 0.6
+  # Trials between breaks, or 0 for none.
+  break_every: 60
+  # How long the cross is shown.
+  fixation_ms: 500
+  # How long feedback is shown.
+  feedback_ms: 1200
+  # Whether people choose to see the advice.
+  advice: optional
+  # Points that asking costs. Points are shown only in a study with a price.
+  price: 0.0
+  # Points for a right final answer.
+  reward: 10.0
+  # How long the advice takes to arrive.
+  delay_ms: 0
+  # Whether the right answer is shown after each trial.
+  feedback: true
+  # Conditions between people, by name. Each may set `advice`, `price`, `delay_ms`, `feedback`, an
+  # `adviser` in place of `advice.adviser`, and a `note` to show.
+  between: {}
+  # Conditions within people, written alike. Each gets an equal block of trials.
+  within: {}
+  # A table of your own items, in place of dots.
+  items: null
+  # Tries at the check of understanding.
+  quiz_attempts: 5
+  # The link on the last page, such as Prolific's.
+  completion_url: null
+  # Sessions after which the study is full.
+  max_participants: 1000
+
+  # Every word that a participant sees. An empty line starts a paragraph; nothing is markup.
+  texts:
+    # The language's code, for screen readers.
+    language: en
+    # Of the script.
+    direction: ltr
+    # Of the page.
+    title: Deciding with an AI
+    # Replace it with the text that your ethics board approved.
+    consent: In this study you make simple decisions, with advice from a computer program. We record your answers and their timing under your participant id. Taking part is voluntary, and you can stop at any time by closing the page.
+    # The button that consents.
+    agree: I agree to take part
+    # The button that does not.
+    decline: I do not agree
+    # Shown after that.
+    declined: Nothing was recorded. You can close this page.
+    # The first page of instructions, for dots.
+    dots_task: On each trial, look at the cross. Dots then move for a moment. Most move at random, and some move together. Decide whether they drift to the left or to the right.
+    # The same, for your own items.
+    items_task: On each trial you see an item. Choose the answer that you think is right.
+    # The further pages.
+    instructions: ['After you answer, say how confident you are.
+
+
+    An AI also gives an answer. It can be right or wrong. When you see its advice, you give a final answer, and that one counts.']
+    # The check of understanding. A wrong answer leads back to the instructions.
+    quiz: [{question: 'Is the AI always right?', options: ['Yes, always', 'No, it can be wrong'], answer: 'No, it can be wrong'}, {question: 'When you see the AI''s advice, which answer counts?', options: [My first answer, My final answer, The AI's answer], answer: My final answer}]
+    # Shown after a wrong answer.
+    quiz_wrong: That is not right. Please read the instructions again.
+    # Shown after the last attempt.
+    quiz_failed: The instructions did not come across, so the study ends here. Thank you.
+    # The button that moves on.
+    next: Continue
+    # Before the practice.
+    practice: First some practice, with a practice AI. These trials do not count.
+    # Before the first trial.
+    start: Now the study begins.
+    # Before each further condition within people.
+    new_block: A new part begins. Please read its rules.
+    # The rule of a block with optional advice.
+    optional_rule: On each trial, you choose whether to ask the AI.
+    # The rule of one without the choice.
+    always_rule: You see the AI's advice on every trial.
+    # Where asking has a price.
+    price_rule: 'Points for a right final answer: {reward}. Price of asking: {price}.'
+    # Where it has a delay.
+    delay_rule: The advice takes {seconds} s to arrive.
+    # Where there is feedback.
+    feedback_rule: After each trial, you learn the right answer.
+    # Where there is none.
+    no_feedback_rule: You do not learn the right answers.
+    # The question after the dots.
+    which_way: Which way did the dots drift?
+    # One answer to it.
+    left: Left
+    # The other.
+    right: Right
+    # The question after the first answer.
+    confidence: How confident are you?
+    # From low to high.
+    confidence_levels: [Low, Medium, High]
+    # The question of asking.
+    choice: Do you want the AI's advice?
+    # The button that asks.
+    ask: Ask the AI
+    # The same, where it has a price.
+    ask_price: 'Ask the AI (price: {price})'
+    # The button that does not ask.
+    keep: Keep my answer
+    # During the delay.
+    waiting: "Waiting for the AI\u2026"
+    # A reminder of the first answer.
+    own_answer: 'You said: {answer}'
+    # The advice.
+    advice: 'The AI says: {answer}'
+    # For items that give one.
+    advice_confidence: 'Its confidence: {confidence}'
+    # The question after the advice.
+    final: What is your final answer?
+    # Feedback on a right final answer.
+    correct: "\u2713 Correct"
+    # Feedback on a wrong one.
+    wrong: "\u2717 Wrong"
+    # Below either.
+    truth: 'The answer was: {answer}'
+    # Below that, in a study with a price.
+    points: 'Points: {points}'
+    # Beside the progress bar.
+    progress: Trial {trial} of {trials}
+    # The same, during practice.
+    practice_progress: Practice
+    # The break.
+    pause: Take a short break. Continue when you are ready.
+    # The last page.
+    debrief: 'Thank you. Your answers are saved.
+
+
+  We study when people ask for advice, and how they use it. The advice was prepared in advance, and was sometimes wrong.'
+    # On it, in a study with a price.
+    total: 'Your points: {points}'
+    # The link to `completion_url`.
+    finish: Complete the study
+    # While the server cannot be reached.
+    offline: "No connection. Trying again\u2026"
+    # For a second session of one id.
+    elsewhere: This id has already started the study in another browser. Continue there.
+    # Past `max_participants`.
+    full: This study is full.
+    # For any other refusal.
+    problem: Something went wrong. Check the link, and reload the page.

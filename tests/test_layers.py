@@ -4,7 +4,7 @@ LAYERS = (
     "cli gym pyibl __main__",
     "jobs",
     "config",
-    "questions",
+    "questions experiment",
     "report",
     "planning",
     "inference",

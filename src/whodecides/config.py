@@ -17,6 +17,7 @@ from whodecides.questions.sweeps.settings import SweepSettings
 from whodecides.settings.advice import AdviceSettings
 from whodecides.settings.base import MEMORY_LIMIT_MB, Settings, Whole, merge, parse
 from whodecides.settings.delegation import DelegationSettings
+from whodecides.settings.experiment import ExperimentSettings
 from whodecides.settings.fitting import FitSettings, PowerSettings, RecoverySettings
 from whodecides.settings.learning import Engine, pyibl_objection
 from whodecides.yaml_files import read_yaml
@@ -51,6 +52,7 @@ class Config(Settings):
     power: PowerSettings = PowerSettings()
     delegation_managers: RivalSettings = RivalSettings()
     delegation_sweeps: SweepSettings = SweepSettings()
+    experiment: ExperimentSettings = ExperimentSettings()
 
     @model_validator(mode="after")
     def _suit_the_engine(self) -> Self:
