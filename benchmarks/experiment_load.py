@@ -73,9 +73,7 @@ def main(count: float = 200, trials: float = 20, think: float = 0.7) -> None:
     pd.testing.assert_frame_equal(stored, read_trials(people).table[ANSWERS])
     replies = sum(map(len, waits))
     print(f"{count:.0f} people, {len(stored):,} trials, all stored as sent; {replies:,} replies")
-    print(
-        f"{replies / seconds:.0f} a second; server: {1000 * cpu / replies:.1f} ms of CPU each, {mb:.0f} MB"
-    )
+    print(f"{replies / seconds:.0f} a second, {1000 * cpu / replies:.1f} CPU ms each, {mb:.0f} MB")
     for name, part in (("arrival", slice(1)), ("later replies", slice(1, None))):
         median, high, slowest = 1000 * np.quantile(
             np.concatenate([w[part] for w in waits]), [0.5, 0.99, 1]

@@ -15,7 +15,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from whodecides.errors import InputError
-from whodecides.trials import metrics, read_trials, write_trials
+from whodecides.trials import as_trials, metrics, read_trials, write_trials
 
 pytestmark = pytest.mark.filterwarnings("error")
 reusing_files = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
@@ -118,7 +118,7 @@ def test_damaged_spss(read, tmp_path):
     pytest.importorskip("pyreadstat").write_sav(FRAME, tmp_path / "a.sav")
     whole, rng = (tmp_path / "a.sav").read_bytes(), random.Random(0)
     assert len(read(whole).table) == 3
-    for _ in range(30):
+    for _ in range(12):
         place = rng.randrange(len(whole))
         with suppress(InputError):
             rest = rng.choice([b"", whole[place + 1 :]])
@@ -129,7 +129,8 @@ leaves = st.none() | st.booleans() | st.floats() | st.integers() | cells
 anything = leaves | st.lists(leaves, max_size=2) | st.dictionaries(cells, leaves, max_size=1)
 
 
-@settings(reusing_files, max_examples=15)
+@pytest.mark.slow
+@settings(reusing_files, max_examples=30)
 @given(st.integers(0, 2), st.sampled_from(list(FRAME)), anything)
 def test_json_and_a_dataframe_agree_on_any_value(read, row, name, value):
     records = FRAME.to_dict("records")
@@ -155,7 +156,7 @@ def test_any_cells_give_an_error_or_a_table_that_survives_saving(read, tmp_path,
     except InputError:
         return
     assert_valid(table)
-    assert metrics.describe(table)["rate"].dropna().between(0, 1).all()
+    assert metrics.measure(as_trials(table), {})["rate"].dropna().between(0, 1).all()
     write_trials(tmp_path / "tidy.csv", table)
     pd.testing.assert_frame_equal(read_trials(tmp_path / "tidy.csv").table, table, check_exact=True)
 

@@ -174,6 +174,11 @@ def test_the_map_offered_for_a_row_a_person_works_as_printed(read, people, usual
     assert set(table["age"]) == {30}
 
 
+def test_the_loop_s_number_is_not_taken_for_the_question_s(read):
+    with pytest.raises(InputError, match=r'wide: "\{trial\}_\{column\}"'):
+        read("ResponseId,Q1,1_Q5,1_Q6,2_Q5,2_Q6,Q9_1,Q9_2\nR_1,4,Yes,L,No,R,1,2\n")
+
+
 def test_blocks_in_a_row_for_each_person(read):
     text = "id,b1_t11_a,b11_t1_a,b1_t2_a\nx,1,0,0\n"
     table = read(text, 'wide: "b{block}_t{trial}_{column}"\nparticipant: id\nasked: a').table

@@ -305,6 +305,7 @@ def test_a_mean_s_interval_is_student_s_over_people_with_equal_trials():
     assert (found["low"], found["value"], found["high"]) == pytest.approx((40, 50, 60), abs=0.6)
 
 
+@pytest.mark.slow
 def test_nothing_trivial_is_shown_where_advice_always_came(tmp_path):
     section = describe_trials(read_trials(choices(3, confidence=[1, 2, -99] * 26)), tmp_path)
     assert "3 participants switched to it on 24 of 42 trials" in section.findings[0]

@@ -64,6 +64,20 @@ def test_two_faults_in_one_column_get_one_remedy(settled, cases):
     assert np.isnan(confidence[0]) and confidence.max() == 50
 
 
+def test_labelled_ratings_get_the_same_scrutiny(read, settled):
+    labels = ["1 - surely L", "2 - maybe L", "3 - maybe R", "4 - surely R"]
+    text = with_column("confidence", [*labels, -99])
+    np.testing.assert_allclose(
+        unit_scale(read(text).table["confidence"]), [0, 1 / 3, 2 / 3, 1, np.nan]
+    )
+    assert settled(text, "-99")["confidence"].count() == 4
+    text = with_column("initial,confidence", [f"{label[-1]},{label}" for label in labels * 5])
+    assert settled(text, "follows")["confidence"].tolist() == [1.5, 0.5, 0.5, 1.5] * 5
+    rule = "confidence: {from: x, values: {-99: NA}, levels: [so-so, sure]}"
+    table = read(with_column("x", ["Sure", -99, "so-so"]), rule).table
+    assert table["confidence"].cat.codes.tolist() == [1, -1, 0]
+
+
 def test_a_code_for_missing(settled, cases):
     table = settled(cases / "sentinel_confidence.csv", "is -99 on 2 rows.*code for missing")
     assert table["confidence"].cat.categories.tolist() == [1, 2, 3]

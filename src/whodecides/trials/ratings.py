@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from whodecides.trials.files.spelling import to_numbers, without_labels
+
 MISSING_CODES = (-9999, -999, -99, -98, -88, -77, -66, -9, -1, 9, 77, 88, 98, 99, 998, 999, 9999)
 SURE_CODES = (-9999, -999, -99, 999, 9999)
 """Those that stand out in any column, and not only among ratings."""
@@ -21,6 +23,8 @@ def _is_code(value: float, share: float, rest: np.ndarray) -> bool:
 
 def missing_codes(numbers: pd.Series) -> list[float]:
     """Values off the scale that surveys use for no answer, such as −99 and 999."""
+    if numbers.min() not in MISSING_CODES and numbers.max() not in MISSING_CODES:
+        return []
     shares = numbers.value_counts(normalize=True).sort_index()
     values, found = shares.index.to_numpy(float), []
     # Two codes, such as 98 and 99, would each pass the other off as part of the scale.
@@ -63,7 +67,9 @@ def unit_scale(ratings: pd.Series) -> pd.Series:
     """
     labels = isinstance(ratings.dtype, pd.CategoricalDtype)
     if labels and not pd.api.types.is_numeric_dtype(ratings.cat.categories):
-        numbers = ratings.cat.codes.astype(float).where(ratings.notna())
+        ranks = to_numbers(without_labels(ratings.astype(str).fillna("")))
+        known = ratings.notna() & ~ranks.isin(odd_values(ranks))
+        numbers = ratings.cat.codes.astype(float).where(known)
     else:
         numbers = ratings.astype(float)
         numbers = numbers.mask(numbers.isin(odd_values(numbers)))

@@ -10,7 +10,6 @@ from whodecides.trials.files.cells import Cells
 from whodecides.trials.files.collecting import read_cells
 from whodecides.trials.files.sources import Paths
 from whodecides.trials.files.spelling import per_value, plain
-from whodecides.trials.files.views import UNCALCULATED
 from whodecides.trials.left_out import left_out_notes
 from whodecides.trials.mapping.doubts import damaged_ids, id_doubt, plain_among_percentages
 from whodecides.trials.mapping.values import natural_type, numbers_in
@@ -44,7 +43,7 @@ class UserTable:
                 columns[name] = per_value(raw, plain)
                 if damaged := damaged_ids(columns[name]):
                     self.warnings.append(id_doubt(damaged))
-            elif (raw == UNCALCULATED).any():
+            elif cells.uncalculated(raw).any():
                 self.warnings.append(f"{quoted(name)} is left out: its formulas have no values.")
             else:
                 columns[name] = natural_type(cells.clean(raw))

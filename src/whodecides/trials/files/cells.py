@@ -14,6 +14,8 @@ from whodecides.trials.files.spelling import clean_column, decimal_marks
 from whodecides.trials.files.views import UNCALCULATED
 from whodecides.trials.names import name_key, quoted
 
+_NONE = pd.Series([], dtype=bool)
+
 
 def _no_rows() -> np.ndarray:
     return np.empty(0, int)
@@ -39,6 +41,7 @@ class Cells:
     doubts: list[tuple[str, list[str]]] = field(default_factory=list)
     """What may mean something else, each with the lines of a column map that settle it."""
     decimal: str | None = None
+    has_workbook: bool = False
 
     def place(self, row: int) -> str:
         return f"{self.files[self.file_index[row]]}, row {self.row_number[row]}"
@@ -74,9 +77,12 @@ class Cells:
     def keys_of_files(self) -> list[tuple[Path, list[str]]]:
         return list(zip(self.files, self.keys_by_file, strict=True))
 
+    def uncalculated(self, text: pd.Series) -> pd.Series:
+        return text == UNCALCULATED if self.has_workbook else _NONE
+
     def refuse_uncalculated(self, text: pd.Series) -> None:
         self.refuse(
-            text == UNCALCULATED,
+            self.uncalculated(text),
             f"the formulas in {quoted(self.headers.get(str(text.name), text.name))} have no saved "
             "values, as they were never calculated. Open the workbook in Excel or LibreOffice, "
             "recalculate it and save it.",

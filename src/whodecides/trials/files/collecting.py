@@ -176,6 +176,7 @@ def _add_file(
     """The content decides how a file is read. An `optional` one may be a README or metadata."""
     path, content, cells = file.path, file.read(), collector.cells
     if content.startswith(ZIP_START):
+        cells.has_workbook = True
         return _add_views(collector, path, workbook_views(path, content), wanted, sheet)
     if content.startswith(frames.SPSS_STARTS):
         return collector.add_blocks(path, [frames.spss_block(path, content, cells.notes)])

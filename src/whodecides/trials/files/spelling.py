@@ -25,14 +25,15 @@ _DECIMAL = {mark: re.compile(_DIGITS.format(re.escape(mark))) for mark in _OTHER
 _THOUSANDS = {m: re.compile(_GROUPED.format(other, re.escape(m))) for m, other in _OTHER.items()}
 _EITHER = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 _AS_ASCII = str.maketrans("−－．，０１２３４５６７８９", "--.,0123456789")
+RANK = re.compile(r"[0-9]{1,9}(?=\s*[:=)–-]?\s+\D|[:=)]\s|\.\s)")  # as in "1 - guessing"
 _ONE_ITEM_LIST = re.compile(r"""\[u?(?:'([^']*)'|"([^"]*)"|([0-9.eE+-]+))\]""")
 
 
 def per_value(column: pd.Series, change: Callable[[list[str]], Iterable[object]]) -> pd.Series:
     """Apply `change` to the distinct values alone, which are few in most columns."""
-    codes, values = pd.factorize(column)
+    codes, values = column.array.factorize()
     changed = pd.Series(list(change(values.tolist())), dtype=None if len(values) else "str")
-    return changed.take(codes).set_axis(column.index)
+    return pd.Series(changed.array.take(codes), index=column.index, copy=False)
 
 
 def is_number(text: str) -> bool:
@@ -129,7 +130,14 @@ def comparables(column: pd.Series) -> pd.Series:
     return per_value(column, lambda values: map(comparable, values))
 
 
+def without_labels(column: pd.Series) -> pd.Series:
+    """`1` for `1 - guessing`. Other cells stay as they are."""
+    return per_value(column, lambda texts: (m[0] if (m := RANK.match(t)) else t for t in texts))
+
+
 def to_numbers(column: pd.Series) -> pd.Series:
     """NaN where the text is not a finite number."""
-    numbers = per_value(column, lambda texts: (float(t) if is_number(t) else np.nan for t in texts))
-    return numbers.astype(float).replace([np.inf, -np.inf], np.nan)
+    codes, texts = column.array.factorize()
+    numbers = np.array([float(t) if is_number(t) else np.nan for t in texts.tolist()], dtype=float)
+    numbers[np.isinf(numbers)] = np.nan
+    return pd.Series(numbers[codes], index=column.index)

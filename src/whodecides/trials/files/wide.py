@@ -63,7 +63,9 @@ def guess_pattern(cells: Cells) -> str | None:
     scores = {}
     for pattern in sorted(votes, key=lambda each: -len(votes[each]))[:5]:
         lengths = [len(steps) for steps in _split(cells, pattern).values() if len(steps) > 1]
-        scores[pattern] = (sum(lengths), max(lengths, default=0))
+        # In 1_Q5 the trial is the number that is set apart, and not the question's.
+        apart = 3 if re.search(r"^\{trial\}[\W_]\{|[._ ]\{trial\}[._ ]", pattern) else 1
+        scores[pattern] = (apart * sum(lengths), max(lengths, default=0))
     best = max(scores, key=scores.__getitem__, default=None)
     return best if best and scores[best][0] else None
 

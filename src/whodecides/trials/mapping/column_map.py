@@ -119,8 +119,8 @@ class Rule(Settings):
             )
         if (self.key or self.percent_above is not None) and not self.source:
             raise ValueError("`key` and `percent_above` need a `from`")
-        if sum(map(bool, (self.values, self.contains, self.levels))) > 1:
-            raise ValueError("takes only one of `values`, `contains` and `levels`")
+        if self.contains and (self.values or self.levels):
+            raise ValueError("takes `contains`, or `values` and `levels`, but not both")
         if self.otherwise is not None and not self.where:
             raise ValueError("`otherwise` needs a `where`")
         for texts in (self.values, self.levels):

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from whodecides.trials.files.json_records import keys_in
-from whodecides.trials.files.spelling import comparables, is_missing, to_numbers
+from whodecides.trials.files.spelling import comparables, is_missing, to_numbers, without_labels
 from whodecides.trials.mapping.column_map import Rule, as_yaml
 from whodecides.trials.mapping.matching import Plan
 from whodecides.trials.mapping.rules import Mapper
@@ -25,7 +25,7 @@ from whodecides.trials.ratings import SURE_CODES, missing_codes, odd_values
 
 _MONTH = "(?:jan|feb|m[aä]r|mrz|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]?"
 _DAMAGED_ID = re.compile(
-    r"\d(?:[.,]\d+)?e\+\d+|\d{15}0{2,}(?:\.0)?"
+    r"\d(?:[.,]\d+)?e\+\d+|\d{15}0+(?:\.0)?"
     rf"|\d\d?[-. ]+{_MONTH}(?:-\d\d)?|{_MONTH}[- ]\d\d"
     r"|\d{4}-\d\d-\d\d(?: 00:00:00)?|\d\d?/\d\d?/(?:\d\d){1,2}|\d\d\.\d\d\.\d{4}",
     re.IGNORECASE,
@@ -37,9 +37,10 @@ def damaged_ids(ids: pd.Series) -> list[str]:
     """Those that look as a spreadsheet leaves a long number, or a code such as 3-1."""
     names = ids.unique().tolist()
     found = [name for name in names if _DAMAGED_ID.fullmatch(name)]
-    long = [name for name in names if name.isdigit() and len(name) > 16]
-    if not all(name in found for name in long[:100]):  # some do end in 00 by chance
-        return [name for name in found if name not in long]
+    long = [name for name in names if name.isdigit() and len(name) > 15]
+    by_chance = len(long) == 1 and not long[0].endswith("00")
+    if by_chance or not set(long) <= set(found):
+        return [name for name in found if not name.isdigit()]
     return found
 
 
@@ -127,7 +128,13 @@ class Doubts:
             if by_design is not None and blank.equals(by_design[column.index]):
                 continue
             derived = {answer_of.get(name), "truth"} <= set(text)
-            if derived or len(values) != 1 or not blank.any() or (~blank).sum() < 3:
+            if (
+                derived
+                or len(values) != 1
+                or not blank.any()
+                or (~blank).sum() < 2
+                or len(blank) < 4
+            ):
                 continue
             if (only := values[0]) != 1 and not (only == 0 and name != "feedback"):
                 continue
@@ -169,7 +176,7 @@ class Doubts:
                     continue
             bare = rule.model_copy(update={"reverse": None, "fold": None, "cut": None})
             text = self.mapper.apply(bare, rows).dropna()
-            numbers = to_numbers(text)
+            numbers = to_numbers(without_labels(text) if rating else text)
             if numbers.count() < (text != "").sum() or not numbers.count():
                 continue
             if not self._about_percentages(name, numbers, used, scaled):
@@ -233,7 +240,7 @@ class Doubts:
         for answer, name in RATING_OF.items():
             if name not in text or name in self.plan.ordinary or self.rules[name].fold is not None:
                 continue
-            ratings = to_numbers(text[name])
+            ratings = to_numbers(without_labels(text[name]))
             ratings = ratings.mask(ratings.isin(odd_values(ratings)))
             guide = next((n for n in (answer, "final", "truth") if n in text), None)
             if guide is None or ratings.nunique() < 4:

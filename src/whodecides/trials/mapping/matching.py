@@ -9,7 +9,6 @@ from whodecides.errors import InputError
 from whodecides.trials.files import wide
 from whodecides.trials.files.cells import Cells
 from whodecides.trials.files.spelling import comparables
-from whodecides.trials.files.views import UNCALCULATED
 from whodecides.trials.mapping import values
 from whodecides.trials.mapping.column_map import ColumnMap, Rule, as_yaml
 from whodecides.trials.mapping.starter import EXPORTED_IDS, guess_key, starter_map
@@ -188,7 +187,7 @@ def _kept_columns(cells: Cells, used_up: set[str], names: list[str]) -> dict[str
     for key, header in cells.headers.items():
         if key in used_up:
             continue
-        if (cells.text[key] == UNCALCULATED).any():
+        if cells.uncalculated(cells.text[key]).any():
             cells.warn(
                 f"{quoted(header)} is left out: its formulas were never calculated, and have no "
                 "saved values. Open the workbook, recalculate it and save it, or to do without:",

@@ -47,10 +47,11 @@ def correctness(cells: Cells, text: pd.DataFrame, answer: str, name: str) -> pd.
     given = binary_in(cells, name, text[name]) if name in text else pd.Series(np.nan, text.index)
     if answer not in text or "truth" not in text:
         return given
-    said = (text[answer] != "") & (text["truth"] != "")
-    matches = comparables(text[answer]) == comparables(text["truth"])
-    if given[said].eq(matches[said]).all() and matches[said].any():
-        return given  # which shows that both are coded alike, even if an option is never true
+    if name in text:
+        said = (text[answer] != "") & (text["truth"] != "")
+        matches = (comparables(text[answer]) == comparables(text["truth"]))[said]
+        if given[said].eq(matches).all() and matches.any():
+            return given  # which shows that both are coded alike, even if an option is never true
     derived = score(cells, answer, text[answer], text["truth"])
     cells.refuse(
         (given - derived).abs() == 1,

@@ -14,6 +14,7 @@ from whodecides.trials.files.spelling import (
     per_value,
     plain,
     to_numbers,
+    without_labels,
 )
 from whodecides.trials.mapping.column_map import Condition, Cut, Rule
 from whodecides.trials.names import name_key, quoted
@@ -129,13 +130,15 @@ class Mapper:
             return names + "-" + pd.Series(self.cells.array[rows], index=rows).astype("str")
         return pd.Series(rows, index=rows).astype("str")
 
-    def _recoded(self, rule: Rule, column: pd.Series, codes: dict[str, str]) -> pd.Series:
+    def _recoded(
+        self, rule: Rule, column: pd.Series, codes: dict[str, str], as_typed: bool = True
+    ) -> pd.Series:
         if self._is_id(rule.source, rule.key) or not rule.source:
             return column.map(codes).astype("str").fillna(column)
         by_meaning = {comparable(old): _typed_by_user(new) for old, new in codes.items()}
         # The cell as it was typed comes first, so that a map can give None or NA a meaning.
         typed = per_value(self.typed(rule, column.index), plain)
-        for spelling in (column, typed):
+        for spelling in (column, typed) if as_typed else (column,):
             column = comparables(spelling).map(by_meaning).astype("str").fillna(column)
         return column
 
@@ -170,7 +173,7 @@ class Mapper:
         if rule.reverse:
             column = self._reversed(name, column, rule.reverse)
         if midpoint is not None:
-            self._numbers(name, column)
+            self._numbers(name, column := without_labels(column))
             column = _computed(column, lambda number: abs(number - midpoint))
         return self._cut(name, column, rule.cut) if rule.cut else column
 
@@ -195,7 +198,7 @@ class Mapper:
 
         `carry`, `empty` and `otherwise` are about more than one row, and are not applied here.
         """
-        column = self._origin(rule, rows[self.holds(rule.where, rows)])
+        column = self._origin(rule, rows[self.holds(rule.where, rows)] if rule.where else rows)
         if rule.values:
             column = self._recoded(rule, column, rule.values)
         if rule.contains:
@@ -203,7 +206,7 @@ class Mapper:
             column = found.where(column != "", "")
         if rule.levels:
             ranked = _ranked(rule)
-            column = self._recoded(rule, column, ranked)
+            column = self._recoded(rule, column, ranked, as_typed=not rule.values)
             self.cells.refuse(
                 ~column.isin([*ranked.values(), ""]),
                 lambda row: f"{quoted(column[row])} is not among the map's `levels`. Add it there.",

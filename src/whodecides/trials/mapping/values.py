@@ -6,6 +6,7 @@ import pandas as pd
 
 from whodecides.trials.files.cells import Cells
 from whodecides.trials.files.spelling import (
+    RANK,
     YES_NO,
     comparables,
     is_code,
@@ -19,7 +20,6 @@ _BINARY = {"1": 1.0, "y": 1.0, "t": 1.0, "0": 0.0, "n": 0.0, "f": 0.0}
 _CORRECTNESS = {"correct": 1.0, "incorrect": 0.0, "wrong": 0.0}
 BINARY_WORDS = _BINARY | _CORRECTNESS
 _CONFIDENCE = ("very low", "low", "medium", "med", "mid", "moderate", "high", "very high")
-_RANK = re.compile(r"[0-9]{1,9}(?=\s*[:=)–-]?\s+\D|[:=)]\s|\.\s)")  # as in "1 - guessing"
 
 
 def binary_in(cells: Cells, name: str, column: pd.Series) -> pd.Series:
@@ -76,9 +76,9 @@ def confidence_in(cells: Cells, name: str, column: pd.Series) -> pd.Series:
     if all(is_number(label.replace(",", ".")) for label in labels):
         values = whole_if_possible(numbers_in(cells, name, filled))
         levels = sorted(values.unique())
-    elif all(is_number(label) or _RANK.match(label) for label in labels):
+    elif all(is_number(label) or RANK.match(label) for label in labels):
         values = filled  # a Likert scale often names only its ends
-        ranks = {x: float(m[0] if (m := _RANK.match(x)) else x) for x in labels}
+        ranks = {x: float(m[0] if (m := RANK.match(x)) else x) for x in labels}
         levels = sorted(labels, key=lambda label: (ranks[label], label))
         tied = filled.map(ranks).isin(_repeated(list(ranks.values())))
         _refuse_unordered(cells, name, filled, tied)
@@ -103,7 +103,8 @@ def _refuse_unordered(cells: Cells, name: str, column: pd.Series, bad: pd.Series
         lambda row: (
             f"the place of {quoted(column[row])} among the levels of `{name}` "
             f"({listed(column.unique(), 8)}) is not known. Correct the cell, or list them "
-            f"in a column map: `{name}: {{from: ..., levels: [lowest, ..., highest]}}`."
+            f"in a column map: `{name}: {{from: ..., levels: [lowest, ..., highest]}}`. "
+            "A code for no answer is no level: add `values: {CODE: NA}` for it."
         ),
     )
 
