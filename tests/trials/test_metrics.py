@@ -111,7 +111,9 @@ def values(metrics):
 @pytest.mark.parametrize("answers", [True, False])
 def test_reliance_counted_by_hand(answers):
     table = as_trials(choices())
-    metrics = describe(table if answers else table.drop(columns=["initial", "advice", "final"]))
+    table = table if answers else table.drop(columns=["initial", "advice", "final"])
+    assert responses.agreed(table).tolist() == [0] * 14 + [1] * 12
+    metrics = describe(table)
     expected = {
         "switching to the AI": (8, 14),
         "over-reliance": (1, 5),

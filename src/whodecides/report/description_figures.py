@@ -47,9 +47,8 @@ def _error_bars(rows: pd.DataFrame) -> np.ndarray:
 
 def nothing_to_draw(why: str, numbers: pd.DataFrame) -> Drawn:
     """A workflow promises its files before it has seen the data. No page shows this one."""
-    figure, axes = new_figure(size=(6, 1))
-    axes.set_axis_off()
-    axes.text(0, 0.5, textwrap.fill(f"Nothing is drawn: {why}.", 80), va="center")
+    figure = Figure(figsize=(6, 1))
+    figure.text(0.02, 0.5, textwrap.fill(f"Nothing is drawn: {why}.", 80), va="center")
     return figure, numbers
 
 
@@ -83,7 +82,8 @@ def by_splits(
         return None
     across, down = min(len(panels), 2), (len(panels) + 1) // 2
     figure, grid = new_figure(down, across, size=(5.2 * across, 3.4 * down + 0.3), squeeze=False)
-    names, handles = [name for name in names if name in set(rows["metric"])], {}
+    names = [name for name in names if name in set(rows["metric"])]
+    handles = {}
     bounded = not any("error" in name for name in names)
     for axes, part in zip(grid.flat, panels, strict=False):
         levels = map(str, splits[part["by"].iloc[0]].cat.categories)
@@ -93,7 +93,8 @@ def by_splits(
     for axes in grid.flat[len(panels) :]:
         axes.remove()
     if len(names) > 1:
-        figure.legend(handles.values(), handles, loc="outside upper left", ncols=across + 1)
+        keys = list(handles)
+        figure.legend(handles.values(), keys, loc="outside upper left", ncols=across + 1)
     return figure, rows
 
 

@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from whodecides.trials.design import forced, has_estimates
-from whodecides.trials.files.spelling import comparables
+from whodecides.trials.files.spelling import comparable
+from whodecides.trials.names import CORRECTNESS_OF
 
 
 def _nothing(table: pd.DataFrame) -> pd.Series:
@@ -27,11 +28,33 @@ def seen(table: pd.DataFrame, name: str) -> pd.Series:
     return numbers(table, name).where(table["asked"] == 1)
 
 
+def _numbered(answers: pd.Series, meanings: dict[str, int]) -> np.ndarray:
+    """The same number for answers that say the same, such as Left and left, and NaN for none."""
+    codes, values = pd.factorize(answers)
+    found = [meanings.setdefault(comparable(str(value)), len(meanings)) for value in values]
+    return np.array([*found, np.nan])[codes]
+
+
+def _options(table: pd.DataFrame) -> int:
+    names = [name for name in ("truth", "initial", "final") if name in table]
+    kinds = ({comparable(str(x)) for x in table[name].dropna().unique()[:100]} for name in names)
+    return max(map(len, kinds), default=0)
+
+
 def _same_answer(table: pd.DataFrame, one: str, other: str) -> pd.Series:
     if not {one, other} <= set(table):
         return _nothing(table)
-    first, second = (comparables(table[name].astype(str).fillna("")) for name in (one, other))
-    return (first == second).astype(float).where(table[[one, other]].notna().all(axis=1))
+    meanings: dict[str, int] = {}
+    first, second = (_numbered(table[name], meanings) for name in (one, other))
+    return pd.Series(np.where(np.isnan(first + second), np.nan, first == second), index=table.index)
+
+
+def _agrees_with_advice(table: pd.DataFrame, answer: str) -> pd.Series:
+    agrees = _same_answer(table, answer, "advice")
+    if _options(table) <= 2:
+        apart = (numbers(table, CORRECTNESS_OF[answer]) - numbers(table, "advice_correct")).abs()
+        agrees = agrees.fillna(1 - apart)
+    return _nothing(table) if has_estimates(table) else agrees.where(table["asked"] == 1)
 
 
 def asking(table: pd.DataFrame) -> pd.Series:
@@ -50,14 +73,14 @@ def switching(table: pd.DataFrame) -> pd.Series:
     own, final = numbers(table, "own_correct"), numbers(table, "final_correct")
     advice = seen(table, "advice_correct")
     by_outcome = (final == advice).astype(float).where(((own - advice).abs() == 1) & final.notna())
-    agreed, taken = (_same_answer(table, name, "advice") for name in ("initial", "final"))
-    known = agreed.notna() & taken.notna() & (table["asked"] == 1)
-    return by_outcome.mask(known, taken.where(agreed == 0))
+    alike, taken = (_same_answer(table, name, "advice") for name in ("initial", "final"))
+    known = alike.notna() & taken.notna() & (table["asked"] == 1)
+    return by_outcome.mask(known, taken.where(alike == 0))
 
 
-def _options(table: pd.DataFrame) -> int:
-    answers = [table[name].dropna() for name in ("truth", "initial", "final") if name in table]
-    return max((comparables(each.astype(str)).nunique() for each in answers), default=0)
+def agreed(table: pd.DataFrame) -> pd.Series:
+    """Whether the advice that was seen is the first answer. It is judged as `agreement` is."""
+    return _agrees_with_advice(table, "initial")
 
 
 def agreement(table: pd.DataFrame) -> pd.Series:
@@ -66,13 +89,7 @@ def agreement(table: pd.DataFrame) -> pd.Series:
     Without the answers, two wrong ones are taken to be the same, unless the table shows that there
     were more than two options. Agreement is not reliance: the person may have thought so anyway.
     """
-    if has_estimates(table):
-        return _nothing(table)
-    agreed = _same_answer(table, "final", "advice")
-    if _options(table) <= 2:
-        apart = (numbers(table, "final_correct") - numbers(table, "advice_correct")).abs()
-        agreed = agreed.fillna(1 - apart)
-    return agreed.where(table["asked"] == 1)
+    return _agrees_with_advice(table, "final")
 
 
 def weight(table: pd.DataFrame) -> pd.Series:
