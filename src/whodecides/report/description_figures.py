@@ -75,15 +75,18 @@ def _panel(axes: Axes, rows: pd.DataFrame, levels: list[str], names: Sequence[st
 def by_splits(
     metrics: pd.DataFrame, splits: dict[str, pd.Series], names: Sequence[str], label: str
 ) -> Drawn | None:
-    """A panel for each split that has two levels or more, and a series for each metric."""
+    """A panel for each split that has two levels or more, and a series for each metric.
+
+    None if no metric ever varies, as where the advice is always taken.
+    """
     rows = metrics[metrics["metric"].isin(names) & (metrics["by"] != "")]
     panels = [part for _, part in rows.groupby("by", sort=False) if part["level"].nunique() > 1]
-    if not panels:
+    if not panels or rows.groupby("metric")["value"].nunique().max() == 1:
         return None
     across, down = min(len(panels), 2), (len(panels) + 1) // 2
     figure, grid = new_figure(down, across, size=(5.2 * across, 3.4 * down + 0.3), squeeze=False)
     names = [name for name in names if name in set(rows["metric"])]
-    handles = {}
+    handles: dict = {}
     bounded = not any("error" in name for name in names)
     for axes, part in zip(grid.flat, panels, strict=False):
         levels = map(str, splits[part["by"].iloc[0]].cat.categories)
@@ -93,8 +96,8 @@ def by_splits(
     for axes in grid.flat[len(panels) :]:
         axes.remove()
     if len(names) > 1:
-        keys = list(handles)
-        figure.legend(handles.values(), keys, loc="outside upper left", ncols=across + 1)
+        shown, keys = list(handles.values()), list(handles)
+        figure.legend(shown, keys, loc="outside upper left", ncols=across + 1)
     return figure, rows
 
 
