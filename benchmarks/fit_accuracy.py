@@ -12,49 +12,55 @@ import numpy as np
 import pandas as pd
 from scipy.special import log_expit, softmax
 
-from whodecides.advice import MODELS, simulate
-from whodecides.inference.comparison import compare
-from whodecides.inference.fitting import fit_model
+import whodecides as wd
+from whodecides.advice.models import FITTED_MODELS
+from whodecides.cores import usable_cores
 from whodecides.inference.problem import prepare
-from whodecides.planning.power import Plan
+from whodecides.inference.results.comparison import compare
+from whodecides.inference.results.scoring import leave_one_out, pointwise
+from whodecides.inference.sampling.nuts import Sampler
+from whodecides.inference.sampling.target import Target
+from whodecides.planning.power import plan_of
+from whodecides.processes import process_pool
 from whodecides.settings.advice import AdviceSettings
-from whodecides.settings.fitting import (
-    ASKING_MODELS,
-    FitSettings,
-    PowerSettings,
-    ShortSamplerSettings,
-)
+from whodecides.settings.planning import PowerSettings, ShortSamplerSettings
 from whodecides.streams import stream
 
 MEAN, SD, TAU, STUDIES = 0.1, 0.06, 0.03, 60
+RIVALS = ("difficulty", "constant", "confidence", "stay", "delta", "ibl")
+"""Not `prior` and `sticky`, which contain the true model."""
 
 
-def ideal_costs(table: pd.DataFrame) -> Any:
-    problem = prepare(table, MODELS["softmax"], None, AdviceSettings(), 1)
-    grid, sign = MEAN + SD * np.linspace(-5, 5, 401), 2 * problem.history.choice[:, None] - 1
-    by_trial = log_expit(sign * (problem.cues.reshape(-1, 1) - grid) / TAU)
-    by_person = by_trial.reshape(-1, 240, len(grid)).sum(axis=1)
+def ideal_costs(beliefs: pd.DataFrame) -> Any:
+    margin = (beliefs["ai_bound"] - beliefs["own_bound"]).to_numpy()[:, None]
+    grid, sign = MEAN + SD * np.linspace(-5, 5, 401), 2 * beliefs[["choice"]].to_numpy() - 1
+    by_person = log_expit(sign * (margin - grid) / TAU).reshape(-1, 240, len(grid)).sum(axis=1)
     return softmax(by_person - ((grid - MEAN) / SD) ** 2 / 2, axis=1) @ grid
 
 
 def study(seed: int) -> dict[str, Any]:
     costs = stream(seed, "costs").normal(MEAN, SD, 40)
-    table, fits = simulate("softmax", seed=seed, cost=costs, temperature=TAU), {}
-    for name in ASKING_MODELS:
-        sampler = {"engine": "fast"} if name == "softmax" else ShortSamplerSettings().model_dump()
-        settings = FitSettings().changed(sampler=sampler, predictive_runs=20)
-        fits[name] = fit_model(table, name, seed=seed, settings=settings)
-    ranking = compare({name: fit.beliefs for name, fit in fits.items()})
-    found = fits["softmax"].parameters.query("parameter == 'cost'")
+    fit = wd.fit(
+        wd.simulate("softmax", seed=seed, cost=costs, temperature=TAU),
+        "softmax",
+        seed=seed,
+        cores=1,
+    )
+    scores = {"softmax": fit.beliefs}
+    for name in RIVALS:
+        problem = prepare(fit.problem.table, FITTED_MODELS[name], nodes=16)
+        posterior = Sampler(Target(problem), ShortSamplerSettings()).sample(seed)
+        scores[name] = leave_one_out(posterior, pointwise(posterior, problem.likelihood))
+    ranking, found = compare(scores), fit.parameters.query("parameter == 'cost'")
     truth = costs[found["participant"].astype(int) - 1]
     return {
         "best": ranking["model"][0],
         "clearly": ranking["worse"][1:].all(),
         "lead": -ranking["difference"][1],
         "correlation": np.corrcoef(truth, found["mean"])[0, 1],
-        "ideal": np.corrcoef(truth, ideal_costs(table))[0, 1],
+        "ideal": np.corrcoef(truth, ideal_costs(fit.beliefs))[0, 1],
         "coverage": ((found["low"] < truth) & (truth < found["high"])).mean(),
-        **fits["softmax"].diagnostics[["rhat", "divergences", "trusted"]].iloc[0],
+        **fit.diagnostics[["rhat", "divergences", "trusted"]].iloc[0],
     }
 
 
@@ -62,7 +68,7 @@ def print_power_check(pool: ProcessPoolExecutor) -> None:
     found = {}
     for test in ("cost", "nuts"):
         settings = PowerSettings().changed(test=test, participants=[20], trials=[60])
-        plan = Plan(settings, AdviceSettings(), 1, seed=1)
+        plan = plan_of(settings, AdviceSettings(), 1, seed=1)
         found[test] = pd.concat(pool.map(plan.run, range(1, STUDIES + 1)), ignore_index=True)
     for column in ("p_value", "null_p_value"):
         quick, nuts = (found[test][column] < 0.05 for test in found)
@@ -73,7 +79,7 @@ def print_power_check(pool: ProcessPoolExecutor) -> None:
 
 
 if __name__ == "__main__":
-    with ProcessPoolExecutor() as workers:
+    with process_pool(usable_cores()) as workers:
         studies = pd.DataFrame(workers.map(study, range(1, 11)), index=range(1, 11))
         print(studies.round(3).to_string())
         print("Medians:", studies[["correlation", "ideal"]].median().round(3).to_dict())

@@ -238,11 +238,12 @@ advice_advisers:
   # Whether each person meets a table's items in a random order, or all in the file's.
   shuffle: true
 
-# Fitting the asking models to data. A fit takes the priors of people's beliefs, and the observer,
-# from `advice`.
+# Fitting models to data. A fit takes the priors of people's beliefs, and the observer, from
+# `advice`.
 fit:
   # What the target `fits` builds, into results/fits/NAME/. Each name has `data` and may have
-  # `columns`, `models`, `by` and `forecast`, as in `{pilot: {data: pilot.csv, by: group}}`.
+  # `columns`, `people`, `predict`, `models`, `formulas`, `priors`, `fixed`, `reference`, `by` and
+  # `forecast`, as in `{pilot: {data: pilot.csv, by: group}}`.
   datasets: {}
   # One data set in place of those, whose results go straight into the working folder. `whodecides
   # fit` sets this.
@@ -256,30 +257,33 @@ fit:
 
   # NUTS, by nutpie.
   sampler:
-    # `pymc` compiles the PyMC model, which takes up to a minute, and runs chains side by side.
-    # `fast` samples the same density on one core, with nothing to compile.
-    engine: pymc
+    # `fast` is our compiled density, with chains side by side. `pymc` has PyMC work out the same
+    # density, on one core. It is the reference, and many times slower.
+    engine: fast
     # Independent chains.
     chains: 4
     # Warm-up draws in each chain, which are dropped.
     tune: 500
     # Kept draws in each chain.
     draws: 1000
-    # Closer to 1, steps are smaller: slower, with fewer divergences. Someone who quits early puts a
-    # cliff in the likelihood of their cost, so the default is high.
-    target_accept: 0.98
-    # If the sampling fails its checks, run once more with chains so many times as long, thinned to
-    # `draws`. 0 for never.
+    # Closer to 1, steps are smaller: slower, with fewer divergences.
+    target_accept: 0.9
+    # If the sampling fails its checks, run once more with smaller steps and chains so many times as
+    # long, thinned to `draws`. 0 for never.
     second_try: 4
 
 # The target `recovery`, at `advice.participants` and `advice.trials`.
 recovery:
-  # Each simulates studies, and each is fitted to them all. A .py file adds your own.
-  models: [softmax, difficulty, constant, confidence, stay, delta, ibl]
+  # The response: asking, switching, agreement, weight or accuracy. By default, that of the models
+  # named, or else asking.
+  predict: null
+  # Each simulates studies, and each is fitted to them all. By default, all the models of the
+  # response. A .py file adds your own.
+  models: null
   # Simulated studies for each model.
   studies: 5
 
-  # The simulated people. Cost, temperature and lapse rate are those of `advice`.
+  # The simulated people. Their typical values are those of `advice`, or else the prior's.
   people:
     # Other typical values by parameter, such as `{learning_rate: 0.3}`.
     typical: {}
@@ -290,7 +294,8 @@ recovery:
 
   # NUTS with short chains, for the many fits to simulated people.
   sampler:
-    # As in `fit.sampler`.
+    # `fast` is our compiled density, with chains side by side. `pymc` has PyMC work out the same
+    # density, on one core. It is the reference, and many times slower.
     engine: fast
     # Independent chains.
     chains: 2
@@ -303,35 +308,48 @@ recovery:
     # As in `fit.sampler`.
     second_try: 0
 
-# The target `power`, and `whodecides power`: studies that compare two conditions.
+# The target `power`, and `whodecides power`.
 power:
-  # What differs in the second condition. `early_errors` moves the AI's bad spell, which
-  # `advice.adviser` describes, from the end of the session to its start.
-  effect: cost
-  # The change in cost, or in the AI's accuracy.
-  size: 0.04
+  # What differs in the second of two conditions: a parameter (`auto` is the model's first),
+  # `ai_accuracy`, or `early_errors`, which moves the AI's bad spell (`advice.adviser`) from the end
+  # of the session to its start. Or a coefficient of a formula, such as `bias: a[high]`.
+  effect: auto
+  # The effect, on its parameter's scale. By default 0.04 for a cost or the AI's accuracy, 0.5 for
+  # another parameter, and for a coefficient its value in `coefficients` or in the pilot.
+  size: null
   # `within` gives each person a session in each condition, and beliefs start afresh in each.
   design: between
   # Within people: the correlation of a person's parameters between their two sessions.
   stability: 0.8
-  # A two-sided t-test on each person's estimated cost, ask rate or final accuracy. `nuts` runs `fit
-  # --by` on every study, which is slow. `auto` tests cost for an effect on cost, and otherwise the
-  # ask rate.
+  # A two-sided t-test on each person's estimated `parameter` (or `cost`), `rate` of the response
+  # (or `ask_rate`), or final `accuracy`. `nuts` runs `fit --by` on every study, which is slow.
+  # `auto` tests the parameter that changes, and otherwise the rate.
   test: auto
   # The test's level.
   alpha: 0.05
-  # People in each condition.
+  # People in each condition, or with a formula in all.
   participants: [10, 20, 40, 80]
   # Trials in each person's session.
   trials: [60, 120, 240]
   # Simulated studies at each size, with the effect and without.
   studies: 200
-  # How the simulated people ask. A .py file gives your own model.
-  model: softmax
-  # A fit's posterior.nc for that model. Each study then draws its population from it.
+  # The response: asking, switching, agreement, weight or accuracy. By default, the model's.
+  predict: null
+  # How the simulated people respond. By default the pilot's model, or `softmax`, or `constant` for
+  # another response than asking. A .py file gives your own.
+  model: null
+  # For an `effect` that is a coefficient, such as `[bias ~ a * b + trust + (1 | item)]`.
+  formulas: []
+  # Their columns, by person unless they say `by: trial`: `{a: {levels: [low, high]}, trust: {mean:
+  # 4, sd: 1}, item: {count: 30, by: trial}}`.
+  predictors: {}
+  # True values, such as `{"bias: trust": 0.5, "bias: sd(1 | item)": 0.8}`. Others are 0, but for
+  # the intercept, which makes the average person typical.
+  coefficients: {}
+  # A pilot's posterior.nc. Each study then draws its population from it.
   posterior: null
 
-  # The simulated people. Cost, temperature and lapse rate are those of `advice`.
+  # The simulated people. Their typical values are those of `advice`, or else the prior's.
   people:
     # Other typical values by parameter, such as `{learning_rate: 0.3}`.
     typical: {}
@@ -342,7 +360,8 @@ power:
 
   # NUTS with short chains, for the many fits to simulated people.
   sampler:
-    # As in `fit.sampler`.
+    # `fast` is our compiled density, with chains side by side. `pymc` has PyMC work out the same
+    # density, on one core. It is the reference, and many times slower.
     engine: fast
     # Independent chains.
     chains: 2

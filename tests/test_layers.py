@@ -1,7 +1,7 @@
 import re
 
 LAYERS = (
-    "cli gym pyibl __main__",
+    "cli gym pyibl api __init__ __main__",
     "jobs",
     "config",
     "questions experiment",

@@ -18,8 +18,9 @@ from whodecides.settings.advice import AdviceSettings
 from whodecides.settings.base import MEMORY_LIMIT_MB, Settings, Whole, merge, parse
 from whodecides.settings.delegation import DelegationSettings
 from whodecides.settings.experiment import ExperimentSettings
-from whodecides.settings.fitting import FitSettings, PowerSettings, RecoverySettings
+from whodecides.settings.fitting import FitSettings
 from whodecides.settings.learning import Engine, pyibl_objection
+from whodecides.settings.planning import PowerSettings, RecoverySettings
 from whodecides.yaml_files import read_yaml
 
 FORMAT_VERSION = 1

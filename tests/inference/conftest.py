@@ -1,17 +1,27 @@
 import pytest
 
-from whodecides.inference.fitting import fit_model
-from whodecides.settings.fitting import FitSettings
+import whodecides as wd
 
 
 @pytest.fixture(scope="session")
 def fit():
-    """Short chains, with nothing to compile."""
+    """With short chains."""
 
     def run(table, model, draws=200, engine="fast", second_try=0, **options):
         sampler = {"engine": engine, "chains": 2, "tune": 150, "draws": draws}
-        sampler |= {"target_accept": 0.9, "second_try": second_try}
-        settings = FitSettings(sampler=sampler, predictive_runs=40, percept_nodes=4)
-        return fit_model(table, model, settings=settings, **options)
+        sampler |= {"second_try": second_try}
+        settings = {"sampler": sampler, "predictive_runs": 40, "percept_nodes": 4}
+        return wd.fit(table, model, **{"settings": settings, "cores": 1} | options)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def problem_of():
+    from whodecides.inference.fitting import problem_of
+    from whodecides.settings.fitting import FitSettings, Question
+
+    def make(table, model="softmax", **question):
+        return problem_of(table, model, Question(**question), FitSettings(percept_nodes=3), None)
+
+    return make

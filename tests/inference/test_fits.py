@@ -1,21 +1,26 @@
 """Fits against exact posteriors, and against the truth behind simulated people."""
 
+import warnings
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 from scipy.special import expit, logit
 from scipy.stats import norm
 
-from whodecides.advice import simulate
-from whodecides.errors import InputError
-from whodecides.inference.comparison import compare
-from whodecides.inference.diagnostics import problems
-from whodecides.inference.libraries import arviz
-from whodecides.inference.scoring import early_trials
-from whodecides.inference.stored import load_posterior, save_posterior
-from whodecides.report.fitting.findings import ranking
+import whodecides as wd
+from whodecides import InputError, simulate
+from whodecides.inference.fitting import forecast
+from whodecides.inference.libraries import arviz, for_arviz
+from whodecides.inference.model_files import load_model
+from whodecides.inference.results.comparison import compare
+from whodecides.inference.results.diagnostics import problems
+from whodecides.inference.results.psis import leave_out
+from whodecides.inference.results.scoring import early_trials
+from whodecides.inference.results.stored import load_posterior, save_posterior
+from whodecides.settings.fitting import FitSettings
 
 COSTS = np.linspace(-0.05, 0.25, 12)
 PEOPLE = simulate("softmax", participants=12, trials=100, cost=COSTS, temperature=0.03)
@@ -77,9 +82,10 @@ def test_free_runs_expose_a_wrong_model(fit, softmax):
 
 
 def test_a_fit_that_fails_its_checks_tries_again(fit):
-    once, twice = (fit(PEOPLE, "constant", second_try=n).diagnostics.iloc[0] for n in (0, 4))
-    assert once["draws"] == twice["draws"] == 400
-    assert twice["ess_bulk"] > 1.3 * once["ess_bulk"]
+    once, twice = (fit(PEOPLE, "constant", second_try=n).posterior["sample_stats"] for n in (0, 4))
+    assert once.sizes["draw"] == twice.sizes["draw"] == 200
+    assert twice["step_size"].mean() < once["step_size"].mean()
+    assert twice["n_steps"].mean() > once["n_steps"].mean()
 
 
 def test_people_who_never_or_always_ask_get_bounds(fit):
@@ -108,6 +114,7 @@ def test_an_effect_of_condition_is_found(fit, within):
     table = pd.concat([cheap.assign(episode="cheap"), dear.assign(episode="dear")])
     effect = fit(table, "softmax", by="episode").effects.iloc[0]
     assert list(effect[["parameter", "condition", "against"]]) == ["cost", "dear", "cheap"]
+    assert effect["above_zero"] == 1
     assert 0.05 < effect["low"] < 0.1 < effect["high"] < 0.15
 
 
@@ -121,20 +128,73 @@ def test_the_use_of_advice_comes_back(fit):
     assert typical["high"].iloc[1] < -1
 
 
-def scores(*elpd):
-    return pd.DataFrame({"participant": list("aabbcc"), "trial": [1, 2] * 3, "elpd": elpd})
+def test_two_learning_rates_both_come_back(fit):
+    model = load_model(str(Path(__file__).with_name("two_rates.py")))
+    truth = {"bias": -2, "slope": 5, "rate_up": 0.15, "rate_down": 0.7}
+    found = fit(simulate(model, participants=20, trials=150, **truth), model).population
+    found = found.query("quantity == 'typical'").set_index("parameter").loc[list(truth)]
+    assert list(found["median"]) == pytest.approx(list(truth.values()), rel=0.3)
 
 
-def test_errors_are_clustered_and_no_winner_is_named_inside_them():
-    best, uneven, steady = scores(*[0.0] * 6), scores(-9, -9, 0, 0, 0, 0), scores(*[-4.0] * 6)
-    table = compare({"best": best, "uneven": uneven, "steady": steady}).assign(trusted=True)
-    # The people's sums are −18, 0 and 0, whose variance is 108, and √(3 × 108) = 18.
-    assert list(table["difference_se"]) == pytest.approx([0, 18, 0])
-    assert ranking(table, "choices").startswith("No model wins")
-    assert ranking(table.drop(1), "choices").startswith("`best` predicts choices best")
-    assert "no winner" in ranking(table.drop(1).assign(trusted=[True, False]), "choices")
-    with pytest.raises(ValueError, match="same trials"):
-        compare({"best": best, "short": steady.head(5)})
+def test_no_result_depends_on_the_cores_or_on_nutpies_private_class(fit, softmax, monkeypatch):
+    pd.testing.assert_frame_equal(fit(PEOPLE, "softmax", cores=2).parameters, softmax.parameters)
+    monkeypatch.delattr("nutpie.compile_pymc.CompiledPyMCModel")
+    slower = fit(PEOPLE, "softmax").parameters.query("parameter == 'cost'")
+    assert list(slower["mean"]) == pytest.approx(
+        list(softmax.parameters["mean"][slower.index]), abs=0.02
+    )
+
+
+def test_a_forecast_has_not_seen_the_trials_that_it_scores(problem_of):
+    """Nobody asks until the last quarter, when all do. Trained on those, it would give them 1/4."""
+    table = PEOPLE.assign(asked=(PEOPLE["trial"] > 75) * 1)
+    settings = FitSettings(sampler={"chains": 2, "tune": 100, "draws": 100, "second_try": 0})
+    scores, _ = forecast(problem_of(table, "constant"), 1, settings)
+    assert (len(scores), scores["trial"].min()) == (12 * 25, 76)
+    assert scores["elpd"].max() < np.log(0.02)
+
+
+def test_our_psis_is_arvizs():
+    rng = np.random.default_rng(1)
+    log_likelihood = np.log(expit(rng.normal(1, np.linspace(0.1, 4, 12), (1, 1000, 12))))
+    tree = xr.DataTree.from_dict(
+        {
+            name: xr.Dataset({"y": (("chain", "draw", "trial"), log_likelihood)})
+            for name in ("posterior", "log_likelihood")
+        }
+    )
+    with warnings.catch_warnings(action="ignore"):
+        theirs = arviz.loo(for_arviz(tree), pointwise=True, reff=0.8)
+    _, elpd, pareto_k = leave_out(log_likelihood[0].T, 0.8)
+    assert pareto_k.max() > 0.7
+    assert elpd == pytest.approx(
+        np.asarray(theirs.loo_i if hasattr(theirs, "loo_i") else theirs.elpd_i), abs=0.02
+    )
+    assert pareto_k == pytest.approx(theirs.pareto_k.to_numpy(), abs=0.05)
+
+
+def test_arviz_gives_our_elpd_from_saved_fits(fit, softmax, tmp_path):
+    fits = {"softmax": softmax, "constant": fit(PEOPLE, "constant")}
+    for name, each in fits.items():
+        each.save(tmp_path / name)
+    with warnings.catch_warnings(action="ignore"):
+        theirs = arviz.compare({name: arviz.from_netcdf(tmp_path / name) for name in fits})
+    assert list(theirs.index) == list(fits)
+    assert "elpd" in str(arviz.loo(softmax.posterior))
+    assert list(theirs.filter(regex="^elpd(_loo)?$").iloc[:, 0]) == pytest.approx(
+        list(wd.compare(fits)["elpd"]), abs=1, rel=0.01
+    )
+
+
+def test_fits_of_other_trials_are_not_compared(fit, softmax):
+    assert list(wd.compare([softmax, softmax])["model"]) == ["softmax", "softmax (2)"]
+    with pytest.raises(InputError, match="not of the same trials"):
+        wd.compare([softmax, fit(PEOPLE.assign(asked=1 - PEOPLE["asked"]), "constant")])
+
+
+def test_a_fit_shows_itself_and_hands_over_its_pymc_model(softmax):
+    assert softmax._repr_html_().count("<img") == 3 and "the typical person" in repr(softmax)
+    assert "cost_coefficients" in softmax.pymc_model().named_vars
 
 
 @pytest.mark.parametrize(

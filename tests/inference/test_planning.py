@@ -7,24 +7,45 @@ import pandas as pd
 import pytest
 from scipy.stats import nct, t
 
-from whodecides.advice.models import FITTED_MODELS
+import whodecides as wd
+from whodecides.advice.models import FITTED_MODELS, REGISTRY
 from whodecides.errors import InputError
-from whodecides.inference.problem import prepare
 from whodecides.planning import quick_costs
 from whodecides.planning.cohorts import configured_cohort
-from whodecides.planning.power import Plan
-from whodecides.planning.recovery import recover
+from whodecides.planning.power import plan_of
+from whodecides.planning.recovery import models_to_recover, recover
 from whodecides.planning.recovery_tables import recovery_tables
 from whodecides.report.planning.power import power_table
 from whodecides.report.planning.recovery_section import recovery_section
 from whodecides.settings.advice import AdviceSettings
-from whodecides.settings.fitting import PeopleSettings, PowerSettings, ShortSamplerSettings
+from whodecides.settings.planning import (
+    PeopleSettings,
+    PowerSettings,
+    RecoverySettings,
+    ShortSamplerSettings,
+)
 
 POSTERIOR = str(Path(__file__).with_name("format1") / "posterior.nc")
 
+FORMULA = {
+    "predict": "switching",
+    "formulas": ["bias ~ a * b + trust + (1 | item)"],
+    "predictors": {
+        "a": {"levels": ["low", "high"]},
+        "b": {"levels": ["x", "y"], "by": "trial"},
+        "trust": {"mean": 4},
+        "item": {"count": 10, "by": "trial"},
+    },
+    "coefficients": {"bias: trust": 0.5, "bias: sd(1 | item)": 0.3},
+    "effect": "bias: a[high]:b[y]",
+    "size": 2,
+    "participants": [30],
+    "trials": [100],
+}
+
 
 def plan(**settings):
-    return Plan(PowerSettings(**settings), AdviceSettings(), 4, seed=1)
+    return plan_of(PowerSettings(**settings), AdviceSettings(), 4, seed=1)
 
 
 @pytest.mark.parametrize("design", ["between", "within"])
@@ -32,14 +53,14 @@ def test_with_costs_all_but_observed_power_is_that_of_a_t_test(design, monkeypat
     """Each person's likelihood is a spike at their true cost, so the formula must hold."""
     chosen = plan(design=design, size=0.03, participants=[12], trials=[1], stability=0.75)
 
-    def spikes(problem, cohort, costs):
-        true = problem.table["cost"].to_numpy()[:, None]
+    def spikes(table, cohort, name, costs, *rest):
+        true = table["cost"].to_numpy()[:, None]
         return -0.5 * ((costs - true) / 0.004) ** 2
 
     def one_row_each(model, people, advice, seed):
         return pd.DataFrame({"participant": range(12), "trial": 1, "asked": 0, **people})
 
-    monkeypatch.setattr(quick_costs, "cost_likelihoods", spikes)
+    monkeypatch.setattr(quick_costs, "likelihoods", spikes)
     monkeypatch.setattr("whodecides.planning.cohorts.sessions_of", one_row_each)
     found = power_table(pd.concat(map(chosen.run, range(150))), 0.05).iloc[0]
     freedom, shared = (11, 0.75) if design == "within" else (22, 0)
@@ -51,9 +72,9 @@ def test_with_costs_all_but_observed_power_is_that_of_a_t_test(design, monkeypat
 def test_quick_costs_agree_with_nuts(fit):
     chosen = plan(participants=[25], trials=[100], people={"typical": {"temperature": 0.03}})
     table, cohort = chosen.arms(1, 100)[0], chosen.cohort(1)
-    costs = quick_costs.cost_grid(cohort, 0)
-    problem = prepare(table, chosen.model, None, AdviceSettings(), 1)
-    quick = quick_costs.estimated_costs(quick_costs.cost_likelihoods(problem, cohort, costs), costs)
+    costs = quick_costs.grid_of(cohort, "cost", 0)
+    likelihoods = quick_costs.likelihoods(table, cohort, "cost", costs, AdviceSettings(), 1)
+    quick = quick_costs.estimates(likelihoods, costs)[np.argsort([str(n) for n in range(1, 26)])]
     slow = fit(table, "softmax", draws=1500).parameters.query("parameter == 'cost'")["mean"]
     assert quick == pytest.approx(slow.to_numpy(), abs=0.015)
     assert slow.std() > 0.03
@@ -88,7 +109,15 @@ def test_a_posterior_gives_each_study_a_population_of_its_own():
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"model": "stay"}, "`stay` has no cost"),
+        ({"model": "stay", "effect": "cost"}, "`stay` has no cost"),
+        ({"effect": "ai_accuracy", "test": "cost"}, "false-positive rate, not power"),
+        ({"effect": "early_errors", "test": "nuts"}, "false-positive rate, not power"),
+        ({"effect": "ai_accuracy", "model": "constant"}, "false-positive rate, not power"),
+        ({"effect": "temperature", "test": "cost"}, "false-positive rate, not power"),
+        ({"size": 0}, "false-positive rate, not power"),
+        (FORMULA | {"size": None}, "false-positive rate, not power"),
+        (FORMULA | {"effect": "bias: a"}, "no coefficient 'bias: a'"),
+        (FORMULA | {"coefficients": {}}, r"give `bias: sd\(1 . item\)` a value"),
         ({"effect": "ai_accuracy", "size": 0.3}, "between -0.81 and 0.19"),
         ({"effect": "early_errors", "trials": [10]}, "longer than the AI's bad spell"),
         ({"model": "delta", "posterior": POSTERIOR}, "is a fit of `softmax`"),
@@ -108,12 +137,14 @@ def test_wilsons_interval_of_a_published_example():
     assert [row["power_low"], row["power_high"]] == pytest.approx([0.2553, 0.3662], abs=1e-4)
 
 
+@pytest.mark.slow
 def test_the_command_gives_the_librarys_studies(tmp_path, whodecides):
     options = "--participants", "4,6", "--trials", 20, "--studies", 3, "--posterior", POSTERIOR
-    whodecides(tmp_path, "power", *options, "--test", "ask_rate", "--cores", 2)
+    done = whodecides(tmp_path, "power", *options, "--test", "ask_rate", "--cores", 2)
     same = plan(participants=[4, 6], trials=[20], posterior=POSTERIOR, test="ask_rate")
     expected = pd.concat(map(same.run, (1, 2, 3)), ignore_index=True)
     pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "power/studies.csv"), expected)
+    assert "`temperature` 0." in done.stdout
     assert "the posterior of a fit" in (tmp_path / "power/report.html").read_text()
 
 
@@ -132,3 +163,54 @@ def test_recovery_tells_models_apart_unless_one_contains_the_other(tmp_path):
     pictures = dict.fromkeys(["confusion", "parameters"], tmp_path / "x.png")
     findings = recovery_section(tables, pictures, 12, 100).findings
     assert "People who follow `constant` cannot be told from `confidence`." in findings
+
+
+@pytest.mark.parametrize(
+    ("response", "model"),
+    [
+        ("switching", "advice_use"),
+        ("asking", "stay"),
+        ("weight", "constant"),
+        ("accuracy", "constant"),
+    ],
+)
+def test_power_takes_any_response_and_models_with_no_cost(response, model):
+    chosen = plan(predict=response, model=model, size=3, participants=[25], trials=[60])
+    chosen.check()
+    row = chosen.run(1).iloc[0]
+    assert row["difference"] == pytest.approx(3, rel=0.35) and row["p_value"] < 0.001
+    assert abs(row["null_difference"]) < 1
+
+
+def test_power_for_a_coefficient_from_the_config():
+    plan(**FORMULA).check()
+    row = plan(**FORMULA).run(1).iloc[0]
+    assert row["difference"] == pytest.approx(2, abs=0.8) and row["p_value"] < 0.01
+    assert abs(row["null_difference"]) < 0.8
+
+
+def test_power_for_a_coefficient_from_a_pilot(fit, tmp_path):
+    group, price = np.arange(12)[:, None] % 2, np.arange(40) % 4 * 100
+    columns = {"group": np.array(["z", "a"])[group], "price": price}
+    pilot = wd.simulate(
+        "constant", participants=12, trials=40, bias=1 - price / 100 + group, columns=columns
+    )
+    fit(pilot, "constant", formulas="bias ~ group + price", fixed={"lapse": 0}).save(
+        tmp_path / "p.nc"
+    )
+    chosen = plan(
+        posterior=str(tmp_path / "p.nc"), effect="bias: price", participants=[20], trials=[60]
+    )
+    chosen.check()
+    row = chosen.run(1).iloc[0]
+    assert row["difference"] == pytest.approx(-0.01, abs=0.004) and row["p_value"] < 0.01
+    assert abs(row["null_difference"]) < 0.002
+
+
+def test_recovery_takes_any_response_and_refuses_a_misspelt_parameter():
+    assert models_to_recover(RecoverySettings(predict="switching"))[1] == list(
+        REGISTRY["switching"]
+    )
+    assert models_to_recover(RecoverySettings(models="bayes,constant"))[0] == "switching"
+    with pytest.raises(InputError, match="no parameter `costs`"):
+        models_to_recover(RecoverySettings(people={"typical": {"costs": 1}}))

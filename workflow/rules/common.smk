@@ -10,9 +10,7 @@ from whodecides.jobs.outputs import require_writable
 from whodecides.jobs.rules import (
     FIGURE_KINDS,
     PAGE_TEMPLATE,
-    code_of,
     complete_rules,
-    conda_environment,
     figure,
     figure_files,
     memory,

@@ -1,7 +1,18 @@
+from whodecides.inference.results.names import (
+    FIGURES,
+    FORECAST_TABLES,
+    MODEL_TABLES,
+    REPORT_FILES,
+    USE_FILE,
+)
 from whodecides.jobs.fitting import FitJobs
-from whodecides.report.fitting.names import FORECAST_TABLES, MODEL_TABLES, REPORT_FILES
 
 FITS = FitJobs(CONFIG.fit, CONFIG.advice)
+FIT_FILES, DATA_FILES = FITS.user_files(), FITS.user_files(with_models=False)
+
+
+def plan_of_fits(wildcards):
+    return checkpoints.choose_models.get(**wildcards).output[0]
 
 
 wildcard_constraints:
@@ -17,22 +28,19 @@ rule fits:
 
 rule read_dataset:
     input:
-        data=FITS.data_files,
-        columns=FITS.column_map,
+        DATA_FILES.inputs,
     output:
+        folder=directory(FITS.file("description")),
         trials=FITS.file("description/trials.csv"),
         section=FITS.file("description/section.json"),
     log:
         FITS.log("read_dataset.log"),
-    conda:
-        conda_environment(workflow)
-    threads: 1
     resources:
         mem_mb=FITS.by_rows(memory, 300, 1500),
         runtime=FITS.by_rows(minutes, 10, 90),
     params:
-        code=code_of("read_dataset"),
-        dataset=FITS.arguments("columns", "by"),
+        files=DATA_FILES.digests,
+        dataset=FITS.arguments("models", "forecast", "predict", "priors", "fixed", "reference"),
     script:
         "../scripts/read_dataset.py"
 
@@ -40,46 +48,41 @@ rule read_dataset:
 # Which models apply is known only once the data have been read.
 checkpoint choose_models:
     input:
-        trials=FITS.file("description/trials.csv"),
-        models=FITS.own_models,
+        FIT_FILES.inputs,
     output:
         FITS.file("plan.csv"),
     log:
         FITS.log("choose_models.log"),
-    conda:
-        conda_environment(workflow)
-    threads: 1
     resources:
-        mem_mb=FITS.by_rows(memory, 350, 1500),
-        runtime=FITS.by_rows(minutes, 5, 40),
+        mem_mb=FITS.by_rows(memory, 500, 4000),
+        runtime=FITS.by_rows(minutes, 15, 600),
     params:
-        code=code_of("choose_models"),
-        dataset=FITS.arguments("models", "by", "forecast"),
+        files=FIT_FILES.digests,
+        dataset=FITS.arguments(),
         fit=FITS.only("forecast_share"),
+        advice=FITS.beliefs,
     script:
         "../scripts/choose_models.py"
 
 
+# The plan is no input here, since a change to the other models must not redo this one.
 rule fit_model:
     input:
-        trials=FITS.file("description/trials.csv"),
-        model=FITS.own_model,
+        FIT_FILES.inputs,
     output:
-        **{name: FITS.file(f"models/{{model}}/{name}.csv") for name in MODEL_TABLES},
-        posterior=FITS.file("models/{model}/posterior.nc"),
+        [FITS.file(f"models/{{model}}/{name}.csv") for name in MODEL_TABLES],
+        FITS.file("models/{model}/posterior.nc"),
     log:
         FITS.log("fit_model/{model}.log"),
-    conda:
-        conda_environment(workflow)
-    threads: FITS.threads
+    threads: CONFIG.fit.sampler.threads
     resources:
         mem_mb=FITS.fit_memory,
         runtime=FITS.fit_minutes,
     params:
-        code=code_of("fit_model"),
+        files=FIT_FILES.digests,
         seed=CONFIG.seed,
-        model=FITS.entry,
-        dataset=FITS.arguments("by"),
+        response=FITS.response,
+        dataset=FITS.arguments("forecast"),
         fit=FITS.only("predictive_runs"),
         advice=FITS.beliefs,
     script:
@@ -88,47 +91,58 @@ rule fit_model:
 
 rule forecast_model:
     input:
-        trials=FITS.file("description/trials.csv"),
-        model=FITS.own_model,
+        FIT_FILES.inputs,
     output:
-        **{name: FITS.file(f"models/{{model}}/{name}.csv") for name in FORECAST_TABLES},
+        [FITS.file(f"models/{{model}}/{name}.csv") for name in FORECAST_TABLES],
     log:
         FITS.log("forecast_model/{model}.log"),
-    conda:
-        conda_environment(workflow)
-    threads: FITS.threads
+    threads: CONFIG.fit.sampler.threads
     resources:
         mem_mb=FITS.fit_memory,
         runtime=FITS.fit_minutes,
     params:
-        code=code_of("forecast_model"),
+        files=FIT_FILES.digests,
         seed=CONFIG.seed,
-        model=FITS.entry,
-        dataset=FITS.arguments("by"),
+        response=FITS.response,
+        dataset=FITS.arguments("forecast"),
         fit=FITS.only("forecast_share"),
         advice=FITS.beliefs,
     script:
-        "../scripts/forecast_model.py"
+        "../scripts/fit_model.py"
+
+
+rule write_use_config:
+    input:
+        [FITS.file(f"models/advice_use/{name}.csv") for name in MODEL_TABLES],
+    output:
+        FITS.file(USE_FILE),
+    log:
+        FITS.log("write_use_config.log"),
+    localrule: True
+    resources:
+        mem_mb=FITS.by_rows(memory, 300, 500),
+        runtime=FITS.by_rows(minutes, 5, 20),
+    script:
+        "../scripts/write_use_config.py"
 
 
 rule report_fits:
     input:
-        results=lambda w: FITS.results(w, checkpoints.choose_models.get(**w).output[0]),
+        results=lambda wildcards: FITS.results(wildcards, plan_of_fits(wildcards)),
         plan=FITS.file("plan.csv"),
         description=FITS.file("description/section.json"),
     output:
         [FITS.file(name) for name in REPORT_FILES],
+        directory(FITS.file(FIGURES)),
     log:
         FITS.log("report_fits.log"),
-    conda:
-        conda_environment(workflow)
-    threads: 1
     resources:
         mem_mb=FITS.by_rows(memory, 400, 4000),
         runtime=FITS.by_rows(minutes, 15, 200),
     params:
-        code=code_of("report_fits"),
+        files=FIT_FILES.digests,
         template=fingerprint(PAGE_TEMPLATE),
-        dataset=FITS.arguments("by", "forecast"),
+        dataset=FITS.arguments(),
+        fit=FITS.only(),
     script:
         "../scripts/report_fits.py"

@@ -24,24 +24,22 @@ rule power:
 
 rule recover_model:
     input:
-        RECOVERY.own_models,
+        RECOVERY.files.inputs,
     output:
         "results/recovery/fits/{generating}/{study}/{fitted}.json",
     log:
         "results/logs/recover_model/{generating}/{study}/{fitted}.log",
     wildcard_constraints:
-        generating="|".join(RECOVERY.entries),
+        generating=r"[\w-]+",
         study=r"[1-9]\d*",
-        fitted="|".join(RECOVERY.entries),
-    conda:
-        conda_environment(workflow)
-    threads: 1
+        fitted=r"[\w-]+",
     resources:
         mem_mb=memory(RECOVERY.megabytes),
         runtime=minutes(5 * RECOVERY.seconds),
     params:
-        code=code_of("recover_model"),
         seed=CONFIG.seed,
+        files=RECOVERY.files.digests,
+        response=RECOVERY.response,
         models=RECOVERY.models,
         advice=RECOVERY.advice,
         recovery=CONFIG.recovery.model_dump(mode="json", include={"people", "sampler"}),
@@ -57,14 +55,9 @@ rule tabulate_recovery:
         **{name: f"results/recovery/{name}.csv" for name in RECOVERY_TABLES},
     log:
         "results/logs/tabulate_recovery.log",
-    conda:
-        conda_environment(workflow)
-    threads: 1
     resources:
-        mem_mb=memory(250 + len(RECOVERY.entries) * RECOVERY.trials / 2000),
+        mem_mb=memory(250 + 10 * RECOVERY.trials / 2000),
         runtime=minutes(5 + len(RECOVERY.studies) * RECOVERY.trials / 2000),
-    params:
-        code=code_of("tabulate_recovery"),
     script:
         "../scripts/tabulate_recovery.py"
 
@@ -86,14 +79,10 @@ rule report_recovery:
     log:
         "results/logs/report_recovery.log",
     localrule: True
-    conda:
-        conda_environment(workflow)
-    threads: 1
     resources:
         mem_mb=memory(400),
         runtime=minutes(10),
     params:
-        code=code_of("report_recovery"),
         made_with=RECOVERY.made_with,
     script:
         "../scripts/report_recovery.py"
@@ -101,7 +90,7 @@ rule report_recovery:
 
 rule simulate_studies:
     input:
-        POWER.own_files,
+        POWER.files.inputs,
     output:
         "results/power/studies/{first}-{last}.csv",
     log:
@@ -109,15 +98,12 @@ rule simulate_studies:
     wildcard_constraints:
         first=r"[1-9]\d*",
         last=r"[1-9]\d*",
-    conda:
-        conda_environment(workflow)
-    threads: 1
     resources:
         mem_mb=memory(CONFIG.power.memory_mb),
         runtime=minutes(5 * POWER.seconds),
     params:
-        code=code_of("simulate_studies"),
         seed=CONFIG.seed,
+        files=POWER.files.digests,
         advice=POWER.advice,
         power=CONFIG.power.model_dump(mode="json", exclude={"studies", "alpha"}),
         percept_nodes=CONFIG.fit.percept_nodes,
@@ -129,24 +115,17 @@ rule report_power:
     input:
         POWER.batches,
     output:
+        **figure("results/power/figures/power", "power", "Planning"),
         table="results/power/power.csv",
         section="results/sections/power.json",
-        png=report(
-            "results/power/figures/power.png", caption="../report/power.rst", category="Planning"
-        ),
-        pdf="results/power/figures/power.pdf",
-        csv="results/power/figures/power.csv",
     log:
         "results/logs/report_power.log",
     localrule: True
-    conda:
-        conda_environment(workflow)
-    threads: 1
     resources:
         mem_mb=memory(300),
         runtime=minutes(6),
     params:
-        code=code_of("report_power"),
+        advice=POWER.advice,
         made_with=POWER.made_with,
     script:
         "../scripts/report_power.py"

@@ -1,23 +1,14 @@
-from whodecides.files import write_table
-from whodecides.inference.fitting import fit_model
-from whodecides.inference.model_files import blaming
-from whodecides.inference.stored import save_posterior
-from whodecides.jobs.context import workflow_job
-from whodecides.report.fitting.names import MODEL_TABLES
-from whodecides.settings.advice import AdviceSettings
-from whodecides.settings.fitting import FitSettings
-from whodecides.trials import read_trials
+from pathlib import Path
 
-with workflow_job() as job, blaming(job.params.model):
-    fit = fit_model(
-        read_trials(job.input.trials).table,
-        job.params.model,
-        by=job.params.dataset["by"],
-        seed=job.params.seed,
-        settings=FitSettings(**job.params.fit),
-        advice=AdviceSettings(**job.params.advice),
-        cores=job.threads,
-    )
-    save_posterior(job.output.posterior, fit.posterior)
-    for name in MODEL_TABLES:
-        write_table(job.output[name], getattr(fit, name))
+from whodecides.jobs import fit_steps
+from whodecides.jobs.context import workflow_job
+from whodecides.settings.advice import AdviceSettings
+from whodecides.settings.fitting import Dataset, FitSettings
+
+with workflow_job() as job:
+    dataset, settings = Dataset(**job.params.dataset), FitSettings(**job.params.fit)
+    table, advice = fit_steps.read_dataset(dataset).table, AdviceSettings(**job.params.advice)
+    model, response = job.wildcards.model, job.params.response
+    problem = fit_steps.problem_for(table, model, response, dataset, settings, advice)
+    write = fit_steps.write_fit if job.rule.endswith("fit_model") else fit_steps.write_forecast
+    write(Path(job.output[0]).parent, problem, job.params.seed, settings, job.threads)

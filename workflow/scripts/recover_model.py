@@ -1,15 +1,15 @@
 import json
 
 from whodecides.files import write_text
-from whodecides.inference.model_files import blaming, load_model
+from whodecides.inference.model_files import load_model
 from whodecides.jobs.context import workflow_job
 from whodecides.planning.cohorts import configured_cohort
 from whodecides.planning.recovery import recover
 from whodecides.settings.advice import AdviceSettings
-from whodecides.settings.fitting import RecoverySettings
+from whodecides.settings.planning import RecoverySettings
 
-with workflow_job() as job, blaming(job.params.models[0]), blaming(job.params.models[1]):
-    generating, fitted = map(load_model, job.params.models)
+with workflow_job() as job:
+    generating, fitted = (load_model(entry, job.params.response) for entry in job.params.models)
     advice, settings = AdviceSettings(**job.params.advice), RecoverySettings(**job.params.recovery)
     cohort, study = configured_cohort(generating, advice, settings.people), int(job.wildcards.study)
     found = recover(

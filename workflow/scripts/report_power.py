@@ -1,13 +1,20 @@
+from pathlib import Path
+
 import pandas as pd
 
+from whodecides.checksums import remove_leftovers
 from whodecides.files import read_table
 from whodecides.jobs.context import workflow_job
+from whodecides.planning.power import plan_of
 from whodecides.report.planning.power import write_power
-from whodecides.settings.fitting import PowerSettings
+from whodecides.settings.advice import AdviceSettings
+from whodecides.settings.planning import PowerSettings
 
 with workflow_job() as job:
-    studies = pd.concat(map(read_table, job.input), ignore_index=True)
-    settings = PowerSettings(**job.params.made_with["power"])
-    section = write_power(studies, settings, job.output.table, job.output.png)
-    section.made_with = job.params.made_with
+    studies, used = pd.concat(map(read_table, job.input), ignore_index=True), job.params.made_with
+    settings, advice = PowerSettings(**used["power"]), AdviceSettings(**job.params.advice)
+    plan = plan_of(settings, advice, used["fit.percept_nodes"], used["seed"])
+    section = write_power(studies, plan, job.output.table, job.output.png)
+    section.made_with = used
     section.save(job.output.section)
+    remove_leftovers(Path(job.input[0]).parent.iterdir(), current=job.input)

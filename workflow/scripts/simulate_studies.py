@@ -2,14 +2,14 @@ import pandas as pd
 
 from whodecides.files import write_table
 from whodecides.jobs.context import workflow_job
-from whodecides.planning.power import Plan
+from whodecides.planning.power import plan_of
 from whodecides.progress import progress
 from whodecides.settings.advice import AdviceSettings
-from whodecides.settings.fitting import PowerSettings
+from whodecides.settings.planning import PowerSettings
 
 with workflow_job() as job:
     settings, advice = PowerSettings(**job.params.power), AdviceSettings(**job.params.advice)
-    plan = Plan(settings, advice, job.params.percept_nodes, job.params.seed)
+    plan = plan_of(settings, advice, job.params.percept_nodes, job.params.seed)
     plan.check()
     studies, tables = range(int(job.wildcards.first), int(job.wildcards.last) + 1), []
     with progress("Studies", len(studies)) as advance:

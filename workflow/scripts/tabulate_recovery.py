@@ -1,6 +1,7 @@
 import json
 from pathlib import Path
 
+from whodecides.checksums import remove_leftovers
 from whodecides.files import write_table
 from whodecides.jobs.context import workflow_job
 from whodecides.planning.recovery_tables import recovery_tables
@@ -9,3 +10,4 @@ with workflow_job() as job:
     tables = recovery_tables(json.loads(Path(file).read_bytes()) for file in job.input)
     for name, table in tables.items():
         write_table(job.output[name], table)
+    remove_leftovers(Path(job.input[0]).parents[2].glob("*/*/*.json"), current=job.input)

@@ -2,30 +2,38 @@
 
 from collections.abc import Mapping
 
-import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
-from whodecides.advice.models import FITTED_MODELS, Model
+from whodecides.advice.models import FITTED_MODELS, REGISTRY
+from whodecides.advice.models.asking import AskingModel, Model
 from whodecides.advice.models.use import AdviceUse
-from whodecides.trials.metrics import METRICS
-from whodecides.trials.names import OUTCOMES
+from whodecides.trials import as_trials
+from whodecides.trials.design import forced, has, has_estimates, order_is_known
+from whodecides.trials.responses import allowed_responses
 
 _MOST_UNEVEN_GAPS = 0.2
 
 
-def known(table: pd.DataFrame, name: str) -> pd.Series:
-    return table[name].notna() if name in table else pd.Series(False, index=table.index)
-
-
 def shown(table: pd.DataFrame) -> pd.Series:
     """Whether each trial's outcome was shown."""
-    return table["feedback"] == 1 if "feedback" in table else pd.Series(True, index=table.index)
+    return table["feedback"] == 1
+
+
+def agreed(table: pd.DataFrame) -> pd.Series:
+    """Whether the advice was the person's first answer, as 1 or 0. NaN where that is unknown."""
+    if has_estimates(table):
+        return pd.Series(float("nan"), index=table.index)
+    own, advice = table["own_correct"], table["advice_correct"]
+    if {"initial", "advice"} <= set(table):
+        own, advice = table["initial"].astype(object), table["advice"].astype(object)
+    return (own == advice).astype(float).where(own.notna() & advice.notna())
 
 
 def _gives_choice_away(table: pd.DataFrame, name: str) -> bool:
     """A rating that is missing just where someone asked would predict asking perfectly."""
-    present = known(table, name).groupby(table["asked"]).mean()
+    free = table[~forced(table)]
+    present = free[name].notna().groupby(free["asked"]).mean()
     return bool(present.max() - present.min() > _MOST_UNEVEN_GAPS)
 
 
@@ -41,42 +49,66 @@ def sureness_source(table: pd.DataFrame, before_asking: bool = True) -> str | No
     return None
 
 
-def switches(table: pd.DataFrame) -> pd.Series:
-    """1 where advice that disagreed was taken and 0 where it was not. NaN on all other trials."""
-    absent = {name: np.nan for name in OUTCOMES if name not in table}
-    return METRICS["switching to the AI"].event(table.assign(**absent))
-
-
-def _lacks_outcomes(table: pd.DataFrame) -> str | None:
+def _lacks(table: pd.DataFrame, need: str, response: str) -> str | None:
     asked, seen = table["asked"] == 1, shown(table)
-    if not seen.any():
-        return "it learns from feedback, and no outcome was shown"
-    if asked.any() and not (asked & seen & known(table, "advice_correct")).any():
-        return "it learns from whether the advice was right, and no trial shows that"
-    if not asked.all() and not (seen & known(table, "own_correct")).any():
+    if need in ("outcomes", "advice outcomes"):
+        if not seen.any():
+            return "it learns from feedback, and no outcome was shown"
+        if asked.any() and table["advice_correct"][asked & seen].isna().all():
+            return "it learns from whether the advice was right, and no trial shows that"
+    if need == "outcomes" and not asked.all() and table["own_correct"][seen].isna().all():
         return "it learns from whether one's own answer was right, and no trial shows that"
+    if need == "sureness" and not sureness_source(table, response == "asking"):
+        return (
+            "it needs `confidence`, `coherence` or `difficulty`, varying and recorded whether "
+            "people asked or not"
+        )
+    if need == "agreement" and agreed(table)[asked].nunique() < 2:
+        return "it learns from whether the advice agreed with the first answer, which never varies"
+    if need == "both confidences" and not all(
+        name in table and has(table, name) and table[name].nunique() > 1
+        for name in ("confidence", "advice_confidence")
+    ):
+        return "it needs `confidence` and `advice_confidence`, both varying"
     return None
 
 
-def _lacks_sureness(table: pd.DataFrame) -> str | None:
-    if sureness_source(table):
-        return None
-    return (
-        "it needs `confidence`, `coherence` or `difficulty`, varying and recorded whether people "
-        "asked or not"
-    )
+def why_not(table: pd.DataFrame, model: Model, *, named: bool = False) -> str | None:
+    """Why the model cannot be fitted to a checked trial table, if it cannot.
+
+    Where nobody asked, the data still bound a cost, so a model that was `named` is allowed.
+    """
+    free = table.loc[~forced(table), "asked"]
+    bounded = len(free) > 0 and (not free.any() or table["participant"].nunique() == 1)
+    if not (named and model.response == "asking" and bounded) and (
+        reason := allowed_responses(table)[model.response]
+    ):
+        return reason
+    if model.learn is not AskingModel.learn and not order_is_known(table):
+        return "it learns from trial to trial, and the order of the trials is unknown"
+    return next(filter(None, (_lacks(table, need, model.response) for need in model.needs)), None)
 
 
 def applicable_models(
     table: pd.DataFrame, models: Mapping[str, Model] = FITTED_MODELS
 ) -> dict[str, str | None]:
-    """For each asking model and `advice_use`: None if the table allows it, else why not."""
-    lacks = {"outcomes": _lacks_outcomes(table), "sureness": _lacks_sureness(table)}
-    reasons = {
-        name: next((lacks[need] for need in model.needs if lacks[need]), None)
-        for name, model in models.items()
+    """Say which models a table allows.
+
+    Args:
+        table: A trial table.
+        models: The models to judge, by name. By default, those of asking.
+
+    Returns:
+        For each of them, and for `advice_use`: None if it can be fitted, or else why not.
+    """
+    table = as_trials(table)
+    return {name: why_not(table, m) for name, m in {**models, AdviceUse.name: AdviceUse}.items()}
+
+
+def models_of_following(table: pd.DataFrame) -> dict[str, list[str]]:
+    """The models that can be fitted, for each response but asking that has any."""
+    found = {
+        response: [name for name, model in models.items() if not why_not(table, model)]
+        for response, models in REGISTRY.items()
     }
-    if (table["asked"] == 1).all() and table["participant"].nunique() > 1:
-        reasons = dict.fromkeys(models, "advice came on every trial, so there is no asking to fit")
-    no_switches = "it needs trials with a first answer, advice that disagrees, and a final answer"
-    return reasons | {AdviceUse.name: None if switches(table).notna().any() else no_switches}
+    return {response: names for response, names in found.items() if names and response != "asking"}

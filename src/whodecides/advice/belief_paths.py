@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 
 from whodecides.advice.arrays import Flags, Values
-from whodecides.advice.models.asking import Course, Trial, walk
+from whodecides.advice.models.asking import Trial
 from whodecides.advice.models.bandits import Basic
+from whodecides.advice.models.course import Course, walk
 from whodecides.advice.summaries import by_person
 
 CHOICE_RULE = (

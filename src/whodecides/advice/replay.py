@@ -48,6 +48,8 @@ def replayed_groups(
     _check(table)
     people = table.groupby("participant", sort=False, observed=True)
     for number, (participant, rows) in enumerate(people, start=1):
+        if "trial" in rows:
+            rows = rows.sort_values("trial", kind="stable")
         coherence = _column(rows, "coherence")
         drawn = draw_sessions(settings, seed, [number], [coherence[:, 0]], adviser)
         if not np.array_equal(drawn.coherence, coherence):

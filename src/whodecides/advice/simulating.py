@@ -1,15 +1,35 @@
 """Simulating any model, in one call."""
 
+from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from whodecides.advice.models import Model, find_model
+from whodecides.advice.models import MODELS, Model, find_model, models_of, predicting
 from whodecides.advice.models.values import resolve
 from whodecides.advice.replay import replayed_groups
 from whodecides.advice.simulation import simulate_groups, simulated_groups
 from whodecides.advice.task.adviser import Adviser, advise
+from whodecides.errors import InputError
 from whodecides.settings.advice import AdviceSettings
+from whodecides.trials.names import STANDARD
+
+WRITTEN = {*STANDARD, "percept"} - {"item", "adviser", "difficulty"}
+"""Columns that a simulation fills in for itself, or cannot follow."""
+
+
+def _by_person_and_trial(name: str, given: Any, settings: AdviceSettings) -> Any:
+    shape = settings.participants, settings.trials
+    if name in WRITTEN:
+        raise InputError(f"columns: the simulation writes `{name}` itself. Choose another name.")
+    try:
+        return np.broadcast_to(np.asarray(given), shape)
+    except ValueError:
+        raise InputError(
+            f"columns: `{name}` has the shape {np.shape(given)}. Give {shape} by participant and "
+            f"trial, {shape[1]} values by trial, or {(shape[0], 1)} by participant."
+        ) from None
 
 
 def simulate(
@@ -19,21 +39,42 @@ def simulate(
     settings: AdviceSettings | None = None,
     replay: pd.DataFrame | None = None,
     advised_by: Adviser = advise,
+    predict: str | None = None,
+    columns: Mapping[str, Any] | None = None,
     **changes: Any,
 ) -> pd.DataFrame:
-    """A trial table of simulated people, such as `simulate("softmax", participants=40, cost=0.2)`.
+    """Simulate people on the paper's task, as in `simulate("softmax", participants=40, cost=0.2)`.
 
-    `changes` are settings of the advice study or parameters of the model. A trait of people, such
-    as `cost` or `perceptual_noise`, may be an array with one value for each participant. `replay`
-    is a trial table whose participants, coherences and outcomes take the place of simulated ones.
-    `advised_by` is an AI in place of the paper's coin, such as `motion_energy_adviser(2)`.
+    Args:
+        model: A built-in model's name, or a subclass of `AskingModel`.
+        seed: The source of all randomness.
+        settings: Those of the advice study. By default, the paper's.
+        replay: A trial table whose participants, coherences and outcomes replace simulated ones.
+        advised_by: An AI in place of the paper's coin, such as `motion_energy_adviser(2)`.
+        predict: The response, if it is not asking. Advice is then shown on every trial.
+        columns: Further columns by name, which the model can read. Each is an array by
+            [participant, trial], or one that broadcasts to that.
+        **changes: Settings of the study, or parameters of the model. A trait of people, such as
+            `perceptual_noise`, may be an array by participant, and a parameter may also be one by
+            [participant, trial].
+
+    Returns:
+        A trial table, with one row for each trial.
     """
-    chosen = find_model(model)
+    chosen = find_model(model, MODELS if predict in (None, "asking") else models_of(predict))
+    chosen = predicting(chosen, predict or chosen.response)
+    if isinstance(seed, bool) or not isinstance(seed, int | np.integer) or seed < 0:
+        raise InputError(f"seed: should be a whole number from 0, not {seed!r}.")
     if replay is not None:
-        changes["participants"] = max(replay["participant"].nunique(), 1)
+        if not isinstance(replay, pd.DataFrame) or "participant" not in replay or replay.empty:
+            raise InputError("replay: should be a trial table. Read files with `read_trials`.")
+        if columns or any(np.ndim(value) == 2 for value in changes.values()):
+            raise InputError("A replay takes no `columns`, and no parameter by trial.")
+        changes["participants"] = replay["participant"].nunique()
     settings, values = resolve(chosen, settings or AdviceSettings(), changes)
+    extra = {name: _by_person_and_trial(name, c, settings) for name, c in (columns or {}).items()}
     if replay is None:
         groups = simulated_groups(settings, seed, adviser=advised_by)
     else:
         groups = replayed_groups(replay, settings, seed, advised_by)
-    return simulate_groups(chosen, groups, values, seed)
+    return simulate_groups(chosen, groups, values, seed, columns=extra)

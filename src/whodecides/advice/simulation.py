@@ -1,22 +1,24 @@
 """Simulated people as trial tables."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
 from whodecides.advice.arrays import Floats, Values
 from whodecides.advice.models.asking import AskingModel
 from whodecides.advice.models.values import values_of
-from whodecides.advice.play import Play, play
+from whodecides.advice.play import Play, advice_confidence, play
 from whodecides.advice.task.adviser import Adviser, advise
 from whodecides.advice.task.observer import CONFIDENCE_LEVELS
 from whodecides.advice.task.sessions import Sessions, draw_sessions
 from whodecides.progress import Advance, unwatched
 from whodecides.settings.advice import AdviceSettings
 from whodecides.streams import stream_key
+from whodecides.trials.names import OUTCOMES
 
 GROUP_SIZE = 500
 """People who play at once. It bounds the working memory, and changes no result."""
@@ -79,20 +81,48 @@ def trial_table(ids: Sequence[str], sessions: Sessions, played: Play) -> pd.Data
     )
 
 
+def _as_following(
+    table: pd.DataFrame, response: str, sessions: Sessions, played: Play, values: Values
+) -> pd.DataFrame:
+    """The table of a study that shows advice on every trial, and measures `response`."""
+    rating = advice_confidence(sessions, values).T.ravel()
+    table["advice_confidence"] = pd.Categorical.from_codes(rating, CONFIDENCE_LEVELS, ordered=True)
+    if response == "agreement":
+        return table.drop(columns="initial").assign(own_correct=np.nan)
+    if response != "weight":
+        return table
+    # People estimate the coherence. The adviser's error is normal, and as large as theirs.
+    advice = sessions.coherence + np.mean(values["perceptual_noise"]) * ndtri(sessions.use_luck)
+    final = (1 - played.response) * played.percept + played.response * advice
+    estimates = {"initial": played.percept, "advice": advice, "final": final}
+    return table.assign(
+        truth=table["coherence"],
+        **{name: estimate.T.ravel() for name, estimate in estimates.items()},
+        **dict.fromkeys(OUTCOMES, np.nan),
+        answer_kind="estimates",
+    )
+
+
 def simulate_groups(
     model: type[AskingModel],
     groups: Iterable[Group],
     values: Values,
     seed: int,
     advance: Advance = unwatched,
+    columns: Mapping[str, Any] | None = None,
 ) -> pd.DataFrame:
+    """`columns` are [person, trial]. The model can read them, and they join the table."""
     tables = []
     for group in groups:
         seeds = None
         if values["ability_method"] == "nuts":
             seeds = [stream_key(seed, "advice", "ability", number) for number in group.numbers]
-        own_values = values_of(values, np.asarray(group.numbers) - 1)
-        played = play(model, group.sessions, own_values, seeds)
-        tables.append(trial_table(group.ids, group.sessions, played))
+        people = np.asarray(group.numbers) - 1
+        own_values, own_columns = values_of(values, people), values_of(columns or {}, people)
+        played = play(model, group.sessions, own_values, seeds, own_columns)
+        table = trial_table(group.ids, group.sessions, played)
+        if model.response != "asking":
+            table = _as_following(table, model.response, group.sessions, played, values)
+        tables.append(table.assign(**{name: each.ravel() for name, each in own_columns.items()}))
         advance(len(group.ids))
     return pd.concat(tables, ignore_index=True)

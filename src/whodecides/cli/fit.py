@@ -4,62 +4,70 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from typer import Option
 
-from whodecides.cli.options import ConfigFiles, Cores, Seed, configured, given
+from whodecides.cli import options
+from whodecides.cli.options import ConfigFiles, Cores, Formulas, Predict, Seed, given, pairs
 from whodecides.cores import usable_cores
 
 
 def fit(
-    data: Annotated[list[str], typer.Argument(help="CSV or .xlsx files, or folders of them.")],
-    out: Annotated[Path, typer.Option(help="The folder for the results.")] = Path("fits"),
+    data: Annotated[list[str], typer.Argument(help="Data files, or folders of them.")],
+    out: Annotated[Path, Option(help="The folder for the results.")] = Path("fits"),
     columns: Annotated[
-        str | None, typer.Option(help="A column map, for files with other column names.")
+        str | None, Option(help="A column map, for files with other column names.")
     ] = None,
+    people: Annotated[
+        str | None, Option(help="A file with one row a person, whose columns formulas may use.")
+    ] = None,
+    predict: Predict = None,
     models: Annotated[
-        str | None,
-        typer.Option(help="Names or .py files, such as softmax,constant. By default, all."),
+        str | None, Option(help="Names or .py files, such as softmax,constant. By default, all.")
     ] = None,
+    formula: Formulas = None,
     by: Annotated[
-        str | None, typer.Option(help="A column of conditions, between or within people.")
+        str | None, Option(help="A column of conditions, between or within people.")
     ] = None,
+    reference: Annotated[
+        list[str] | None, Option(help="A factor's reference level, such as group=B.")
+    ] = None,
+    prior: Annotated[
+        list[str] | None, Option(help="Such as 'cost: price ~ normal(0, 0.05)'.")
+    ] = None,
+    fix: Annotated[list[str] | None, Option(help="A parameter's value, such as lapse=0.")] = None,
     forecast: Annotated[
-        bool, typer.Option("--forecast", help="Also fit early trials alone, and score the rest.")
+        bool, Option("--forecast", help="Also fit early trials alone, and score the rest.")
     ] = False,
-    draws: Annotated[int | None, typer.Option(help="Kept draws in each chain.")] = None,
+    draws: Annotated[int | None, Option(help="Kept draws in each chain.")] = None,
     engine: Annotated[
-        str | None, typer.Option(help="pymc, or fast: the same model with nothing to compile.")
+        str | None, Option(help="fast, or pymc: the same model in PyMC, as a slow reference.")
     ] = None,
     seed: Seed = None,
     configfile: ConfigFiles = None,
     cores: Cores = None,
     profile: Annotated[
-        str | None, typer.Option(help="A Snakemake profile, to send the fits to a cluster.")
+        str | None, Option(help="A Snakemake profile, to send the fits to a cluster.")
     ] = None,
-    unlock: Annotated[
-        bool, typer.Option("--unlock", help="Clear the lock that a killed run left in --out.")
-    ] = False,
+    unlock: Annotated[bool, Option("--unlock", hidden=True)] = False,  # a lock ends with its run
 ) -> None:
-    """Fit the models of asking to people's trials, compare them, and write a report."""
-    from whodecides.inference.choosing import choose_models
+    """Fit models of asking for advice or of following it, compare them, and write a report."""
     from whodecides.jobs.fit_command import run_fits
+    from whodecides.jobs.launch import workflow_root
     from whodecides.settings.base import parse
-    from whodecides.settings.fitting import ADVICE_USE, Dataset
-    from whodecides.trials import read_trials
+    from whodecides.settings.fitting import Dataset
 
     sampler = given(draws=draws, engine=engine)
-    config = configured(configfile, {**given(seed=seed), "fit": {"sampler": sampler}})
-    arguments = given(data=data, columns=columns, models=models, by=by, forecast=forecast)
-    dataset = parse(Dataset, arguments)
-    plan = choose_models(read_trials(data, columns).table, dataset, config.fit)
-    fitted = plan.loc[plan["why_not"] == "", "model"]
-    jobs = len(fitted) + forecast * int((fitted != ADVICE_USE).sum())
+    config = options.configured(configfile, {**given(seed=seed), "fit": {"sampler": sampler}})
+    arguments = given(data=data, columns=columns, people=people, models=models, forecast=forecast)
+    arguments |= given(predict=predict, formulas=formula, by=by, priors=prior)
+    arguments |= given(
+        reference=pairs("--reference", reference, "group=B"), fixed=pairs("--fix", fix, "lapse=0")
+    )
+    cluster = []
     if profile:
-        options = ["--profile", str(Path(profile).resolve()) if Path(profile).exists() else profile]
-        options += ["--cores", str(cores)] if cores else []
-    else:
-        # With more fits than cores, chains side by side would leave cores idle while one compiles.
-        cores = cores or usable_cores()
-        options = ["--cores", str(cores), "--max-threads", str(max(cores // max(jobs, 1), 1))]
-    run_fits(config, dataset, out, jobs, options, unlock)
-    print((out / "summary.txt").read_text(encoding="utf-8"))
+        found = (p for p in (Path(profile), workflow_root() / profile) if p.exists())
+        cluster = ["--profile", next((str(path.resolve()) for path in found), profile)]
+        cluster += ["--cores", str(cores)] if cores else []
+    dataset, files = parse(Dataset, arguments), options.config_files(configfile)
+    print(run_fits(config, dataset, out, cores or usable_cores(), files, cluster))
     print(f"The report is {out / 'report.html'}.")

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from whodecides.errors import InputError
+
 if TYPE_CHECKING:
     from whodecides.config import Config
 
@@ -14,14 +16,37 @@ ConfigFiles = Annotated[
 ]
 Seed = Annotated[int | None, typer.Option(help="The source of all randomness.")]
 Cores = Annotated[int | None, typer.Option(min=1, help="Cores to use. By default, all.")]
+Predict = Annotated[
+    str | None,
+    typer.Option(help="The response: asking, switching, agreement, weight or accuracy."),
+]
+Formulas = Annotated[
+    list[str] | None,
+    typer.Option("--formula", help="Such as 'cost ~ a * b + (1 | item)'. One for each parameter."),
+]
 
 
 def given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
+def pairs(option: str, texts: list[str] | None, example: str) -> dict[str, str] | None:
+    """From repeated options of the form NAME=VALUE."""
+    found: dict[str, str] = {}
+    for text in texts or ():
+        name, equals, value = (part.strip() for part in text.partition("="))
+        if not (name and equals and value) or name in found:
+            raise InputError(f"{option}: write each name once, as in {option} {example}.")
+        found[name] = value
+    return found or None
+
+
+def config_files(files: list[Path] | None) -> list[Path]:
+    own = Path("config/config.yaml")
+    return [*([own] if own.exists() else []), *(files or [])]
+
+
 def configured(files: list[Path] | None, changes: dict[str, Any]) -> "Config":
     from whodecides.config import load_config
 
-    own = Path("config/config.yaml")
-    return load_config([*([own] if own.exists() else []), *(files or [])]).changed(**changes)
+    return load_config(config_files(files)).changed(**changes)

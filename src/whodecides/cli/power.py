@@ -5,19 +5,33 @@ from typing import Annotated
 
 from typer import Option
 
-from whodecides.cli.options import ConfigFiles, Cores, Seed, configured, given
+from whodecides.cli import options
+from whodecides.cli.options import ConfigFiles, Cores, Formulas, Predict, Seed, given, pairs
+from whodecides.cores import usable_cores
 
 
 def power(
-    effect: Annotated[str | None, Option(help="cost, ai_accuracy or early_errors.")] = None,
-    size: Annotated[float | None, Option(help="The change in cost or in accuracy.")] = None,
+    effect: Annotated[
+        str | None,
+        Option(
+            help="A parameter, ai_accuracy, early_errors, or a coefficient such as 'bias: a[b]'."
+        ),
+    ] = None,
+    size: Annotated[float | None, Option(help="The size of the effect.")] = None,
     design: Annotated[str | None, Option(help="between or within people.")] = None,
-    test: Annotated[str | None, Option(help="auto, cost, ask_rate, accuracy or nuts.")] = None,
+    test: Annotated[str | None, Option(help="auto, parameter, rate, accuracy or nuts.")] = None,
     alpha: Annotated[float | None, Option(help="The test's level.")] = None,
-    participants: Annotated[str | None, Option(help="In each condition, such as 20,40.")] = None,
+    participants: Annotated[
+        str | None, Option(help="Such as 20,40: in each condition, or with a formula in all.")
+    ] = None,
     trials: Annotated[str | None, Option(help="In each session, such as 60,240.")] = None,
     studies: Annotated[int | None, Option(help="Simulated studies at each size.")] = None,
-    model: Annotated[str | None, Option(help="How people ask: a name or a .py file.")] = None,
+    predict: Predict = None,
+    model: Annotated[str | None, Option(help="How people respond: a name or a .py file.")] = None,
+    typical: Annotated[
+        list[str] | None, Option(help="A typical person's value, such as temperature=0.3.")
+    ] = None,
+    formula: Formulas = None,
     posterior: Annotated[
         str | None, Option(help="Draw people from a fit: its models/NAME/posterior.nc.")
     ] = None,
@@ -26,16 +40,17 @@ def power(
     configfile: ConfigFiles = None,
     cores: Cores = None,
 ) -> None:
-    """How many participants? Simulate studies of two conditions, and draw curves of power.
+    """How many participants? Simulate studies, and draw curves of power.
 
     An option left out takes its value from `power` in the config.
     """
-    from whodecides.jobs.power_command import run_power, with_model_of_posterior
+    from whodecides.jobs.power_command import run_power
 
     chosen = given(effect=effect, size=size, design=design, test=test, alpha=alpha, studies=studies)
-    chosen |= given(participants=participants, trials=trials, model=model, posterior=posterior)
-    config = configured(configfile, {**given(seed=seed), "power": chosen})
-    if posterior and not model:
-        config = with_model_of_posterior(config)
-    print(*run_power(config, out, cores), sep="\n")
-    print(f"The report is {out / 'report.html'}.")
+    chosen |= given(participants=participants, trials=trials, predict=predict, formulas=formula)
+    chosen["people"] = given(typical=pairs("--typical", typical, "temperature=0.3"))
+    if model or posterior:  # a posterior names its own model, whatever the config says
+        chosen |= {"model": model, **given(posterior=posterior)}
+    config = options.configured(configfile, {**given(seed=seed), "power": chosen})
+    findings = run_power(config, out, cores or usable_cores(), options.config_files(configfile))
+    print(*findings, f"The report is {out / 'report.html'}.", sep="\n")

@@ -1,39 +1,98 @@
-"""Which of the models asked for a data set allows, and whether their fits can run."""
+"""Which response to predict, which of its models a data set allows, and whether they can run."""
+
+from collections.abc import Sequence
 
 import pandas as pd
 
-from whodecides.advice.applicability import applicable_models
+from whodecides.advice.applicability import why_not
+from whodecides.advice.models import REGISTRY
+from whodecides.advice.models.asking import Model
+from whodecides.advice.models.use import AdviceUse
 from whodecides.errors import InputError
-from whodecides.inference.design import design_of
-from whodecides.inference.history import in_order_of_play
-from whodecides.inference.model_files import load_model
-from whodecides.inference.scoring import early_trials
+from whodecides.inference.design.specification import specify
+from whodecides.inference.model_files import load_model, responses_of
+from whodecides.inference.problem import Problem, prepare
+from whodecides.inference.results.scoring import early_trials
+from whodecides.settings.advice import AdviceSettings
 from whodecides.settings.base import MEMORY_LIMIT_MB
 from whodecides.settings.fitting import Dataset, FitSettings, model_name
+from whodecides.trials.design import forced, order_is_known
+from whodecides.trials.responses import allowed_responses, default_response
 
 
-def _refuse_too_large(trials: int, cells: int, settings: FitSettings) -> None:
-    if settings.sampler.memory_mb(trials, cells, settings.percept_nodes) > MEMORY_LIMIT_MB:
+def response_for(table: pd.DataFrame, entries: Sequence[str | Model] | None) -> str:
+    """Asking where people had the choice, and otherwise what the table and the models allow."""
+    default, reasons = default_response(table), allowed_responses(table)
+    if entries is None:
+        if default is None:
+            found = " ".join(f"Not {response}: {why}." for response, why in reasons.items())
+            raise InputError(f"These trials have no response to fit. {found}")
+        return default
+    possible = responses_of(entries)
+    if not possible:
+        raise InputError("Those models do not predict one response. Fit them in separate runs.")
+    free = table.loc[~forced(table), "asked"]
+    had_choice = len(free) and not (free.all() and table["participant"].nunique() > 1)
+    if "asking" in possible and had_choice:
+        return "asking"
+    return next(
+        (each for each in (default, *possible) if each in possible and not reasons[each]),
+        possible[0],
+    )
+
+
+def refuse_too_large(table: pd.DataFrame, settings: FitSettings) -> None:
+    people = table["participant"].nunique()
+    if settings.sampler.memory_mb(len(table), people, settings.percept_nodes) > MEMORY_LIMIT_MB:
         raise InputError(
-            f"A fit of {trials:,} trials by {cells:,} participants or their conditions would need "
-            f"over {MEMORY_LIMIT_MB // 1000} GB. Lower fit.sampler.draws, or fit part of the data."
+            f"A fit of {len(table):,} trials by {people:,} participants would need over "
+            f"{MEMORY_LIMIT_MB // 1000} GB. Lower fit.sampler.draws, or fit part of the data."
         )
 
 
-def choose_models(table: pd.DataFrame, dataset: Dataset, settings: FitSettings) -> pd.DataFrame:
-    """A row for each model asked for, with `why_not` empty if it can be fitted."""
-    table, models = in_order_of_play(table), {model_name(e): load_model(e) for e in dataset.models}
-    cells = design_of(table, dataset.by).cells
-    _refuse_too_large(len(table), cells, settings)
-    if dataset.forecast and early_trials(table, settings.forecast_share).all():
+def refuse_forecast(problem: Problem, share: float) -> None:
+    early = early_trials(problem.table, share).to_numpy()[problem.scored]
+    if not order_is_known(problem.table):
+        raise InputError("A forecast needs the order of the trials. Leave out --forecast.")
+    if early.all() or not early.any():
         raise InputError("Nobody has trials enough for a forecast check. Leave out --forecast.")
-    reasons = applicable_models(table, models)
-    if dataset.models != Dataset.model_fields["models"].default and all(map(reasons.get, models)):
+
+
+def choose_models(
+    table: pd.DataFrame,
+    dataset: Dataset,
+    settings: FitSettings,
+    advice: AdviceSettings | None = None,
+) -> tuple[pd.DataFrame, dict[str, Problem]]:
+    """The plan, whose `why_not` is empty for models that can be fitted, and their problems.
+
+    `table` comes from `as_trials`. Any fault in the formulas comes up here, before the sampling.
+    """
+    refuse_too_large(table, settings)
+    response = dataset.predict or response_for(table, dataset.models)
+    entries = dataset.models or [*REGISTRY[response], *[AdviceUse.name] * (response == "asking")]
+    models = {model_name(entry): load_model(entry, response) for entry in entries}
+    asked = specify(table, dataset.question)
+    reasons = {name: why_not(table, m, named=bool(dataset.models)) for name, m in models.items()}
+    if all(reasons.values()):
         name = next(iter(models))
         raise InputError(
             f"`{name}` cannot be fitted: {reasons[name]}. `whodecides check` lists those that can."
         )
-    why_not = [reasons[name] or "" for name in models]
-    return pd.DataFrame(
-        {"model": list(models), "why_not": why_not, "trials": len(table), "cells": cells}
-    )
+    allowed = {name: model for name, model in models.items() if not reasons[name]}
+    asked.refuse_unknown_parameters(list(allowed.values()))
+    problems = {
+        n: prepare(table, m, asked, advice, settings.percept_nodes) for n, m in allowed.items()
+    }
+    rows = []
+    for name in models:
+        seconds, cells = 0.0, table["participant"].nunique()
+        if problem := problems.get(name):
+            forecasts = dataset.forecast and problem.response.name == response
+            if forecasts:
+                refuse_forecast(problem, settings.forecast_share)
+            cells = len(problem.units[0])
+            seconds = (1 + forecasts) * settings.sampler.seconds(len(table), problem.work)
+        rows.append((name, reasons[name] or "", len(table), cells, response, round(seconds, 1)))
+    columns = ["model", "why_not", "trials", "cells", "predict", "seconds"]
+    return pd.DataFrame(rows, columns=columns), problems

@@ -1,33 +1,55 @@
 """Fitting one model to one trial table."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
+from whodecides.advice.applicability import why_not
 from whodecides.advice.arrays import Floats
-from whodecides.advice.models import Model
-from whodecides.advice.models.asking import AskingModel, Trial
-from whodecides.advice.models.use import AdviceUse
-from whodecides.inference import diagnostics, estimates
+from whodecides.advice.models.asking import AskingModel, Model, Trial
+from whodecides.errors import InputError
+from whodecides.inference.choosing import refuse_forecast, refuse_too_large, response_for
+from whodecides.inference.design.specification import specify
 from whodecides.inference.history import retrace
 from whodecides.inference.model_files import load_model
-from whodecides.inference.posterior import Posterior
-from whodecides.inference.predictive import COLUMNS, predictive_check
-from whodecides.inference.problem import Problem, prepare, refuse_unless_applicable
-from whodecides.inference.sampling import Sampler
-from whodecides.inference.scoring import early_trials, held_out, leave_one_out
-from whodecides.inference.stored import as_tree
+from whodecides.inference.problem import Problem, prepare
+from whodecides.inference.results import diagnostics, estimates, scoring
+from whodecides.inference.results.aversion import aversion_estimates
+from whodecides.inference.results.effects import term_effects
+from whodecides.inference.results.posterior import Posterior
+from whodecides.inference.results.predictive import predictive_check
+from whodecides.inference.results.stored import as_tree
+from whodecides.inference.sampling.nuts import Sampler
+from whodecides.inference.sampling.target import Target
 from whodecides.settings.advice import BELIEF_KEYS, AdviceSettings
-from whodecides.settings.fitting import FitSettings
+from whodecides.settings.fitting import FitSettings, Question
 from whodecides.streams import stream, stream_key
+from whodecides.trials import as_trials
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Fit:
-    """The tables are those of docs/fitting.md, without the column `model`."""
+    """One model's fit. The tables are those of docs/outputs.md, without the column `model`.
+
+    Attributes:
+        parameters: Each person's values.
+        population: The typical person, and the SDs.
+        coefficients: Those of the formulas, on each parameter's scale.
+        contrasts: Main effects and interactions.
+        levels: Each parameter, and the mean response, at each level of each term.
+        effects: Differences between the conditions of `by`.
+        beliefs: Every scored trial, with its elpd and the model's beliefs.
+        predictive: Statistics of the data against the fitted people's free runs.
+        prior_predictive: The same for people drawn from the priors.
+        aversion: Under `prior` and `sticky`, what keeps people from asking.
+        diagnostics: Whether the fit can be trusted.
+        left_out: Parameters on which the trials do not bear, with the reason.
+        posterior: The draws, for ArviZ.
+        problem: The model and its data, as they were fitted.
+    """
 
     parameters: pd.DataFrame
     population: pd.DataFrame
@@ -36,19 +58,35 @@ class Fit:
     predictive: pd.DataFrame
     diagnostics: pd.DataFrame
     posterior: xr.DataTree
+    coefficients: pd.DataFrame
+    contrasts: pd.DataFrame
+    levels: pd.DataFrame
+    prior_predictive: pd.DataFrame
+    aversion: pd.DataFrame
+    left_out: pd.DataFrame
+    problem: Problem = field(compare=False)
+
+    @property
+    def model(self) -> str:
+        """The model's name."""
+        return self.problem.model.name
+
+    def pymc_model(self) -> Any:
+        """The same posterior as a `pymc.Model`, to sample or to build on."""
+        from whodecides.inference.sampling.pymc_model import pymc_model  # slow to import
+
+        return pymc_model(self.problem)
 
 
-def _verdict(found: dict[str, Any]) -> pd.DataFrame:
-    problems = diagnostics.problems(found)
+def _verdict(found: dict[str, Any], others: tuple[str, ...] = ()) -> pd.DataFrame:
+    problems = [*diagnostics.problems(found), *others]
     shown = {name: value for name, value in found.items() if name != "efficiency"}
     return pd.DataFrame([{**shown, "trusted": not problems, "problems": "; ".join(problems)}])
 
 
-def _beliefs(problem: Problem, posterior: Posterior) -> pd.DataFrame:
-    """Before each choice, at each person's median parameters, and averaged over the percept."""
-    layout, names = problem.layout, list[str]()
-    medians = {name: np.median(posterior.natural(name), axis=(0, 1)) for name in layout.names}
-    by_row = {name: values[layout.design.cell_of_row] for name, values in medians.items()}
+def _beliefs(problem: Problem, scaled: dict[str, Floats]) -> pd.DataFrame:
+    """Before each response, averaged over the percept."""
+    names = list[str]()
 
     def read(mind: AskingModel, trial: Trial) -> Floats:
         beliefs = mind.beliefs(trial)
@@ -56,8 +94,92 @@ def _beliefs(problem: Problem, posterior: Posterior) -> pd.DataFrame:
         means = [np.broadcast_to(b, trial.percept.shape).mean(axis=0) for b in beliefs.values()]
         return np.reshape(means, (len(means), mind.people))
 
-    readings = retrace(layout.model, problem.history, {**problem.values, **by_row}, read)
+    readings = retrace(problem.model, problem.history, problem.by_row(scaled), read)
     return pd.DataFrame(readings.T, columns=names)
+
+
+def prior_check(problem: Problem, runs: int, seed: int) -> pd.DataFrame:
+    rng = stream(seed, "prior predictive", problem.model.name)
+    return predictive_check(problem, problem.layout.draw_from_prior(rng, runs), rng)
+
+
+def _results(posterior: Posterior, seed: int, settings: FitSettings) -> Fit:
+    problem, name, runs = posterior.problem, posterior.problem.model.name, settings.predictive_runs
+    pointwise = scoring.pointwise(posterior, problem.likelihood)
+    scores = scoring.leave_one_out(posterior, pointwise)
+    choice = problem.history.choice[scores.index]
+    scores.insert(2, "choice", choice if problem.response.name == "weight" else choice.astype(int))
+    at_mean = problem.scaled_at(posterior.draws.mean(axis=(0, 1)))
+    beliefs = _beliefs(problem, at_mean).rename(columns={n: f"{n}_belief" for n in scores})
+    strays = ("its compiled likelihood strays from the model's own code at these estimates",)
+    checks = posterior.convergence | diagnostics.pareto_diagnostics(scores)
+    made_with = {
+        "seed": seed,
+        "by": problem.by,
+        "question": problem.asked.question.model_dump(),
+        "held": {
+            n: float(problem.values[n])
+            for n in problem.model.fitted_parameters()
+            if n not in problem.parameters
+        },
+        "fit": settings.model_dump(include={"sampler", "percept_nodes"}),
+        "advice": {key: problem.values[key] for key in BELIEF_KEYS},
+    }
+    levels, contrasts = term_effects(posterior)
+    return Fit(
+        parameters=estimates.personal_estimates(posterior),
+        population=estimates.population_estimates(posterior),
+        coefficients=estimates.coefficient_estimates(posterior),
+        effects=estimates.effect_estimates(posterior),
+        levels=levels,
+        contrasts=contrasts,
+        beliefs=scores.join(beliefs).reset_index(drop=True),
+        predictive=predictive_check(
+            problem, posterior.some(runs), stream(seed, "predictive", name)
+        ),
+        prior_predictive=prior_check(problem, runs // 2, seed),
+        aversion=aversion_estimates(posterior, runs, stream_key(seed, "aversion", name)),
+        diagnostics=_verdict(checks, () if problem.is_faithful_at(at_mean) else strays),
+        left_out=pd.DataFrame(problem.left_out.items(), columns=["parameter", "why"]),
+        posterior=as_tree(posterior, pointwise, made_with),
+        problem=problem,
+    )
+
+
+def fit_problem(
+    problem: Problem, seed: int, settings: FitSettings, cores: int = 1, show_progress: bool = False
+) -> Fit:
+    sampler = Sampler(Target(problem), settings.sampler, cores, show_progress)
+    return _results(sampler.sample(stream_key(seed, "fit", problem.model.name)), seed, settings)
+
+
+def forecast(
+    problem: Problem, seed: int, settings: FitSettings, cores: int = 1
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Fit each person's early trials. Return the later trials' scores, and the diagnostics."""
+    refuse_forecast(problem, settings.forecast_share)
+    early = scoring.early_trials(problem.table, settings.forecast_share).to_numpy()
+    sampler = Sampler(Target(problem, early), settings.sampler, cores)
+    posterior = sampler.sample(stream_key(seed, "forecast", problem.model.name))
+    return scoring.held_out(posterior, ~early), _verdict(posterior.convergence)
+
+
+def problem_of(
+    table: pd.DataFrame,
+    model: str | Model,
+    question: Question,
+    settings: FitSettings,
+    advice: AdviceSettings | None,
+) -> Problem:
+    """Check all that comes in for one model, and make it ready."""
+    table = as_trials(table)
+    refuse_too_large(table, settings)
+    chosen = load_model(model, question.predict or response_for(table, [model]))
+    if why := why_not(table, chosen, named=True):
+        raise InputError(f"`{chosen.name}` cannot be fitted to these trials: {why}.")
+    asked = specify(table, question)
+    asked.refuse_unknown_parameters([chosen])
+    return prepare(table, chosen, asked, advice, settings.percept_nodes)
 
 
 def fit_model(
@@ -71,56 +193,7 @@ def fit_model(
     cores: int = 1,
     show_progress: bool = False,
 ) -> Fit:
-    """Fit a model, given by name, file or class. `by` is a column of conditions."""
-    chosen, settings, advice = (
-        load_model(model),
-        settings or FitSettings(),
-        advice or AdviceSettings(),
-    )
-    refuse_unless_applicable(table, chosen)
-    problem = prepare(table, chosen, by, advice, settings.percept_nodes)
-    sampler = Sampler(problem, problem.everything, settings.sampler, cores, show_progress)
-    posterior = sampler.sample(stream_key(seed, "fit", chosen.name))
-    found = diagnostics.sampling_diagnostics(posterior)
-    scores = leave_one_out(problem, posterior, found["efficiency"])
-    predictive = pd.DataFrame(columns=COLUMNS)
-    if chosen is not AdviceUse:
-        rng = stream(seed, "predictive", chosen.name)
-        predictive = predictive_check(problem, posterior, settings.predictive_runs, rng)
-    made_with = {
-        "seed": seed,
-        "by": by,
-        "fit": settings.model_dump(include={"sampler", "percept_nodes"}),
-        "advice": advice.model_dump(include=set(BELIEF_KEYS)),
-    }
-    scores.insert(2, "choice", problem.history.choice[scores.index].astype(int))
-    beliefs = _beliefs(problem, posterior)
-    beliefs = beliefs.rename(columns={name: f"{name}_belief" for name in scores})
-    return Fit(
-        parameters=estimates.personal_estimates(posterior),
-        population=estimates.population_estimates(posterior),
-        effects=estimates.effect_estimates(posterior),
-        beliefs=scores.join(beliefs).reset_index(drop=True),
-        predictive=predictive,
-        diagnostics=_verdict(found | diagnostics.pareto_diagnostics(scores)),
-        posterior=as_tree(posterior, made_with),
-    )
-
-
-def forecast(
-    table: pd.DataFrame,
-    model: Model,
-    *,
-    by: str | None,
-    seed: int,
-    settings: FitSettings,
-    advice: AdviceSettings,
-    cores: int = 1,
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Fit each person's early trials. Return the later trials' scores, and the diagnostics."""
-    problem = prepare(table, model, by, advice, settings.percept_nodes)
-    early = early_trials(problem.table, settings.forecast_share).to_numpy()
-    sampler = Sampler(problem, problem.select(early), settings.sampler, cores)
-    posterior = sampler.sample(stream_key(seed, "forecast", model.name))
-    scores = held_out(problem, posterior, problem.select(~early))
-    return scores, _verdict(diagnostics.sampling_diagnostics(posterior))
+    """Fit a model with no formulas. `whodecides.fit` takes those too, and documents the rest."""
+    settings = settings or FitSettings()
+    problem = problem_of(table, model, Question(by=by), settings, advice)
+    return fit_problem(problem, seed, settings, cores, show_progress)

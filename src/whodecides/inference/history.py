@@ -1,40 +1,59 @@
 """A trial table as the models meet it: what each person saw, in the order they saw it."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, fields, replace
+from functools import cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from whodecides.advice.applicability import shown, sureness_source, switches
+from whodecides.advice.applicability import agreed, shown, sureness_source
 from whodecides.advice.arrays import Flags, Floats, Values, Whole
-from whodecides.advice.models import Model
-from whodecides.advice.models.asking import AskingModel, Course, Trial, walk
-from whodecides.advice.models.use import AdviceUse
-from whodecides.advice.models.values import values_of
+from whodecides.advice.models.asking import AskingModel, Model, Trial
+from whodecides.advice.models.course import Course, walk
 from whodecides.errors import InputError
 from whodecides.inference.percepts import percepts_of, sureness_of
+from whodecides.trials import responses
+from whodecides.trials.design import has
+from whodecides.trials.names import column_named, quoted
 
-_SESSIONS_AT_ONCE = 1000
+_SESSIONS_AT_ONCE = 4000
+_MOST_ADVISERS = 30
+Batch = tuple[Whole, Flags]
+
+
+def distinct_rows(columns: Sequence[Any]) -> tuple[Whole, Whole]:
+    """The first row of each distinct combination, in sorted order, and each row's combination."""
+    order = np.lexsort(columns[::-1])
+    new = np.append(True, np.any([np.diff(column[order]) != 0 for column in columns], axis=0))
+    inverse = np.empty(len(order), dtype=int)
+    inverse[order] = np.cumsum(new) - 1
+    return order[new], inverse
 
 
 @dataclass(frozen=True)
 class History:
     """Arrays by row of the table."""
 
+    table: pd.DataFrame
+    row: Whole
     session: Whole
     """Counts up wherever beliefs start afresh: at a new participant or episode."""
     asked: Flags
     choice: Floats
-    """What the model must predict, as 1 or 0. NaN on a trial that is not scored."""
+    """The response that the model must predict. NaN on a trial that offered none."""
     feedback: Flags
     own_correct: Floats
     advice_correct: Floats
+    agreed: Floats
+    adviser: Whole
     sureness: Floats
+    advice_sureness: Floats
     percept: Floats
     """[node, row]"""
 
-    def batches(self) -> Iterator[tuple[Whole, Flags]]:
+    def batches(self) -> Iterator[Batch]:
         """Sessions of similar length, as [trial, session] arrays of rows.
 
         A shorter session repeats its last row, and the flags say which rows are real.
@@ -48,66 +67,115 @@ class History:
                 steps = np.arange(lengths[part].max())[:, None]
                 yield firsts[part] + np.minimum(steps, lengths[part] - 1), steps < lengths[part]
 
-    def course(self, rows: Whole) -> Course:
-        percept = self.percept[:, rows].swapaxes(0, 1)
+    def repeated(self, times: int) -> "History":
+        """The same trials so many times over, each time as new sessions."""
+        arrays: Any = {f.name: np.tile(getattr(self, f.name), times) for f in fields(self)[1:]}
+        arrays["session"] += np.arange(times).repeat(len(self.row)) * (self.session[-1] + 1)
+        return replace(self, **arrays)
+
+    def course(self, rows: Whole, values: Values | None = None) -> Course:
+        """An array among `values` has an entry for each row."""
+
+        @cache
+        def column(name: str) -> Any:
+            found = self.table[column_named(self.table, name)]
+            return np.asarray(found.astype(object).infer_objects())[self.row[rows]]
+
         return Course(
-            percept, self.sureness[rows], self.own_correct[rows], self.advice_correct[rows]
+            self.percept[:, rows].swapaxes(0, 1),
+            self.sureness[rows],
+            self.own_correct[rows],
+            self.advice_correct[rows],
+            offered=~np.isnan(self.choice[rows]),
+            shown=self.asked[rows],
+            agreed=self.agreed[rows],
+            advice_sureness=self.advice_sureness[rows],
+            adviser=self.adviser[rows],
+            advisers=int(self.adviser.max()) + 1,
+            column=column,
+            varying={k: v[rows] for k, v in (values or {}).items() if isinstance(v, np.ndarray)},
         )
 
+    def follow(
+        self, mind: AskingModel, course: Course, rows: Whole, visit: Callable[[int, Trial], object]
+    ) -> None:
+        """Take `mind` through what people really did, and call `visit` before each response."""
 
-def in_order_of_play(table: pd.DataFrame) -> pd.DataFrame:
-    for name in ("participant", "trial", "asked"):
-        if name not in table or table[name].isna().any() or table.empty:
-            raise InputError(f"A fit needs `{name}` on every row. Read files with `read_trials`.")
-    if not table["asked"].isin([0, 1]).all() or table.duplicated(["participant", "trial"]).any():
-        raise InputError("A fit needs `asked` as 0 or 1, and one row for each trial.")
-    table = table.astype({"participant": str})
-    return table.sort_values(["participant", "trial"], ignore_index=True)
+        def as_observed(now: int, trial: Trial) -> Floats:
+            visit(now, trial)
+            return self.choice[rows[now]]
+
+        walk(mind, course, as_observed)
+
+
+def _advisers(table: pd.DataFrame, session: Whole, model: Model) -> Whole:
+    """Numbered within each session. A model that learns nothing has no need to tell them apart."""
+    if not has(table, "adviser") or model.learn is AskingModel.learn:
+        return np.zeros(len(table), dtype=int)
+    if (unknown := table["adviser"].isna()).any():
+        row = table[unknown].iloc[0]
+        raise InputError(
+            f"`adviser` is empty on trial {row['trial']} of participant "
+            f"{quoted(row['participant'])}, so `{model.name}` cannot tell whose advice was on "
+            "offer. Fill it in, or drop the column with `ignore` in a column map."
+        )
+    codes = pd.Series(pd.factorize(table["adviser"])[0])
+    number = codes.groupby(session).rank(method="dense").to_numpy(dtype=int) - 1
+    if number.max() >= _MOST_ADVISERS:
+        raise InputError(
+            f"Someone met {number.max() + 1} advisers, and `{model.name}` keeps beliefs about "
+            f"{_MOST_ADVISERS} at most. Drop `adviser` with `ignore` in a column map."
+        )
+    return number
 
 
 def history_of(table: pd.DataFrame, model: Model, values: Values, nodes: int) -> History:
-    """`table` is in order of play."""
-    asked, about_use = table["asked"] == 1, issubclass(model, AdviceUse)
-    seen = table.reindex(columns=["own_correct", "advice_correct"]).where(shown(table), axis=0)
+    """`table` comes from `as_trials`."""
+    asked, asking = table["asked"] == 1, model.response == "asking"
+    seen = table[["own_correct", "advice_correct"]].where(shown(table), axis=0)
     run = table[[name for name in ("participant", "episode") if name in table]]
-    source = sureness_source(table, before_asking=not about_use)
+    session = (run != run.shift()).any(axis=1).cumsum().to_numpy() - 1
+    source = sureness_source(table, before_asking=asking)
+    rated = (
+        not asking and has(table, "advice_confidence") and table["advice_confidence"].nunique() > 1
+    )
     return History(
-        session=(run != run.shift()).any(axis=1).cumsum().to_numpy() - 1,
+        table=table,
+        row=np.arange(len(table)),
+        session=session,
         asked=asked.to_numpy(),
-        choice=(switches(table) if about_use else asked).to_numpy(dtype=float),
+        choice=responses.RESPONSES[model.response](table).to_numpy(dtype=float),
         feedback=shown(table).to_numpy(),
         own_correct=seen["own_correct"].to_numpy(dtype=float),
         advice_correct=seen["advice_correct"].where(asked).to_numpy(dtype=float),
+        agreed=agreed(table).where(asked).to_numpy(dtype=float),
+        adviser=_advisers(table, session, model),
         sureness=sureness_of(table, source),
+        advice_sureness=sureness_of(table, "advice_confidence" if rated else None),
         percept=percepts_of(table, source, nodes if model.uses_percept else 1, values),
     )
 
 
-Reader = Callable[[AskingModel, Trial], Floats]
-"""Takes [..., person] from a state of mind."""
+def by_row(batches: Sequence[Batch], parts: Sequence[Floats]) -> Floats:
+    """From [..., trial, session] for each batch to [..., row]."""
+    rows = np.concatenate([batch[real] for batch, real in batches])
+    found = [part[..., real] for part, (_, real) in zip(parts, batches, strict=True)]
+    return np.concatenate(found, axis=-1)[..., np.argsort(rows)]
 
 
-def _retrace_batch(
-    model: Model, history: History, values: Values, read: Reader, rows: Whole
+def retrace(
+    model: Model, history: History, values: Values, read: Callable[[AskingModel, Trial], Floats]
 ) -> Floats:
-    mind, readings = model(rows.shape[1], values_of(values, rows[0])), []
-
-    def as_observed(now: int, trial: Trial) -> Flags:
-        mind.values = values_of(values, rows[now])
-        readings.append(np.array(read(mind, trial)))
-        return history.asked[rows[now]]
-
-    walk(mind, history.course(rows), as_observed)
-    return np.stack(readings, axis=-2)
-
-
-def retrace(model: Model, history: History, values: Values, read: Reader) -> Floats:
-    """[..., row]: what `read` finds in the model before each choice that people really made.
+    """[..., row]: what `read` finds in the model, by person, before each real response.
 
     An array among `values` has an entry for each row.
     """
-    rows, readings = [], []
-    for batch, real in history.batches():
-        rows.append(batch[real])
-        readings.append(_retrace_batch(model, history, values, read, batch)[..., real])
-    return np.concatenate(readings, axis=-1)[..., np.argsort(np.concatenate(rows))]
+
+    def readings(rows: Whole) -> Floats:
+        course, found = history.course(rows, values), list[Floats]()
+        mind = course.mind(model, values)
+        history.follow(mind, course, rows, lambda _, t: found.append(np.array(read(mind, t))))
+        return np.stack(found, axis=-2)
+
+    batches = list(history.batches())
+    return by_row(batches, [readings(rows) for rows, _ in batches])

@@ -1,6 +1,7 @@
-"""All that differs between PyMC 5 with ArviZ 0.23 and PyMC 6 with ArviZ 1."""
+"""ArviZ, in a way that suits both 0.23 (with PyMC 5) and 1 (with PyMC 6)."""
 
 import warnings
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -10,18 +11,12 @@ from whodecides.advice.arrays import Floats
 with warnings.catch_warnings():
     warnings.simplefilter("ignore", FutureWarning)  # ArviZ 0.23 announces its successor
     import arviz
+    import nutpie as nutpie
 
-_ARVIZ_1 = not arviz.__version__.startswith("0.")
 
-
-def smoothed_log_weights(log_likelihood: Floats, efficiency: float) -> tuple[Floats, Floats]:
-    """PSIS for leaving out each choice of [choice, draw]: normalised weights, and Pareto k."""
-    if _ARVIZ_1:
-        from arviz_stats.base import array_stats
-
-        return array_stats.psislw(log_likelihood, r_eff=efficiency)
-    with np.errstate(over="ignore"):
-        return arviz.psislw(-log_likelihood, reff=efficiency)
+def for_arviz(tree: xr.DataTree) -> Any:
+    """ArviZ 0.23 wants a class of its own, whose groups are reached in the same way."""
+    return arviz.from_datatree(tree) if arviz.__version__.startswith("0.") else tree
 
 
 def convergence(draws: Floats) -> tuple[Floats, Floats, Floats]:

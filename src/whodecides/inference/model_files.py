@@ -1,37 +1,20 @@
 """Models by name, or from a Python file of the user's."""
 
-import runpy
-import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Sequence
+from typing import get_args
 
 import numpy as np
 
-from whodecides.advice.models import FITTED_MODELS, Model, find_model
-from whodecides.advice.models.asking import AskingModel
+from whodecides.advice.models import FITTED_MODELS, REGISTRY, find_model, models_of, predicting
+from whodecides.advice.models.asking import AskingModel, Model, Need
+from whodecides.advice.models.course import Course, run_freely
 from whodecides.advice.models.parameters import Parameter
 from whodecides.advice.models.use import AdviceUse
-from whodecides.advice.simulating import simulate
+from whodecides.advice.models.values import default_values
 from whodecides.errors import InputError
-from whodecides.settings.fitting import is_model_file, model_name
-
-_MODULE = "whodecides_own_model"
-
-
-@contextmanager
-def blaming(entry: str) -> Iterator[None]:
-    """Turn a failure inside a user's model file into a short error with its line."""
-    try:
-        yield
-    except Exception as error:
-        frames = traceback.extract_tb(error.__traceback__)
-        lines = [frame.lineno for frame in frames if frame.filename == entry]
-        if isinstance(error, SyntaxError):
-            lines = [error.lineno]
-        if not lines:
-            raise
-        raise InputError(f"{entry}, line {lines[-1]}: {type(error).__name__}: {error}") from None
+from whodecides.plugins import blaming, is_reference, load_class
+from whodecides.settings.advice import AdviceSettings
+from whodecides.settings.fitting import model_name
 
 
 def _in_range(parameter: Parameter) -> bool:
@@ -47,52 +30,88 @@ def _flaw(model: Model) -> str | None:
         return "needs `parameters`, a dict such as {'bias': Parameter(0)}"
     if not any(p.spread > 0 for p in parameters.values()):
         return "needs a parameter that differs between people, with a `spread` above 0"
+    if any(p.scale not in ("linear", "log", "logit") for p in parameters.values()):
+        return "needs each `scale` to be 'linear', 'log' or 'logit'"
     if any(p.uncertainty <= 0 or p.spread < 0 or not _in_range(p) for p in parameters.values()):
         return "needs each `typical` inside its scale's range, and positive prior SDs"
-    if sum(p.shapes_beliefs for p in parameters.values()) > 1:
-        return "may have one parameter with `shapes_beliefs` at most"
-    if not set(model.needs) <= {"outcomes", "sureness"}:
-        return "may list only 'outcomes' and 'sureness' in `needs`, which is a tuple"
+    if not set(model.needs) <= set(get_args(Need)):
+        return f"may list only {', '.join(map(repr, get_args(Need)))} in `needs`, which is a tuple"
+    if model.response not in REGISTRY:
+        return f"needs its `response` to be one of {', '.join(REGISTRY)}"
     if model.weights is AskingModel.weights:
         return "needs a static method `weights(values)`"
-    if model.respond is not AskingModel.respond or model.probability is not AskingModel.probability:
-        return "must leave `respond` and `probability` as they are: a fit would not use them"
+    for method in ("respond", "probability", "log_odds", "draw"):
+        if getattr(model, method) is not getattr(AskingModel, method):
+            return f"must leave `{method}` as it is: a fit would not use it"
     return None
 
 
-def _from_file(entry: str) -> Model:
-    if not Path(entry).is_file():
-        raise InputError(f"{entry} does not exist. Check the path of your model.")
-    with blaming(entry):
-        defined = runpy.run_path(entry, run_name=_MODULE).values()
-    classes = {c for c in defined if isinstance(c, type) and c.__module__ == _MODULE}
-    models = [c for c in classes if issubclass(c, AskingModel)]
-    if len(models) != 1:
-        raise InputError(f"{entry} must define one subclass of AskingModel, not {len(models)}.")
-    models[0].name = model_name(entry)
-    return models[0]
+class _ReadsColumns(BaseException):
+    """Such a model can only be tried on trials that have them."""
 
 
-def _try_out(model: Model, entry: str) -> None:
+def _try_out(model: Model, source: str) -> None:
+    def column(name: str) -> None:
+        raise _ReadsColumns
+
+    right = (np.arange(15).reshape(5, 3) % 2).astype(float)
+    course = Course(0.1 + right[:, None], right, right, 1 - right, agreed=right, column=column)
     try:
-        with blaming(entry):
-            simulate(model, participants=3, trials=5)
+        with blaming():
+            run_freely(course.mind(model, default_values(model, AdviceSettings())), course, right)
+    except _ReadsColumns:
+        return
     except InputError:
         raise
     except (ValueError, TypeError) as error:
         raise InputError(
-            f"{entry}: `weights` must give an intercept and then one weight for each of `cues`, "
+            f"{source}: `weights` must give an intercept and then one weight for each of `cues`, "
             f"and each cue must be an array by person ({error})."
         ) from None
 
 
-def load_model(entry: str | Model) -> Model:
-    """A built-in model by its name, a user's by its .py file, or a class as it is."""
-    if isinstance(entry, str) and not is_model_file(entry):
-        return find_model(entry, FITTED_MODELS | {AdviceUse.name: AdviceUse})
-    model = _from_file(entry) if isinstance(entry, str) else entry
-    if flaw := _flaw(model):
-        raise InputError(f"{entry if isinstance(entry, str) else model.name}: the model {flaw}.")
+def load_model(entry: str | Model, predict: str | None = None) -> Model:
+    """Find a model that can be fitted, and check it.
+
+    Args:
+        entry: A built-in model's name, `file.py`, `file.py:Class`, or a subclass of `AskingModel`.
+        predict: The response. By default that of the class, or the first with a model of the name.
+
+    Returns:
+        The class.
+    """
+    if isinstance(entry, str) and not is_reference(entry):
+        if entry == AdviceUse.name and predict in (None, "asking"):
+            return AdviceUse
+        homes = (models for models in REGISTRY.values() if entry in models)
+        return find_model(entry, models_of(predict) if predict else next(homes, FITTED_MODELS))
     if isinstance(entry, str):
-        _try_out(model, entry)
+        model = load_class(entry, AskingModel)
+        model.name = model_name(entry)
+    else:
+        model = find_model(entry)
+        if "name" not in vars(model) and not model.__module__.startswith("whodecides."):
+            model.name = getattr(model, "name", model.__name__)
+    source = entry if isinstance(entry, str) else model.name
+    if flaw := _flaw(model):
+        raise InputError(f"{source}: the model {flaw}.")
+    if predict and model.response != predict:
+        if models_of(predict) and model.response != "asking":
+            raise InputError(f"{source} is a model of {model.response}, not of {predict}.")
+        model = predicting(model, predict)
+    _try_out(model, source)
     return model
+
+
+def responses_of(entries: Sequence[str | Model]) -> list[str]:
+    """Those that all these models can predict. A model of one's own can, unless it names one."""
+
+    def can(entry: str | Model, response: str) -> bool:
+        if isinstance(entry, str) and not is_reference(entry):
+            beside = entry == AdviceUse.name and response == "asking" and len(entries) > 1
+            return beside or entry in REGISTRY[response]
+        model = loaded[entry]
+        return model.response == response or (model.response == "asking" and not model.needs)
+
+    loaded = {entry: load_model(entry) for entry in entries}
+    return [response for response in REGISTRY if all(can(entry, response) for entry in entries)]

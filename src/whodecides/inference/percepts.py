@@ -1,10 +1,13 @@
 """What a table tells of how sure people were, and of the percept that no experimenter sees."""
 
+from functools import cache
+
 import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
 from whodecides.advice.arrays import Floats, Values
+from whodecides.trials.ratings import unit_scale
 
 _GRID_POINTS = 2001
 _EASE_STEPS = 100
@@ -20,10 +23,12 @@ def _shares_below(column: pd.Series) -> tuple[Floats, Floats]:
 
 def _rising_with_sureness(table: pd.DataFrame, source: str) -> pd.Series:
     column = table[source]
+    if source.endswith("confidence"):
+        return unit_scale(column)
     if isinstance(column.dtype, pd.CategoricalDtype):
         numeric = pd.api.types.is_numeric_dtype(column.cat.categories)
-        return column.astype(float) if numeric else column.cat.codes.where(column.notna())
-    return {"confidence": column, "coherence": column.abs(), "difficulty": -column}[source]
+        column = column.astype(float) if numeric else column.cat.codes.where(column.notna())
+    return column.abs() if source == "coherence" else -column
 
 
 def sureness_of(table: pd.DataFrame, source: str | None) -> Floats:
@@ -31,10 +36,17 @@ def sureness_of(table: pd.DataFrame, source: str | None) -> Floats:
     if source is None:
         return np.zeros(len(table))
     column = _rising_with_sureness(table, source)
-    if source == "confidence":
-        scaled = 2 * (column - column.min()) / (column.max() - column.min()) - 1
-        return scaled.fillna(0).to_numpy(dtype=float)
+    if source.endswith("confidence"):
+        return (2 * column - 1).fillna(0).to_numpy(dtype=float)
     return np.add(*_shares_below(column)) - 1
+
+
+@cache
+def _percept_sizes(noise: float, top: float) -> tuple[Floats, Floats]:
+    """A grid of sizes, and at each step of ease the share of percepts below each."""
+    sizes = np.linspace(0, top + 6 * noise, _GRID_POINTS)
+    coherences = top * (np.arange(_EASE_STEPS)[:, None] + 0.5) / _EASE_STEPS
+    return sizes, ndtr((sizes - coherences) / noise) - ndtr((-sizes - coherences) / noise)
 
 
 def percepts_of(table: pd.DataFrame, source: str | None, nodes: int, values: Values) -> Floats:
@@ -43,10 +55,7 @@ def percepts_of(table: pd.DataFrame, source: str | None, nodes: int, values: Val
     A confidence level that holds the trials from 20 % to 50 % stands for that stretch of the
     observer's percepts. Without confidence, an item's rank in ease stands for its coherence.
     """
-    noise, top = values["perceptual_noise"], values["max_coherence"]
-    sizes = np.linspace(0, top + 6 * noise, _GRID_POINTS)
-    coherences = top * (np.arange(_EASE_STEPS)[:, None] + 0.5) / _EASE_STEPS
-    below = ndtr((sizes - coherences) / noise) - ndtr((-sizes - coherences) / noise)
+    sizes, below = _percept_sizes(values["perceptual_noise"], values["max_coherence"])
     levels = (np.arange(nodes) + 0.5) / nodes
     low, high = np.zeros(len(table)), np.ones(len(table))
     if source is not None:

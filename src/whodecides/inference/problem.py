@@ -1,49 +1,270 @@
 """One model and one table, made ready to be fitted."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from whodecides.advice.applicability import applicable_models
-from whodecides.advice.arrays import Flags, Floats, Values
-from whodecides.advice.models import Model
+from whodecides.advice.arrays import Flags, Floats, Values, Whole
+from whodecides.advice.models.asking import AskingModel, Model, Trial
+from whodecides.advice.models.parameters import Parameter
+from whodecides.advice.models.responses import RESPONSES, Response
 from whodecides.advice.models.values import default_values
 from whodecides.errors import InputError
-from whodecides.inference.cues import Selection, cues_of, select
-from whodecides.inference.design import design_of
-from whodecides.inference.history import History, history_of, in_order_of_play
-from whodecides.inference.layout import Layout
+from whodecides.inference.design.formulas import Formula
+from whodecides.inference.design.layout import Layout
+from whodecides.inference.design.linear import (
+    PERSON,
+    GroupEffect,
+    LinearPredictor,
+    linear_predictor,
+)
+from whodecides.inference.design.predictors import labels_of
+from whodecides.inference.design.specification import Specification, refuse_consequences
+from whodecides.inference.history import History, distinct_rows, history_of, retrace
+from whodecides.inference.likelihood.compiled import Likelihood
+from whodecides.inference.likelihood.graph import inputs_of
+from whodecides.inference.likelihood.recording import Beliefs, record
+from whodecides.inference.likelihood.symbols import parameter
+from whodecides.inference.likelihood.tabulating import HOW_TO_WRITE, tabulate
+from whodecides.inference.uninformed import uninformed
 from whodecides.settings.advice import AdviceSettings
+from whodecides.streams import stream
+from whodecides.trials.names import column_named
+
+_LATENT = Parameter(0, uncertainty=1, spread=0)
+_MOST_ERROR = 0.01
+"""By which a trial's compiled log-likelihood may differ from that of the model's own Python."""
+
+
+def symbolic(values: Values, free: Mapping[str, Parameter]) -> dict[str, Any]:
+    return {**values, **{name: p.to_natural(parameter(name)) for name, p in free.items()}}
 
 
 @dataclass(frozen=True)
 class Problem:
-    table: pd.DataFrame
-    layout: Layout
+    model: Model
     history: History
     values: Values
     """What the fit holds fixed."""
-    cues: Floats
+    beliefs: Beliefs
+    layout: Layout
+    cell_of_row: Whole
+    changing: frozenset[str]
+    """Parameters whose value changes within some session."""
+    asked: Specification
+    left_out: dict[str, str]
+    """Parameters on which these trials do not bear, with the reason."""
 
-    def select(self, wanted: Flags) -> Selection:
-        return select(self.cues, self.history, self.layout.design, wanted)
+    @property
+    def table(self) -> pd.DataFrame:
+        return self.history.table
+
+    @property
+    def by(self) -> str | None:
+        return self.asked.by
+
+    @property
+    def design_columns(self) -> list[str]:
+        """Those that this model's formulas name, but for the participant and the trial."""
+        formulas = [f for name, f in self.asked.formulas.items() if name in self.unknowns]
+        named = [column_named(self.table, each.column) for f in formulas for each in f.columns]
+        return [
+            name for name in dict.fromkeys([*named, self.by]) if name not in (None, PERSON, "trial")
+        ]
+
+    @property
+    def response(self) -> Response:
+        return RESPONSES[self.model.response]
 
     @cached_property
-    def everything(self) -> Selection:
-        return self.select(np.ones(len(self.table), dtype=bool))
+    def unknowns(self) -> dict[str, Parameter]:
+        return {name: each.parameter for name, each in self.layout.linear.items()}
+
+    @cached_property
+    def parameters(self) -> dict[str, Parameter]:
+        """The unknowns that are reported, which latents are not."""
+        return {name: p for name, p in self.unknowns.items() if name not in self.model.latents}
+
+    @cached_property
+    def scored(self) -> Flags:
+        return ~np.isnan(self.history.choice)
+
+    @cached_property
+    def units(self) -> tuple[pd.DataFrame, Whole]:
+        """Each participant in each condition of `by`, and the unit of each scored row."""
+        table = self.table[self.scored]
+        condition = labels_of(table[self.by] if self.by else pd.Series("", index=table.index))
+        first, unit = distinct_rows(
+            [pd.factorize(table[PERSON])[0], condition.cat.codes.to_numpy()]
+        )
+        labels = pd.DataFrame({PERSON: table[PERSON], "condition": condition.astype(str)})
+        return labels.iloc[first].reset_index(drop=True), unit
+
+    def likelihood_of(self, rows: Flags) -> Likelihood:
+        values = symbolic(self.values, self.unknowns)
+        return Likelihood(
+            self.model,
+            self.beliefs,
+            self.history,
+            values,
+            rows & self.scored,
+            self.cell_of_row,
+            self.changing,
+        )
+
+    @cached_property
+    def likelihood(self) -> Likelihood:
+        return self.likelihood_of(self.scored)
+
+    @property
+    def work(self) -> float:
+        """Roughly, the arithmetic operations in one gradient."""
+        likelihood = self.likelihood
+        steps = likelihood.data[:, 0].size * likelihood.operations
+        return steps + 40 * len(likelihood.slots) + 400 * self.layout.size
+
+    def by_row(self, scaled: Mapping[str, Floats]) -> dict[str, Any]:
+        """The model's `values`, from each unknown's scaled value in each cell."""
+        natural = {n: p.to_natural(scaled[n])[self.cell_of_row] for n, p in self.unknowns.items()}
+        return {**self.values, **natural}
+
+    def plain_log_likelihood(self, scaled: Mapping[str, Floats]) -> Floats:
+        """Of each scored row, by the model's own Python."""
+        values, nodes = self.by_row(scaled), len(self.history.percept)
+
+        def log_odds(mind: AskingModel, trial: Trial) -> Floats:
+            return np.broadcast_to(mind.log_odds(trial), (nodes, mind.people))
+
+        found = retrace(self.model, self.history, values, log_odds)
+        if not np.isfinite(found[:, self.scored]).all():
+            raise InputError(
+                f"The cues of `{self.model.name}` are not all finite. An outcome that was not seen "
+                "is NaN, so check that `learn` skips it, and that the columns it reads are full."
+            )
+        seen = self.response.statistics(np.nan_to_num(self.history.choice))
+        with np.errstate(all="ignore"):
+            return self.response.log_likelihood(list(found), seen, values)[self.scored]
+
+    def is_faithful_at(self, scaled: Mapping[str, Floats]) -> bool:
+        """Whether the compiled likelihood is that of the model's own Python, and has a gradient."""
+        plain, compiled = self.plain_log_likelihood(scaled), self.likelihood.by_row(scaled)[0]
+        close = np.isclose(compiled, plain, rtol=_MOST_ERROR, atol=_MOST_ERROR) | (plain < -600)
+        slopes = self.likelihood.with_gradient(self.likelihood.inputs(scaled))[1]
+        return bool(close.all() and np.isfinite(slopes).all())
+
+    def scaled_at(self, vector: Floats) -> dict[str, Floats]:
+        matrices = {name: self.layout.matrix(name) for name in self.unknowns}
+        return {name: offset + matrix @ vector for name, (offset, matrix) in matrices.items()}
+
+
+def _linear_predictors(
+    model: Model,
+    history: History,
+    free: Mapping[str, Parameter],
+    beliefs: Beliefs,
+    asked: Specification,
+) -> dict[str, LinearPredictor]:
+    table, scored, linear = history.table, ~np.isnan(history.choice), {}
+    lasting = inputs_of([*beliefs.start, *beliefs.update], "parameter")
+    for name, each in free.items():
+        if name in model.latents:
+            member, ids = pd.factorize(table[PERSON])
+            groups = [GroupEffect(PERSON, list(ids), member, None)]
+            linear[name] = LinearPredictor(each, [], np.empty(0), np.empty((0, 0)), groups)
+            continue
+        formula: Formula = asked.formula_of(name, each, table, beliefs.shaped_by)
+        whole = name in lasting or (beliefs.tabulated and name in beliefs.shaped_by)
+        needed = scored | (whole & table[PERSON].isin(table[PERSON][scored]).to_numpy())
+        priors = [prior for prior in asked.priors if prior.parameter == name]
+        try:
+            refuse_consequences(table, formula, RESPONSES[model.response], history.choice)
+            linear[name] = linear_predictor(table, formula, each, needed, priors)
+        except InputError as error:
+            raise InputError(f"The formula for `{name}`: {error}") from None
+    return linear
+
+
+def _with_design(
+    model: Model,
+    history: History,
+    values: Values,
+    free: Mapping[str, Parameter],
+    beliefs: Beliefs,
+    asked: Specification,
+) -> Problem:
+    scored = ~np.isnan(history.choice)
+    by_session = Likelihood(
+        model, beliefs, history, symbolic(values, free), scored, history.session
+    )
+    idle = uninformed(model, by_session, free, int(history.session[-1]) + 1)
+    values = {**values, **{name: free[name].to_natural(at) for name, (at, _) in idle.items()}}
+    beliefs = beliefs.fixing({name: at for name, (at, _) in idle.items()})
+    free = {name: each for name, each in free.items() if name not in idle}
+    if not set(free) - set(model.latents):
+        raise InputError(f"`{model.name}` has no parameter left to fit. Fix fewer of them.")
+    linear = _linear_predictors(model, history, free, beliefs, asked)
+    keys = {name: each.keys for name, each in linear.items()}
+    cell_rows, cell_of_row = distinct_rows(
+        [history.session, *(k for c in keys.values() for k in c)]
+    )
+    goes_on = np.diff(history.session) == 0
+    changing = frozenset(
+        name for name, own in keys.items() if any((np.diff(key) != 0)[goes_on].any() for key in own)
+    )
+    left_out = {name: why for name, (_, why) in idle.items() if name not in model.latents}
+    layout = Layout(linear, cell_rows)
+    return Problem(model, history, values, beliefs, layout, cell_of_row, changing, asked, left_out)
+
+
+def _refuse_changes_in_session(problem: Problem) -> None:
+    """A table of cues, or a belief held at the start, has one value of a parameter a session."""
+    beliefs, likelihood = problem.beliefs, problem.likelihood
+    later = inputs_of([likelihood.program.log_likelihood, *beliefs.update], "parameter")
+    rows, session = problem.cell_of_row, problem.history.session
+    for name in sorted(problem.changing & set(beliefs.shaped_by)):
+        if beliefs.tabulated or name not in later:
+            point = stream(0, "probe").standard_normal(problem.layout.size)
+            values = pd.Series(problem.scaled_at(point)[name][rows])[problem.scored]
+            if values.groupby(session[problem.scored]).nunique().max() > 1:
+                raise InputError(
+                    f"In `{problem.model.name}`, `{name}` shapes beliefs through a whole session, "
+                    "so its formula may hold only columns that stay the same within one."
+                )
 
 
 def prepare(
-    table: pd.DataFrame, model: Model, by: str | None, advice: AdviceSettings, nodes: int
+    table: pd.DataFrame,
+    model: Model,
+    asked: Specification | None = None,
+    advice: AdviceSettings | None = None,
+    nodes: int = 1,
 ) -> Problem:
-    table, values = in_order_of_play(table), default_values(model, advice)
+    """`table` comes from `as_trials`, and `nodes` is the number of values of the unseen percept."""
+    asked, parameters = asked or Specification(), model.fitted_parameters()
+    fixed = asked.fixed_values(parameters)
+    values = default_values(model, advice or AdviceSettings()) | fixed
+    free = {name: each for name, each in parameters.items() if name not in fixed}
+    free |= dict.fromkeys(model.latents, _LATENT)
     history = history_of(table, model, values, nodes)
-    layout = Layout(model, design_of(table, by))
-    return Problem(table, layout, history, values, cues_of(model, history, values))
-
-
-def refuse_unless_applicable(table: pd.DataFrame, model: Model) -> None:
-    if why := applicable_models(in_order_of_play(table), {model.name: model})[model.name]:
-        raise InputError(f"`{model.name}` cannot be fitted to these trials: {why}.")
+    for tabulated in (False, True):
+        if tabulated:
+            beliefs = tabulate(model, history, values, free)
+        else:
+            try:
+                beliefs = record(model, history, symbolic(values, free))
+            except Exception:  # a real fault of the model comes up again in plain numbers
+                continue
+        problem = _with_design(model, history, values, free, beliefs, asked)
+        _refuse_changes_in_session(problem)
+        point = 0.3 * problem.layout.draw_from_prior(stream(0, "probe"), 1)[0]
+        if problem.is_faithful_at(problem.scaled_at(point)):
+            return problem
+    shaping = ", ".join(f"`{name}`" for name in beliefs.shaped_by) or "its parameters"
+    raise InputError(
+        f"A fit cannot follow how the beliefs of `{model.name}` depend on {shaping}. "
+        f"{HOW_TO_WRITE}, and draw no random numbers."
+    )

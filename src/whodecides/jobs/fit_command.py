@@ -1,106 +1,235 @@
-"""Running the fitting rules in the folder that `whodecides fit` was given."""
+"""`whodecides fit`: the steps of the target `fits`, here or through Snakemake on a cluster."""
 
 import os
-import re
-import subprocess
-from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+import shutil
+import sys
+from collections.abc import Generator, Iterator, Sequence
+from concurrent.futures import as_completed
+from contextlib import closing
+from dataclasses import dataclass
 from pathlib import Path
+
+import pandas as pd
 
 from whodecides.config import Config
 from whodecides.errors import InputError
-from whodecides.jobs.launch import run_snakemake
-from whodecides.jobs.outputs import SETTINGS_FILE, claim_folder, write_settings
-from whodecides.progress import Advance, progress
-from whodecides.report.fitting.names import OPTIONAL_FILES, REPORT_FILES
-from whodecides.settings.advice import BELIEF_KEYS
-from whodecides.settings.fitting import Dataset, is_model_file
-
-_NAMES = (
-    *REPORT_FILES,
-    *OPTIONAL_FILES,
-    SETTINGS_FILE,
-    "plan.csv",
-    "description",
-    "models",
-    "logs",
+from whodecides.files import write_table
+from whodecides.fingerprint import fingerprint
+from whodecides.folders import OutputFolder, key_of, output_folder
+from whodecides.inference.choosing import choose_models
+from whodecides.inference.problem import Problem
+from whodecides.inference.results.names import (
+    FIGURES,
+    FORECAST_TABLES,
+    MODEL_TABLES,
+    REPORT_FILES,
+    USE_FILE,
 )
-_LOG = "logs/snakemake.log"
-_STEPS_BESIDES_FITS = 3
+from whodecides.jobs import fit_steps
+from whodecides.jobs.durations import duration
+from whodecides.jobs.launch import run_snakemake
+from whodecides.jobs.outputs import SETTINGS_FILE, not_our_settings, write_settings
+from whodecides.plugins import is_reference, split_reference
+from whodecides.processes import process_pool
+from whodecides.progress import progress
+from whodecides.report.page import digests_of, plain
+from whodecides.settings.advice import BELIEF_KEYS
+from whodecides.settings.fitting import ADVICE_USE, Dataset, model_files, model_name
+from whodecides.trials import Reading, data_files
+
+_NAMES = (*REPORT_FILES, FIGURES, SETTINGS_FILE, "plan.csv", "description", "models")
+_SECONDS_BESIDES_FITS = 5
+
+
+@dataclass(frozen=True)
+class _Task:
+    """One model's fit, or its forecast."""
+
+    model: str
+    forecast: bool
+    key: str
+
+    @property
+    def piece(self) -> str:
+        return f"models/{self.model}" + "/forecast" * self.forecast
+
+    @property
+    def files(self) -> list[str]:
+        names = [f"{name}.csv" for name in (FORECAST_TABLES if self.forecast else MODEL_TABLES)]
+        return [
+            f"models/{self.model}/{name}" for name in names + ["posterior.nc"] * (not self.forecast)
+        ]
+
+    def run(self, staging: Path, problem: Problem, config: Config, cores: int) -> "_Task":
+        write = fit_steps.write_forecast if self.forecast else fit_steps.write_fit
+        write(staging / "models" / self.model, problem, config.seed, config.fit, cores)
+        return self
+
+
+def _run_in_worker(
+    task: _Task,
+    staging: Path,
+    table: pd.DataFrame,
+    response: str,
+    dataset: Dataset,
+    config: Config,
+    cores: int,
+) -> _Task:
+    problem = fit_steps.problem_for(table, task.model, response, dataset, config.fit, config.advice)
+    return task.run(staging, problem, config, cores)
+
+
+def _tasks(
+    config: Config,
+    dataset: Dataset,
+    problems: dict[str, Problem],
+    response: str,
+    digests: dict[str, str],
+) -> Iterator[_Task]:
+    """A task's key covers all that its results depend on, and none of the other models."""
+    entries = {model_name(entry): entry for entry in dataset.models or ()}
+    own_files = model_files(entries.values())
+    data = [(Path(file).name, digest) for file, digest in digests.items() if file not in own_files]
+    settings = config.fit.model_dump(exclude={"datasets", "here"})
+    common = [
+        data,
+        dataset.question,
+        response,
+        config.seed,
+        settings,
+        config.advice.model_dump(include=set(BELIEF_KEYS)),
+    ]
+    code = fingerprint(Path(fit_steps.__file__))
+    for name, problem in problems.items():
+        source = [digests[file] for file in model_files([entries.get(name, name)])]
+        for forecast in (False, True)[
+            : 1 + (dataset.forecast and problem.response.name == response)
+        ]:
+            yield _Task(name, forecast, key_of(*common, code, name, source, forecast))
 
 
 def _seen_from_anywhere(dataset: Dataset) -> Dataset:
     def absolute(path: str) -> str:
         return os.fspath(Path(path).resolve() if ".." in path else Path(path).absolute())
 
+    def entry(model: str) -> str:
+        file = split_reference(model)[0] if is_reference(model) else None
+        return absolute(file) + model[len(file) :] if file else model
+
     return dataset.changed(
         data=list(map(absolute, dataset.data)),
         columns=dataset.columns and absolute(dataset.columns),
-        models=[absolute(entry) if is_model_file(entry) else entry for entry in dataset.models],
+        people=dataset.people and absolute(dataset.people),
+        models=dataset.models and list(map(entry, dataset.models)),
     )
 
 
-def _refuse_inputs_inside(out: Path, dataset: Dataset) -> None:
-    ours = [(out / name).resolve() for name in _NAMES]
-    for path in map(Path, [*dataset.data, *([dataset.columns] if dataset.columns else [])]):
-        if path.resolve() == out.resolve():
-            raise InputError(f"--out {out} is the data folder. Choose another, such as fits/.")
-        if any(map(path.resolve().is_relative_to, ours)):
-            raise InputError(f"{path} would be overwritten. Copy it elsewhere, or change --out.")
-
-
-def _follow(lines: Iterable[str], log: Path, advance: Advance) -> list[str]:
-    """Keep Snakemake's output in the log and count its jobs. Return the errors meant for users."""
-    errors = []
-    with log.open("w", buffering=1, encoding="utf-8") as kept:
-        for line in lines:
-            kept.write(line)
-            if re.match(r"\d+ of \d+ steps", line):
-                advance(1)
-            elif line.startswith("LockException"):
-                errors.append("The folder is locked. If no other fit is using it, add --unlock.")
-            elif line.startswith("Error: ") and "cannot be locked" not in line:
-                errors.append(line.removeprefix("Error: ").strip())
-    return errors
-
-
-def _run_watched(out: Path, arguments: Sequence[str], steps: int) -> None:
-    (out / _LOG).parent.mkdir(exist_ok=True)
-    read_end, write_end = os.pipe()
-    done = 0
-
-    with (
-        progress("Fitting", steps) as advance,
-        os.fdopen(read_end, encoding="utf-8", errors="replace") as lines,
-        ThreadPoolExecutor(1) as pool,
-    ):
-
-        def count(amount: int) -> None:
-            nonlocal done
-            advance(min(amount, steps - done))
-            done = min(done + amount, steps)
-
-        errors = pool.submit(_follow, lines, out / _LOG, count)
-        with os.fdopen(write_end) as output:
-            status = run_snakemake(arguments, cwd=out, stdout=output, stderr=subprocess.STDOUT)
-        if status:
-            stopped = f"The fits stopped. See {out / _LOG}. The same command resumes them."
-            raise InputError(next(iter(errors.result()), stopped))
-        errors.result()
-        count(steps)  # jobs that an earlier run finished
-
-
-def run_fits(
-    config: Config, dataset: Dataset, out: Path, jobs: int, options: Sequence[str], unlock: bool
-) -> None:
-    """`jobs` is the number of fits to expect, and `options` go to Snakemake."""
-    _refuse_inputs_inside(out, dataset)
-    claim_folder(out, _NAMES)
+def _write_settings(folder: Path, config: Config, dataset: Dataset) -> None:
     fit = config.fit.model_dump(exclude={"datasets"})
     fit["here"] = _seen_from_anywhere(dataset).model_dump()
     advice = config.advice.model_dump(include=set(BELIEF_KEYS))
-    write_settings(out, config.version, config.seed, advice=advice, fit=fit)
-    arguments = ["report.html", *options, "--configfile", SETTINGS_FILE]
-    if unlock:
-        run_snakemake([*arguments, "--unlock"], cwd=out, stderr=subprocess.DEVNULL)
-    _run_watched(out, arguments, jobs + _STEPS_BESIDES_FITS)
+    write_settings(folder, config.version, config.seed, advice=advice, fit=fit)
+
+
+def _on_a_cluster(folder: OutputFolder, options: Sequence[str]) -> None:
+    causes = []
+
+    def follow(line: str) -> None:
+        print(line.rstrip(), file=sys.stderr)
+        if line.startswith("Error: "):
+            causes.append(line.removeprefix("Error: ").strip())
+
+    if run_snakemake(["fits", *options, "--configfile", SETTINGS_FILE], follow, cwd=folder.work):
+        raise InputError([*causes, f"The fits failed. See {folder.work / 'logs'}."][0])
+    hidden = shutil.ignore_patterns(".*", "logs")
+    shutil.copytree(folder.work, folder.staging, ignore=hidden, dirs_exist_ok=True)
+
+
+@dataclass(frozen=True)
+class _Run:
+    config: Config
+    dataset: Dataset
+    reading: Reading
+    plan: pd.DataFrame
+    problems: dict[str, Problem]
+    cores: int
+
+    @property
+    def response(self) -> str:
+        return str(self.plan["predict"].iloc[0])
+
+    def say_time(self, tasks: list[_Task]) -> None:
+        models = list(dict.fromkeys(task.model for task in tasks))
+        at_once = min(self.cores, len(tasks) * self.config.fit.sampler.threads)
+        seconds = self.plan.set_index("model")["seconds"][models].sum() / max(at_once, 1) ** 0.75
+        what = f"Fitting {', '.join(models)} to {self.response}" if tasks else "Reusing every fit"
+        print(
+            f"{what}. Estimated time: about {duration(_SECONDS_BESIDES_FITS + seconds)}"
+            + ", and more if a fit needs a second try" * bool(tasks),
+            end=".\n",
+            file=sys.stderr,
+            flush=True,
+        )
+
+    def finished(self, tasks: list[_Task], staging: Path) -> Generator[_Task, None, None]:
+        """Chains fill the cores first. Any that are left over take further models."""
+        threads = self.config.fit.sampler.threads
+        if (workers := min(self.cores // threads, len(tasks))) <= 1:
+            for task in tasks:
+                yield task.run(staging, self.problems[task.model], self.config, self.cores)
+            return
+        shared = staging, self.reading.table, self.response, self.dataset, self.config, threads
+        with process_pool(workers) as pool:
+            for done in as_completed([pool.submit(_run_in_worker, t, *shared) for t in tasks]):
+                yield done.result()
+
+    def here(self, folder: OutputFolder, tasks: list[_Task], digests: dict[str, str]) -> None:
+        staging = folder.staging
+        tasks = [task for task in tasks if not folder.reuse(task.piece, task.key)]
+        self.say_time(tasks)
+        write_table(staging / "plan.csv", self.plan)
+        fit_steps.write_description(staging / "description", self.reading, self.dataset)
+        with (
+            progress("Fits", len(tasks), show=len(tasks) > 1) as advance,
+            closing(self.finished(tasks, staging)) as finished,
+        ):
+            for task in finished:
+                folder.keep(task.piece, task.key, task.files)
+                advance(1)
+        results = fit_steps.write_report(staging, self.plan, self.dataset, self.config.fit, digests)
+        if ADVICE_USE in self.problems:
+            fit_steps.write_use_config(staging, results)
+
+
+def run_fits(
+    config: Config,
+    dataset: Dataset,
+    out: Path,
+    cores: int,
+    config_files: Sequence[Path] = (),
+    cluster: Sequence[str] = (),
+) -> str:
+    """Write all results into `out`, and return the summary. `cluster` are Snakemake's options."""
+    others = [*filter(None, [dataset.columns]), *model_files(dataset.models or ())]
+    given = [*dataset.data, *filter(None, [dataset.people])]
+    digests = digests_of([*data_files(given), *(file for file in others if Path(file).is_file())])
+    reading = fit_steps.read_dataset(dataset)
+    try:
+        plan, problems = choose_models(reading.table, dataset, config.fit, config.advice)
+    except InputError:
+        for doubt in reading.warnings:  # one of them may be the cause
+            print(f"Warning: {plain(doubt)}", file=sys.stderr)
+        raise
+    run = _Run(config, dataset, reading, plan, problems, cores)
+    tasks = list(_tasks(config, dataset, problems, run.response, digests))
+    inputs = [*given, *digests, *map(str, not_our_settings(config_files, out))]
+    names = [*_NAMES, *[USE_FILE] * (ADVICE_USE in problems)]
+    digests |= digests_of(config_files)
+    with output_folder(out, "fit", inputs=inputs, names=names) as folder:
+        _write_settings(folder.work if cluster else folder.staging, config, dataset)
+        if cluster:
+            run.say_time(tasks)
+            _on_a_cluster(folder, cluster)
+        else:
+            run.here(folder, tasks, digests)
+        return (folder.staging / "summary.txt").read_text(encoding="utf-8")

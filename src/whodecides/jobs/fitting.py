@@ -9,18 +9,19 @@ from typing import Any
 
 from whodecides import checksums
 from whodecides.errors import exit_on_bad_input
+from whodecides.inference.results.names import FORECAST_TABLES, MODEL_TABLES, USE_FILE
 from whodecides.jobs.advice_rules import millions_of_rows
 from whodecides.jobs.rules import Resource, memory, minutes
-from whodecides.report.fitting.names import FORECAST_TABLES, MODEL_TABLES
 from whodecides.settings.advice import BELIEF_KEYS, AdviceSettings
-from whodecides.settings.fitting import ADVICE_USE, Dataset, FitSettings, is_model_file, model_name
-
-COMPILING_SECONDS = 60
-_SECONDS_PER_DRAW_AND_TRIAL = 1e-6
+from whodecides.settings.fitting import ADVICE_USE, Dataset, FitSettings, model_files, model_name
+from whodecides.user_files import UserFiles
 
 
-def model_files(entries: list[str]) -> list[str]:
-    return [entry for entry in entries if is_model_file(entry)]
+def _fitted(plan: str) -> list[dict[str, str]]:
+    with exit_on_bad_input():
+        checksums.verify(Path(plan))
+    with Path(plan).open(encoding="utf-8") as content:
+        return [row for row in csv.DictReader(content) if not row["why_not"]]
 
 
 @dataclass(frozen=True)
@@ -47,29 +48,30 @@ class FitJobs:
     def dataset(self, wildcards: Any) -> Dataset:
         return self.settings.here or self.settings.datasets[wildcards.dataset]
 
-    def arguments(self, *keys: str) -> Callable[[Any], dict[str, Any]]:
-        return lambda wildcards: self.dataset(wildcards).model_dump(include=set(keys))
+    def _entries(self, wildcards: Any) -> list[str]:
+        """The models asked for, or in the job of one model that one alone."""
+        entries, own = self.dataset(wildcards).models or [], wildcards.get("model")
+        return [entry for entry in entries if own in (None, model_name(entry))]
 
-    def data_files(self, wildcards: Any) -> list[str]:
-        """The files inside a folder are listed, so that an edit to one of them is noticed."""
-        from whodecides.trials import data_files
+    def arguments(self, *left_out: str) -> Callable[[Any], dict[str, Any]]:
+        def chosen(wildcards: Any) -> dict[str, Any]:
+            values = self.dataset(wildcards).model_dump(exclude=set(left_out))
+            if wildcards.get("model"):
+                values["models"] = self._entries(wildcards) or [wildcards.model]
+            return values
 
-        with exit_on_bad_input():
-            return [os.fspath(file) for file in data_files(self.dataset(wildcards).data)]
+        return chosen
 
-    def column_map(self, wildcards: Any) -> list[str]:
-        return [columns] if (columns := self.dataset(wildcards).columns) else []
+    def user_files(self, with_models: bool = True) -> UserFiles:
+        def paths(wildcards: Any) -> list[str]:
+            dataset, models = self.dataset(wildcards), model_files(self._entries(wildcards))
+            return [
+                *dataset.data,
+                *filter(None, [dataset.columns, dataset.people]),
+                *models * with_models,
+            ]
 
-    def own_models(self, wildcards: Any) -> list[str]:
-        return model_files(self.dataset(wildcards).models)
-
-    def entry(self, wildcards: Any) -> str:
-        """The job's model, as a name or a file."""
-        files = {model_name(entry): entry for entry in self.own_models(wildcards)}
-        return files.get(wildcards.model, wildcards.model)
-
-    def own_model(self, wildcards: Any) -> list[str]:
-        return model_files([self.entry(wildcards)])
+        return UserFiles("fit.datasets", paths)
 
     def only(self, *keys: str) -> dict[str, Any]:
         return self.settings.model_dump(include={"sampler", "percept_nodes", *keys})
@@ -78,42 +80,39 @@ class FitJobs:
     def beliefs(self) -> dict[str, Any]:
         return self.advice.model_dump(include=set(BELIEF_KEYS))
 
-    @property
-    def threads(self) -> int:
-        return self.settings.sampler.chains if self.settings.sampler.engine == "pymc" else 1
+    def response(self, wildcards: Any) -> str | None:
+        """That of the plan, if there is one yet."""
+        return self._planned(wildcards).get("predict") or self.dataset(wildcards).predict
 
     def results(self, wildcards: Any, plan: str) -> list[str]:
         """What the report needs of each model that the plan allows."""
-        with exit_on_bad_input():
-            checksums.verify(Path(plan))
-        with Path(plan).open(encoding="utf-8") as content:
-            models = [row["model"] for row in csv.DictReader(content) if not row["why_not"]]
-        files = [f"{model}/{name}.csv" for model in models for name in MODEL_TABLES]
-        if self.dataset(wildcards).forecast:
-            files += [
-                f"{m}/{name}.csv" for m in models if m != ADVICE_USE for name in FORECAST_TABLES
+        rows, files = _fitted(plan), []
+        for row in rows:
+            beside = (row["model"], row["predict"]) == (ADVICE_USE, "asking")
+            forecast = self.dataset(wildcards).forecast and not beside
+            names = [
+                *(f"{n}.csv" for n in (*MODEL_TABLES, *FORECAST_TABLES * forecast)),
+                "posterior.nc",
             ]
-        files += [f"{model}/posterior.nc" for model in models]
-        return [os.fspath(Path(plan).parent / "models" / file) for file in files]
+            files += [f"models/{row['model']}/{name}" for name in names]
+        files += [USE_FILE] * (ADVICE_USE in {row["model"] for row in rows})
+        return [os.fspath(Path(plan).parent / file) for file in files]
 
-    def _size(self, wildcards: Any) -> tuple[int, int]:
-        """Trials and cells, once the data have been read. Before that, a dry run gets 0."""
-        plan = Path(self.file("plan.csv").format(**dict(wildcards.items())))
-        if not plan.is_file():
-            return 0, 0
-        with plan.open(encoding="utf-8") as content:
-            row = next(csv.DictReader(content))
-        return int(row["trials"]), int(row["cells"])
+    def _planned(self, wildcards: Any) -> dict[str, Any]:
+        """The model's row of the plan. Before the data have been read, a dry run gets zeros."""
+        plan = self.file("plan.csv").format(**dict(wildcards.items()))
+        rows = _fitted(plan) if Path(plan).is_file() else []
+        own = (row for row in rows if row["model"] == wildcards.model)
+        return {"trials": 0, "cells": 0, "seconds": 0} | next(own, {})
 
     def fit_memory(self, wildcards: Any, attempt: int) -> int:
-        peak = self.settings.sampler.memory_mb(*self._size(wildcards), self.settings.percept_nodes)
+        row, nodes = self._planned(wildcards), self.settings.percept_nodes
+        peak = self.settings.sampler.memory_mb(int(row["trials"]), int(row["cells"]), nodes)
         return memory(peak)(wildcards, attempt)
 
     def fit_minutes(self, wildcards: Any, attempt: int) -> int:
-        sampler, trials = self.settings.sampler, self._size(wildcards)[0]
-        draws = sampler.chains * (sampler.tune + sampler.draws) * (1 + sampler.second_try)
-        seconds = COMPILING_SECONDS + _SECONDS_PER_DRAW_AND_TRIAL * draws * max(trials, 5000)
-        return minutes(seconds)(wildcards, attempt)
+        tries = 1 + 2 * self.settings.sampler.second_try
+        return minutes(tries * float(self._planned(wildcards)["seconds"]))(wildcards, attempt)
 
     def by_rows(
         self, resource: Callable[[float], Resource], base: float, per_million: float

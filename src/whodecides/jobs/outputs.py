@@ -47,6 +47,11 @@ def claim_folder(folder: PathLike, names: Iterable[str]) -> None:
     write_text(path / _RECORD, json.dumps({"version": 1, "names": sorted(ours | wanted)}))
 
 
+def not_our_settings(files: Iterable[Path], out: Path) -> list[Path]:
+    """A command may be run again with its own settings.yaml, which it then writes anew."""
+    return [file for file in files if file.resolve() != (out / SETTINGS_FILE).resolve()]
+
+
 def write_settings(folder: Path, version: int, seed: int, **groups: Any) -> None:
     """The settings behind a command's results, as a file that `--configfile` takes."""
     settings = {"version": version, "seed": seed, **groups}

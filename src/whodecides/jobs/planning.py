@@ -1,26 +1,19 @@
 """What the rules of `recovery` and `power` take from the settings."""
 
 import sys
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 from whodecides.config import Config
-from whodecides.jobs.advice_rules import users_file
-from whodecides.jobs.fitting import COMPILING_SECONDS, model_files
-from whodecides.jobs.question_rules import QuestionJobs, dotted
-from whodecides.settings.fitting import SamplerSettings, model_name
+from whodecides.errors import exit_on_bad_input
+from whodecides.jobs.advice_rules import AdviceJobs, dotted
+from whodecides.jobs.durations import duration
+from whodecides.settings.fitting import model_files, model_name
+from whodecides.user_files import UserFiles
 
-# Measured on one core of the machine in docs/benchmarks.md.
 _SECONDS_TO_START = 3
-_SECONDS_PER_DRAW, _SECONDS_PER_DRAW_AND_TRIAL = 3e-3, 4e-7
 _SECONDS_PER_SIMULATED_TRIAL = 1e-5
 _STUDIES_IN_A_JOB = 20
-
-
-def _fit_seconds(sampler: SamplerSettings, trials: int) -> float:
-    draws = (sampler.chains + 0.5) * (sampler.tune + sampler.draws)
-    sampling = draws * (_SECONDS_PER_DRAW + _SECONDS_PER_DRAW_AND_TRIAL * trials)
-    return sampling + COMPILING_SECONDS * (sampler.engine == "pymc")
 
 
 @cache
@@ -31,22 +24,30 @@ def _say_once(text: str) -> None:
 class RecoveryJobs:
     def __init__(self, config: Config) -> None:
         self.settings, self.config = config.recovery, config
-        self.entries = {model_name(entry): entry for entry in self.settings.models}
         self.studies = range(1, self.settings.studies + 1)
         self.trials = config.advice.participants * config.advice.trials
-        self.advice = QuestionJobs(config.advice).simulated("participants", "trials")
+        self.advice = AdviceJobs(config.advice).simulated("participants", "trials")
         self.made_with = config.at("seed", "recovery", "fit.percept_nodes", *dotted(self.advice))
+        self.files = UserFiles("recovery.models", lambda w: model_files(self.models(w)))
+
+    @cached_property
+    def _chosen(self) -> tuple[str, list[str]]:
+        from whodecides.planning.recovery import models_to_recover  # other targets need no model
+
+        with exit_on_bad_input():
+            return models_to_recover(self.settings)
+
+    def response(self, wildcards: Any) -> str:
+        return self._chosen[0]
 
     def models(self, wildcards: Any) -> list[str]:
-        return [self.entries[wildcards.generating], self.entries[wildcards.fitted]]
-
-    def own_models(self, wildcards: Any) -> list[str]:
-        return [users_file("recovery.models", file) for file in model_files(self.models(wildcards))]
+        entries = {model_name(entry): entry for entry in self._chosen[1]}
+        return [entries.get(name, name) for name in (wildcards.generating, wildcards.fitted)]
 
     @property
     def seconds(self) -> float:
         """Of a typical fit."""
-        return _SECONDS_TO_START + _fit_seconds(self.settings.sampler, self.trials)
+        return _SECONDS_TO_START + self.settings.sampler.seconds(self.trials)
 
     @property
     def megabytes(self) -> float:
@@ -55,31 +56,28 @@ class RecoveryJobs:
 
     def fits(self, wildcards: Any) -> list[str]:
         """Snakemake asks for these as it plans the run, so the estimate comes before any job."""
-        names = self.entries
+        names = list(map(model_name, self._chosen[1]))
         files = [
             f"results/recovery/fits/{generating}/{study}/{fitted}.json"
             for generating in names
             for study in self.studies
             for fitted in names
         ]
-        minutes = len(files) * self.seconds / 60
+        seconds = len(files) * self.seconds
         _say_once(
-            f"recovery: {len(files):,} fits in all, estimated at {minutes:,.0f} minutes on one "
-            f"core, or {minutes / 2:,.0f} on two."
+            f"recovery: {len(files):,} fits in all, estimated at {duration(seconds)} on one core, "
+            f"or {duration(seconds / 2)} on two."
         )
         return files
 
 
 class PowerJobs:
     def __init__(self, config: Config) -> None:
-        self.settings, self.advice = config.power, QuestionJobs(config.advice).simulated()
+        self.settings, self.advice = config.power, AdviceJobs(config.advice).simulated()
         self.made_with = config.at("seed", "power", "fit.percept_nodes", *dotted(self.advice))
-        self.batch = 1 if self.settings.test == "nuts" else _STUDIES_IN_A_JOB
-
-    def own_files(self, wildcards: Any) -> list[str]:
-        posterior = self.settings.posterior
-        files = [users_file("power.model", file) for file in model_files([self.settings.model])]
-        return files + ([users_file("power.posterior", posterior)] if posterior else [])
+        self.batch = 1 if self.settings.samples else _STUDIES_IN_A_JOB
+        own = [*model_files([self.settings.model or ""]), *filter(None, [self.settings.posterior])]
+        self.files = UserFiles("power", own)
 
     @property
     def batches(self) -> list[str]:
@@ -91,8 +89,10 @@ class PowerJobs:
 
     @property
     def seconds(self) -> float:
+        """Of one batch."""
         people, trials = self.settings.participants, self.settings.trials
-        if self.settings.test == "nuts":
-            sizes = (2 * n * length for n in people for length in trials)
-            return 2 * sum(_fit_seconds(self.settings.sampler, size) for size in sizes)
+        if self.settings.samples:
+            arms = 1 if self.settings.coefficient else 2
+            sizes = (arms * n * length for n in people for length in trials)
+            return 2 * sum(map(self.settings.sampler.seconds, sizes))
         return self.batch * 3 * max(people) * sum(trials) * _SECONDS_PER_SIMULATED_TRIAL

@@ -1,58 +1,67 @@
 """`whodecides power`: the studies of the target `power`, in processes of its own."""
 
-import multiprocessing
-import signal
-from concurrent.futures import ProcessPoolExecutor
+import sys
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
 from whodecides.config import Config
-from whodecides.cores import usable_cores
 from whodecides.files import write_table
-from whodecides.inference.stored import load_posterior
-from whodecides.jobs.outputs import SETTINGS_FILE, claim_folder, write_settings
+from whodecides.folders import output_folder
+from whodecides.jobs.durations import duration
+from whodecides.jobs.outputs import SETTINGS_FILE, not_our_settings, write_settings
 from whodecides.jobs.planning import PowerJobs
-from whodecides.planning.power import Plan
+from whodecides.planning.plan import BasePlan
+from whodecides.planning.power import plan_of
+from whodecides.processes import process_pool
 from whodecides.progress import progress
-from whodecides.report.page import write_page
+from whodecides.report.page import digests_of, inputs_section, plain, write_page
 from whodecides.report.planning.power import write_power
-from whodecides.settings.fitting import ASKING_MODELS
+from whodecides.settings.fitting import model_files
 
-_NAMES = ("report.html", "power.csv", "power.png", "power.pdf", "studies.csv", SETTINGS_FILE)
-
-
-def with_model_of_posterior(config: Config) -> Config:
-    name = load_posterior(str(config.power.posterior)).attrs["model"]
-    return config.changed(power={"model": name}) if name in ASKING_MODELS else config
+_NAMES = ("report.html", "power.csv", "power.png", "power.pdf", "studies.csv")
+_CHUNKS_PER_CORE = 20
 
 
-def _studies(plan: Plan, cores: int) -> pd.DataFrame:
+def _run_some(plan: BasePlan, studies: range) -> pd.DataFrame:
+    return pd.concat(map(plan.run, studies))
+
+
+def _studies(plan: BasePlan, cores: int) -> pd.DataFrame:
     count, tables = plan.settings.studies, []
-    spawn, ignore_ctrl_c = multiprocessing.get_context("spawn"), (signal.SIGINT, signal.SIG_IGN)
-    pool = ProcessPoolExecutor(min(cores, count), spawn, signal.signal, ignore_ctrl_c)
-    try:
-        with progress("Studies", count) as advance:
-            for table in pool.map(plan.run, range(1, count + 1)):
-                tables.append(table)
-                advance(1)
-    finally:
-        pool.shutdown(cancel_futures=True)
+    size = max(count // (_CHUNKS_PER_CORE * cores), 1)
+    chunks = [range(1, count + 1)[first : first + size] for first in range(0, count, size)]
+    with process_pool(min(cores, count)) as pool, progress("Studies", count) as advance:
+        for chunk, table in zip(
+            chunks, pool.map(_run_some, [plan] * len(chunks), chunks), strict=True
+        ):
+            tables.append(table)
+            advance(len(chunk))
     return pd.concat(tables, ignore_index=True)
 
 
-def run_power(config: Config, out: Path, cores: int | None) -> list[str]:
+def run_power(
+    config: Config, out: Path, cores: int, config_files: Sequence[Path] = ()
+) -> list[str]:
     """Write the results into `out`, and return the findings."""
-    plan = Plan(config.power, config.advice, config.fit.percept_nodes, config.seed)
-    replace(plan).check()  # on a copy, since a loaded model cannot go to another process
-    claim_folder(out, _NAMES)
-    studies = _studies(plan, cores or usable_cores())
-    used = {"advice": PowerJobs(config).advice, "power": config.power.model_dump(mode="json")}
-    write_settings(
-        out, config.version, config.seed, **used, fit={"percept_nodes": config.fit.percept_nodes}
-    )
-    write_table(out / "studies.csv", studies)
-    section = write_power(studies, config.power, out / "power.csv", out / "power.png")
-    write_page(out / "report.html", "Planning a study of asking an AI", [section])
-    return section.findings
+    settings, jobs = config.power, PowerJobs(config)
+    plan = plan_of(settings, config.advice, config.fit.percept_nodes, config.seed)
+    plan.check()
+    own = [*model_files([settings.model or ""]), *filter(None, [settings.posterior])]
+    digests = digests_of([*own, *config_files])
+    others = not_our_settings(config_files, out)
+    with output_folder(
+        out, "power", inputs=[*own, *others], names=[*_NAMES, SETTINGS_FILE]
+    ) as folder:
+        seconds = jobs.seconds * settings.studies / jobs.batch / min(cores, settings.studies)
+        print(f"Estimated time: about {duration(5 + seconds)}.", file=sys.stderr, flush=True)
+        studies = _studies(replace(plan), cores)  # a copy, since a loaded model cannot be sent
+        used = {"advice": jobs.advice, "power": settings.model_dump(mode="json")}
+        nodes, staging = {"percept_nodes": config.fit.percept_nodes}, folder.staging
+        write_settings(staging, config.version, config.seed, **used, fit=nodes)
+        write_table(staging / "studies.csv", studies)
+        section = write_power(studies, plan, staging / "power.csv", staging / "power.png")
+        write_page(staging / "report.html", "Planning a study", [section, inputs_section(digests)])
+    return list(map(plain, section.findings))

@@ -1,5 +1,7 @@
 """Simulated people who differ, for studies whose truth is known."""
 
+import json
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +15,19 @@ from whodecides.advice.models.values import default_values
 from whodecides.advice.simulation import simulate_groups, simulated_groups
 from whodecides.errors import InputError
 from whodecides.settings.advice import AdviceSettings
-from whodecides.settings.fitting import PeopleSettings
+from whodecides.settings.planning import PeopleSettings
+
+FIRST_BUILT_IN = (
+    "softmax",
+    "difficulty",
+    "constant",
+    "confidence",
+    "stay",
+    "delta",
+    "ibl",
+    "advice_use",
+)
+"""A posterior of format 1 does not say whether its model was built in. These were."""
 
 
 @dataclass(frozen=True)
@@ -26,12 +40,15 @@ class Cohort:
     sd: dict[str, float]
     """On its scale, for each parameter that is a person's own."""
 
-    def people(self, standard: Floats) -> dict[str, Any]:
+    def scaled(self, name: str) -> float:
+        return float(self.model.fitted_parameters()[name].to_scale(self.typical[name]))
+
+    def people(self, standard: Floats, shift: Mapping[str, float] | None = None) -> dict[str, Any]:
         """Each parameter, for people who lie so many SDs from typical: [person, parameter]."""
         values: dict[str, Any] = dict(self.typical)
         for (name, sd), column in zip(self.sd.items(), standard.T, strict=True):
-            parameter = self.model.fitted_parameters()[name]
-            values[name] = parameter.to_natural(parameter.to_scale(values[name]) + sd * column)
+            scaled = self.scaled(name) + sd * column + (shift or {}).get(name, 0)
+            values[name] = self.model.fitted_parameters()[name].to_natural(scaled)
         return values
 
     def standard_draws(self, rng: np.random.Generator, people: int) -> Floats:
@@ -60,21 +77,37 @@ def refuse_unknown_parameters(people: PeopleSettings, models: list[Model]) -> No
         raise InputError(f"people.typical: no parameter `{unknown[0]}`. Known: {', '.join(known)}.")
 
 
-def fitted_cohort(model: Model, posterior: xr.Dataset, rng: np.random.Generator) -> Cohort:
-    """One draw of a fit's population. Its SDs include that between a person's conditions."""
-    draw = posterior.isel({axis: rng.integers(posterior.sizes[axis]) for axis in ("chain", "draw")})
-    parameters = model.fitted_parameters()
+def fitted_cohort(
+    model: Model, draw: xr.Dataset, advice: AdviceSettings, people: PeopleSettings, file: str
+) -> Cohort:
+    """From one draw of a fit. Its SDs include that between a person's conditions.
+
+    `people.typical` overrules it. A parameter that it fixed or left out stays at that value.
+    """
+    held, parameters = (
+        json.loads(draw.attrs["made_with"]).get("held", {}),
+        model.fitted_parameters(),
+    )
+    if any(f"{name}_typical" not in draw and name not in held for name in parameters):
+        raise InputError(f"{file} lacks some of the model's parameters. Fit again.")
+    personal = [name for name, each in parameters.items() if each.spread and name not in held]
+    if any(f"{name}_sd_between" not in draw for name in personal):
+        raise InputError(f"{file} has one person, so it cannot say how people differ.")
     sd = {
-        name: float(np.hypot(draw[f"{name}_sd_between"], draw.get(f"{name}_sd_within", 0)))
-        for name, parameter in parameters.items()
-        if parameter.spread
+        n: float(np.hypot(draw[f"{n}_sd_between"], draw.get(f"{n}_sd_within", 0))) for n in personal
     }
-    return Cohort(model, {name: float(draw[f"{name}_typical"]) for name in parameters}, sd)
+    typical = {n: held[n] if n in held else float(draw[f"{n}_typical"]) for n in parameters}
+    configured_cohort(model, advice, people)  # checks what overrules it
+    return Cohort(model, typical | people.typical, sd)
 
 
 def sessions_of(
-    model: Model, people: dict[str, Any], advice: AdviceSettings, seed: int
+    model: Model,
+    people: dict[str, Any],
+    advice: AdviceSettings,
+    seed: int,
+    columns: Mapping[str, Any] | None = None,
 ) -> pd.DataFrame:
     """The trial table of `advice.participants` people with these parameters."""
     values = default_values(model, advice) | people | {"ability_method": "quadrature"}
-    return simulate_groups(model, simulated_groups(advice, seed), values, seed)
+    return simulate_groups(model, simulated_groups(advice, seed), values, seed, columns=columns)

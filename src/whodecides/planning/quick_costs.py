@@ -1,52 +1,78 @@
-"""Each person's cost in a millisecond, for the thousands of fits behind a power curve.
+"""Each person's cost, or another parameter, in a millisecond, for the many fits of a power curve.
 
-The likelihood is tabulated over cost, with the other parameters averaged over the simulated
-population. A normal population of costs is then fitted to one study's people by EM. It ignores
-their conditions, so that a t-test on the posterior means keeps its level.
+The likelihood is tabulated over that parameter, with the others averaged over the simulated
+population. A normal population is then fitted to one study's people by EM. It ignores their
+conditions, so that a t-test on the posterior means keeps its level.
 """
 
 from itertools import product
 
 import numpy as np
+import pandas as pd
+from scipy import sparse
 from scipy.special import logsumexp, softmax
 
 from whodecides.advice.arrays import Floats
-from whodecides.inference.cues import likelihood_inputs
-from whodecides.inference.likelihood import log_likelihoods
-from whodecides.inference.problem import Problem
+from whodecides.advice.models.values import default_values
+from whodecides.inference.history import history_of
+from whodecides.inference.likelihood.compiled import Likelihood
+from whodecides.inference.likelihood.recording import record
+from whodecides.inference.likelihood.tabulating import tabulate
+from whodecides.inference.problem import symbolic
 from whodecides.planning.cohorts import Cohort
+from whodecides.settings.advice import AdviceSettings
 
 _GRID_POINTS, _GRID_SDS, _NARROWEST_SD = 61, 4, 0.005
 _NODES, _EM_STEPS = 3, 30
 
 
-def cost_grid(cohort: Cohort, change: float) -> Floats:
-    reach = _GRID_SDS * max(cohort.sd["cost"], _NARROWEST_SD) + abs(change) / 2
-    return cohort.typical["cost"] + change / 2 + reach * np.linspace(-1, 1, _GRID_POINTS)
+def grid_of(cohort: Cohort, name: str, change: float) -> Floats:
+    """On the parameter's scale."""
+    reach = _GRID_SDS * max(cohort.sd[name], _NARROWEST_SD) + abs(change) / 2
+    return cohort.scaled(name) + change / 2 + reach * np.linspace(-1, 1, _GRID_POINTS)
 
 
-def cost_likelihoods(problem: Problem, cohort: Cohort, costs: Floats) -> Floats:
-    """[cell, cost], as logarithms. Gauss-Hermite nodes stand for the other parameters."""
-    nodes, weights = np.polynomial.hermite_e.hermegauss(_NODES)
-    picks = np.array(list(product(*([0] if n == "cost" else range(_NODES) for n in cohort.sd))))
-    values = cohort.people(nodes[picks.repeat(len(costs), axis=0)])
-    values["cost"] = np.tile(costs, len(picks))
-    with np.errstate(divide="ignore"):  # a lapse rate of 0
-        scaled = {n: p.to_scale(values[n]) for n, p in problem.layout.parameters.items()}
-    inputs = likelihood_inputs(cohort.model, problem.values, scaled)
-    table = log_likelihoods(
-        np.column_stack(np.broadcast_arrays(*inputs)), *problem.everything.choices
+def likelihoods(
+    table: pd.DataFrame, cohort: Cohort, name: str, grid: Floats, advice: AdviceSettings, nodes: int
+) -> Floats:
+    """[person, grid point], as logarithms. Gauss-Hermite nodes stand for the other parameters."""
+    model, values = cohort.model, default_values(cohort.model, advice) | cohort.typical
+    free = {key: each for key, each in model.fitted_parameters().items() if key in cohort.sd}
+    history, symbols = history_of(table, model, values, nodes), symbolic(values, free)
+    try:
+        beliefs = record(model, history, symbols)
+    except Exception:  # as in `prepare`
+        beliefs = tabulate(model, history, values, free)
+    likelihood = Likelihood(
+        model, beliefs, history, symbols, ~np.isnan(history.choice), history.session
     )
-    by_node = table.reshape(len(table), len(picks), len(costs))
-    return logsumexp(by_node, axis=1, b=weights[picks].prod(axis=1)[:, None])
+    people, places = (
+        history.session[-1] + 1,
+        (history.session[likelihood.rows], likelihood.distinct_of_row),
+    )
+    summing = sparse.csr_array(
+        (np.ones(len(likelihood.rows)), places), (people, places[1].max() + 1)
+    )
+    standard, weights = np.polynomial.hermite_e.hermegauss(_NODES)
+    others = [key for key in cohort.sd if key != name]
+    picks, found = np.array(list(product(range(_NODES), repeat=len(others))), dtype=int), []
+    for pick, value in product(picks, grid):
+        scaled = {
+            k: cohort.scaled(k) + cohort.sd[k] * standard[i]
+            for k, i in zip(others, pick, strict=True)
+        }
+        by_person = {key: np.full(people, each) for key, each in (scaled | {name: value}).items()}
+        found.append(summing @ likelihood.pointwise(likelihood.inputs(by_person))[0])
+    by_node = np.reshape(found, (len(picks), len(grid), people))
+    return logsumexp(by_node, axis=0, b=weights[picks].prod(axis=1)[:, None, None]).T
 
 
-def estimated_costs(log_likelihoods: Floats, costs: Floats) -> Floats:
+def estimates(log_likelihoods: Floats, grid: Floats) -> Floats:
     """The posterior mean for each row."""
-    log_prior, finest = np.zeros(len(costs)), (costs[1] - costs[0]) ** 2
+    log_prior, finest = np.zeros(len(grid)), (grid[1] - grid[0]) ** 2
     for _ in range(_EM_STEPS):
         posterior = softmax(log_likelihoods + log_prior, axis=1)
         pooled = posterior.mean(axis=0)
-        squares = (costs - pooled @ costs) ** 2
+        squares = (grid - pooled @ grid) ** 2
         log_prior = -squares / (2 * max(pooled @ squares, finest))
-    return posterior @ costs
+    return posterior @ grid

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from whodecides.inference.comparison import compare
+from whodecides.inference.results.comparison import compare
 
 GOOD, POOR = 0.8, 0.5
 """Correlations of true and fitted values that divide good from rough, and rough from poor."""

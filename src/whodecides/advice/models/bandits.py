@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
+import numpy as np
 from scipy.special import expit
 
 from whodecides.advice.arrays import Floats, Values
@@ -64,19 +65,32 @@ class Difficulty(Softmax):
     name = "difficulty"
     needs = ("outcomes", "sureness")
     uses_percept = True
+    latents = ("ability_error",)
 
     def start(self) -> None:
         from whodecides.advice.models.rasch import RaschBelief  # most jobs need not import numba
 
         self.ai = ai_belief(self.people, self.values)
         self.ability: RaschBelief | SampledBelief = RaschBelief(self.people, self.values)
+        self.unseen_variance = np.zeros(self.people)
+        self.information = np.zeros(self.people) + self.values["ability_sd"] ** -2.0
 
     def own_bound(self, trial: Trial) -> Floats:
         """Eq 4, at the upper bound of θ."""
-        return expit(self.ability.upper_bound() - felt_difficulty(trial.percept, self.values))
+        margin = self.ability.upper_bound() - felt_difficulty(trial.percept, self.values)
+        if "ability_error" not in self.values:
+            return expit(margin)
+        # A fit does not know the percepts, so its θ is off by a normal error that persists.
+        error = self.values["ability_error"] * (np.sqrt(self.unseen_variance) / self.information)
+        return 1 / (1 + np.exp(np.minimum(-margin, 100)) * np.exp(-error))
 
     def learn_about_self(self, trial: Trial, correct: Floats) -> None:
-        self.ability.update(felt_difficulty(trial.percept, self.values), correct)
+        difficulty = felt_difficulty(trial.percept, self.values)
+        if "ability_error" in self.values and not isinstance(self.ability, SampledBelief):
+            chance, seen = expit(self.ability.mean() - difficulty), ~np.isnan(correct)
+            self.unseen_variance = self.unseen_variance + seen * chance.var(axis=0)
+            self.information = self.information + seen * (chance * (1 - chance)).mean(axis=0)
+        self.ability.update(difficulty, correct)
 
 
 BANDITS: dict[str, type[AskingModel]] = {m.name: m for m in (Basic, Softmax, Difficulty)}

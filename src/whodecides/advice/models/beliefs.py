@@ -1,6 +1,7 @@
-"""Beta beliefs about an accuracy (Eq 1), for many people at once."""
+"""Beliefs about an accuracy, for many people at once: Beta (Eq 1), or by the delta rule."""
 
 from functools import lru_cache
+from numbers import Real
 
 import numpy as np
 from scipy.special import betaincinv
@@ -25,7 +26,9 @@ class BetaBelief:
         self._prior = (prior_right, prior_wrong)
         self._level = 1 - tail
         self._updates = 0
-        shared = all(np.ndim(value) == 0 for value in (*self._prior, tail))
+        given = (*self._prior, tail)
+        shared = all(isinstance(value, Real) for value in given)
+        self._symbolic = not all(isinstance(value, Real | np.ndarray) for value in given)
         self._known = _known_quantiles(*map(float, (*self._prior, self._level))) if shared else None
         self._bound = np.full(people, np.nan)
 
@@ -45,6 +48,8 @@ class BetaBelief:
 
     def upper_bound(self) -> Floats:
         """The 1 − λ quantile."""
+        if self._symbolic:  # a fit is following the prior's parameters through the model
+            return self.quantile(self._level)
         known = self._known if self._updates < _REMEMBERED_COUNTS else None
         if known is not None:
             self._bound = known[self.right, self.wrong]
@@ -55,6 +60,11 @@ class BetaBelief:
             if known is not None:
                 known[self.right, self.wrong] = self._bound
         return self._bound
+
+
+def delta_rule(estimate: Floats, outcome: Floats, rate: Floats) -> Floats:
+    """Move a share `rate` of the way to the outcome, where one was seen."""
+    return np.where(np.isnan(outcome), estimate, estimate + rate * (outcome - estimate))
 
 
 def own_belief(people: int, values: Values) -> BetaBelief:

@@ -71,6 +71,10 @@ class RaschBelief:
         hardness = np.ascontiguousarray(expit(difficulty))
         _multiply_by_likelihood(self._mass, self._odds, hardness, outcomes)
 
+    def mean(self) -> Floats:
+        cells = self._mass @ (np.arange(self._mass.shape[1]) + 0.5) / self._mass.sum(axis=1)
+        return self._lowest + self._step * cells
+
     def upper_bound(self) -> Floats:
         """The 1 − λ quantile of θ."""
         below = _cells_below(self._mass, self._mass.sum(axis=1), self._tail)

@@ -5,14 +5,14 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from whodecides.advice.arrays import Floats, Values
-from whodecides.advice.models.asking import AskingModel, Outcome, Trial
-from whodecides.advice.models.beliefs import own_belief
-from whodecides.advice.models.parameters import BIAS, COST, TEMPERATURE, Parameter
+from whodecides.advice.arrays import Flags, Floats, Values
+from whodecides.advice.models.asking import AskingModel, Need, Outcome, Trial
+from whodecides.advice.models.beliefs import delta_rule, own_belief
+from whodecides.advice.models.parameters import BIAS, COST, LEARNING_RATE, TEMPERATURE, Parameter
 
 
 class Constant(AskingModel):
-    """Each person asks at a steady rate of their own."""
+    """Each person responds at a steady rate of their own."""
 
     name = "constant"
     parameters: ClassVar[dict[str, Parameter]] = {"bias": BIAS}
@@ -23,7 +23,7 @@ class Constant(AskingModel):
 
 
 class Confidence(AskingModel):
-    """Asks more when unsure, or when the item is hard, and learns nothing."""
+    """Turns to the AI more when unsure, or when the item is hard, and learns nothing."""
 
     name = "confidence"
     parameters: ClassVar[dict[str, Parameter]] = {"bias": BIAS, "doubt_weight": Parameter(1)}
@@ -49,7 +49,7 @@ class Stay(AskingModel):
         "win_stay": Parameter(1),
         "lose_shift": Parameter(0.5),
     }
-    needs = ("outcomes",)
+    needs: ClassVar[tuple[Need, ...]] = ("outcomes",)
 
     def start(self) -> None:
         self.after_win = self.after_loss = np.zeros(self.people)
@@ -63,8 +63,12 @@ class Stay(AskingModel):
 
     def learn(self, trial: Trial, outcome: Outcome) -> None:
         result = np.where(outcome.asked, outcome.advice_correct, outcome.own_correct)
-        repeat = np.where(outcome.asked, 1.0, -1.0)
-        self.after_win, self.after_loss = repeat * (result == 1), -repeat * (result == 0)
+        self.remember(outcome, outcome.asked, result == 1, result == 0)
+
+    def remember(self, outcome: Outcome, chose: Flags, won: Flags, lost: Flags) -> None:
+        repeat = np.where(chose, 1.0, -1.0)
+        self.after_win = np.where(outcome.forced, self.after_win, repeat * won)
+        self.after_loss = np.where(outcome.forced, self.after_loss, -repeat * lost)
 
     def beliefs(self, trial: Trial) -> dict[str, Floats]:
         return {"after_win": self.after_win, "after_loss": self.after_loss}
@@ -77,7 +81,7 @@ class Delta(AskingModel):
     parameters: ClassVar[dict[str, Parameter]] = {
         "cost": COST,
         "temperature": TEMPERATURE,
-        "learning_rate": Parameter(0.1, spread=0.7, scale="logit", shapes_beliefs=True),
+        "learning_rate": LEARNING_RATE,
     }
     needs = ("outcomes",)
 
@@ -92,13 +96,9 @@ class Delta(AskingModel):
     def weights(values: Values) -> Sequence[Any]:
         return [-values["cost"] / values["temperature"], 1 / values["temperature"]]
 
-    def _moved(self, estimate: Floats, correct: Floats) -> Floats:
-        step = self.values["learning_rate"] * (correct - estimate)
-        return np.where(np.isnan(correct), estimate, estimate + step)
-
     def learn(self, trial: Trial, outcome: Outcome) -> None:
-        self.ai = self._moved(self.ai, outcome.advice_correct)
-        self.own = self._moved(self.own, outcome.own_correct)
+        self.ai = delta_rule(self.ai, outcome.advice_correct, self.values["learning_rate"])
+        self.own = delta_rule(self.own, outcome.own_correct, self.values["learning_rate"])
 
     def beliefs(self, trial: Trial) -> dict[str, Floats]:
         return {"ai_mean": self.ai, "own_mean": self.own}

@@ -12,8 +12,8 @@ from whodecides.advice.models.parameters import Parameter
 class AdviceUse(AskingModel):
     """Switches to advice that disagrees, by one's confidence and one's belief in the AI."""
 
-    # It decides about switching, not asking, but has the same form and so shares the machinery.
     name = "advice_use"
+    response = "switching"
     parameters: ClassVar[dict[str, Parameter]] = {
         "use_bias": Parameter(0, uncertainty=2),
         "use_confidence": Parameter(0, spread=0.5),
@@ -35,8 +35,3 @@ class AdviceUse(AskingModel):
 
     def beliefs(self, trial: Trial) -> dict[str, Floats]:
         return {"ai_mean": self.ai.mean(), "sureness": trial.sureness}
-
-    @classmethod
-    def fitted_parameters(cls) -> dict[str, Parameter]:
-        """No lapse: it could not be told from a weak leaning, and the simulator has none."""
-        return cls.parameters

@@ -16,11 +16,21 @@ def kinematogram(
     trial: int = 1,
     settings: KinematogramSettings | None = None,
 ) -> Floats:
-    """Dot positions of one trial, as [frame, dot, (x, y)] in a unit square whose edges wrap.
+    """The moving dots of one trial.
 
     Between any two frames, round(|coherence| × dots) dots step right (left, if it is negative) and
     the rest step as far in random directions. The coherent dots are chosen anew on each frame, so
     that following one dot gives nothing away.
+
+    Args:
+        coherence: From −1 to 1.
+        seed: The source of all randomness.
+        participant: Their number, from 1. With `trial`, it picks the random stream.
+        trial: Its number, from 1.
+        settings: The number of dots, their speed and the frames. By default, those of the config.
+
+    Returns:
+        Positions as [frame, dot, (x, y)], in a unit square whose edges wrap.
     """
     if not -1 <= coherence <= 1:
         raise InputError(f"coherence must be between -1 and 1, but is {coherence}.")

@@ -17,9 +17,14 @@ _SUREST = 0.999  # an accuracy of 0 or 1 would take infinite evidence
 
 
 def motion_energy_adviser(pixel_noise: float) -> Adviser:
-    """Judges each trial's own kinematogram, through a camera with noise of this SD in each pixel.
+    """An AI that judges each trial's own kinematogram through a noisy camera.
 
-    A dot has a brightness of 1. Every noise level sees the same frames.
+    Args:
+        pixel_noise: The SD in each pixel, where a dot has a brightness of 1. Every noise level
+            sees the same frames.
+
+    Returns:
+        An adviser, for the `advised_by` of `simulate`.
     """
     if not 0 <= pixel_noise < np.inf:
         raise InputError(f"pixel_noise: should be 0 or more, but is {pixel_noise}.")
@@ -49,10 +54,17 @@ def _evidence(items: pd.DataFrame, settings: AdviceSettings) -> Floats | None:
 
 
 def table_adviser(items: pd.DataFrame, *, shuffle: bool = True) -> Adviser:
-    """Replays a model's answers. `items` is what `whodecides.trials.read_items` returns.
+    """An AI that replays a model's answers.
 
     A person meets every item once before any comes again. Without `human_accuracy` or
     `difficulty`, how hard an item is for people is unrelated to whether the model gets it right.
+
+    Args:
+        items: What `whodecides.trials.read_items` returns.
+        shuffle: Whether each person meets them in an order of their own.
+
+    Returns:
+        An adviser, for the `advised_by` of `simulate`.
     """
     right = items["advice_correct"].to_numpy() == 1
 

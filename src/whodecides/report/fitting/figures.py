@@ -6,11 +6,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from whodecides.inference.predictive import OVER_TIME
-from whodecides.report.style import BLACK, BLUE, GREY, ORANGE, PALETTE, new_figure
+from whodecides.inference.results.predictive import OVER_TIME
+from whodecides.report.style import BLACK, BLUE, GREY, ORANGE, PALETTE, SKY, VERMILION, new_figure
 
 Drawn = tuple[Figure, pd.DataFrame]
-_MARKERS = "osD^"
+MARKERS = "osD^"
 
 
 def panels(
@@ -40,9 +40,49 @@ def comparison_figure(comparison: pd.DataFrame, forecast: pd.DataFrame) -> Drawn
     return figure, pd.concat(tables, names=["score"]).reset_index(level="score")
 
 
-def predictive_figure(predictive: pd.DataFrame, models: list[str]) -> Drawn:
-    drawn = predictive[predictive["statistic"] == OVER_TIME]
-    figure, all_axes = panels(len(models), 4, (2.9, 2.5), sharey=True)
+def best_models_figure(best: pd.DataFrame, models: list[str]) -> Drawn:
+    clear = (best["rivals"].fillna("") == "").rename("clear")
+    counts = pd.crosstab(best["best"], clear).reindex(models, columns=[True, False], fill_value=0)
+    figure, axes = new_figure(size=(5.5, 1.4 + 0.3 * len(models)))
+    axes.barh(models, counts[True], color=BLUE, label="clearly best")
+    axes.barh(
+        models, counts[False], left=counts[True], color=SKY, alpha=0.5, label="best, in doubt"
+    )
+    axes.set(xlabel="People", ylim=(len(models) - 0.5, -0.5))
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    figure.legend(loc="outside upper right", ncols=2)
+    return figure, counts.set_axis(["clear", "in_doubt"], axis=1).rename_axis("model").reset_index()
+
+
+def checks_figure(prior: pd.DataFrame, fitted: pd.DataFrame) -> Drawn:
+    """One model's statistics, from its priors and from its fit."""
+    figure, axes = new_figure(size=(7.5, 1.3 + 0.33 * len(fitted)))
+    place = {name: index for index, name in enumerate(fitted["statistic"])}
+    for rows, colour, width, label in ((prior, SKY, 9, "priors"), (fitted, VERMILION, 4, "fit")):
+        places = rows["statistic"].map(place)
+        axes.hlines(places, rows["low"], rows["high"], color=colour, lw=width, label=label)
+    axes.plot(fitted["observed"], place.values(), "o", color=BLACK, markersize=4, label="data")
+    axes.set_yticks(list(place.values()), place)
+    axes.set(xlabel="Value of the statistic", xlim=(-0.02, 1.02), ylim=(len(place) - 0.5, -0.5))
+    figure.legend(loc="outside upper right", ncols=3)
+    both = pd.concat({"priors": prior, "fit": fitted}, names=["source"])
+    return figure, both.reset_index(level="source")
+
+
+def predictive_figure(predictive: pd.DataFrame, models: list[str], measure: str) -> Drawn:
+    predictive = predictive[predictive["model"].isin(models)]
+    drawn = predictive[predictive["statistic"].str.endswith(OVER_TIME)]
+    if drawn.empty:  # the order of the trials is unknown
+        drawn = predictive.groupby("model", sort=False).head(1)
+        figure, axes = new_figure(size=(5.5, 1.4 + 0.3 * len(models)))
+        axes.hlines(drawn["model"], drawn["low"], drawn["high"], color=BLUE, label="95 % of runs")
+        axes.plot(drawn["observed"], drawn["model"], "o", color=BLACK, label="data")
+        axes.set_xlabel(measure.capitalize())
+        figure.legend(loc="outside upper right", ncols=2)
+        return figure, drawn
+    figure, all_axes = panels(
+        len(models), 3 if len(models) in (5, 6, 9) else 4, (2.9, 2.5), sharey=True
+    )
     for axes, model in zip(all_axes, models, strict=True):
         rows = drawn[drawn["model"] == model]
         middle = [np.mean(list(map(int, span.split("-")))) for span in rows["level"]]
@@ -51,7 +91,7 @@ def predictive_figure(predictive: pd.DataFrame, models: list[str]) -> Drawn:
         axes.plot(middle, rows["observed"], "o", color=BLACK, markersize=4, label="data")
         axes.set(title=model, xlabel="Trial")
     all_axes[0].set_ylim(bottom=0)
-    figure.supylabel("Share of trials asked", fontsize="medium")
+    figure.supylabel(measure.capitalize(), fontsize="medium")
     figure.legend(*all_axes[0].get_legend_handles_labels(), loc="outside upper right", ncols=2)
     return figure, drawn
 
@@ -59,13 +99,16 @@ def predictive_figure(predictive: pd.DataFrame, models: list[str]) -> Drawn:
 def people_figure(parameters: pd.DataFrame, population: pd.DataFrame) -> Drawn:
     """One model's parameters, with people in order of their estimates."""
     by_name = list(parameters.groupby("parameter", sort=False))
-    figure, all_axes = panels(len(by_name), 3, (4, 3.2))
-    conditions = list(parameters["condition"].dropna().unique())
-    for axes, (name, rows) in zip(all_axes, by_name, strict=True):
+    figure, all_axes = panels(max(len(by_name), 1), 3, (4, 3.2))
+    conditions = [label for label in parameters["condition"].dropna().unique() if label]
+    if not by_name:
+        all_axes[0].set_axis_off()
+        all_axes[0].set_title("No parameter that was fitted differs between people.")
+    for axes, (name, rows) in zip(all_axes, by_name, strict=False):
         rows = rows.assign(place=rows["median"].rank(method="first"))
         for index, condition in enumerate(conditions or [None]):
             some = rows if condition is None else rows[rows["condition"] == condition]
-            colour, marker = PALETTE[index % len(PALETTE)], _MARKERS[index % len(_MARKERS)]
+            colour, marker = PALETTE[index % len(PALETTE)], MARKERS[index % len(MARKERS)]
             axes.vlines(some["place"], some["low"], some["high"], color=colour, alpha=0.45, lw=1)
             axes.plot(some["place"], some["median"], marker, color=colour, markersize=3)
         typical = population.query("quantity == 'typical'").set_index("parameter")["median"][name]

@@ -1,39 +1,36 @@
-"""What a data set's fits show, and what should not be trusted, in sentences."""
+"""What a data set's fits show of the models and the people, and what should not be trusted."""
+
+from itertools import combinations
 
 import pandas as pd
 
-from whodecides.inference.comparison import contenders
-from whodecides.report.fitting.results import Results
-
-_LITTLE_LEARNED = 0.5
-
-
-def joined(names: list[str]) -> str:
-    *others, last = (f"`{name}`" for name in names)
-    return f"{', '.join(others)} and {last}" if others else last
-
-
-def interval(row: pd.Series) -> str:
-    return f"{row['median']:z.3g} (95 % interval {row['low']:z.3g} to {row['high']:z.3g})"
+from whodecides.inference.results.comparison import behind
+from whodecides.inference.results.together import Results
+from whodecides.report.fitting.wording import LITTLE_LEARNED, and_list, interval, joined
 
 
 def ranking(comparison: pd.DataFrame, what: str) -> str:
-    """No winner is named inside the error, or on the strength of a fit that is not trusted."""
-    best, close = comparison.iloc[0], contenders(comparison)
+    """No winner is named inside the error, or while a fit that failed its checks could be it."""
+    best, close = comparison.iloc[0], list(comparison.loc[~behind(comparison), "model"])
     if len(comparison) == 1:
         return f"Only `{best['model']}` was fitted, so there is no comparison of {what}."
+    failed = list(comparison.loc[~comparison["trusted"], "model"])
     if len(close) > 1:
+        far = [model for model in failed if model not in close]
         return (
             f"No model wins on {what}: `{best['model']}` scores highest, but the data do not tell "
             f"it from {joined(close[1:])}."
-        )
+        ) + (f" Failed checks keep {joined(far)} from being ruled out." if far else "")
     second = comparison.iloc[1]
     lead = (
         f"{-second['difference']:.1f} elpd (standard error {second['difference_se']:.1f}) ahead of "
         f"`{second['model']}`"
     )
-    if not comparison["trusted"].iloc[:2].all():
-        return f"`{best['model']}` is {lead} on {what}, but no winner is named: see the warnings."
+    if failed:
+        return (
+            f"`{best['model']}` is {lead} on {what}, but no winner is named, since "
+            f"{joined(failed)} failed the checks."
+        )
     return f"`{best['model']}` predicts {what} best, {lead}."
 
 
@@ -44,6 +41,7 @@ def _fit_warning(row: pd.Series) -> str:
         "R-hat": "raise `fit.sampler.draws` (`--draws`)",
         "diverged": "move `fit.sampler.target_accept` closer to 1",
         "Pareto": "compare the models by `--forecast`",
+        "strays": "narrow the priors of the parameters that shape beliefs",
     }
     advice = dict.fromkeys(remedy for sign, remedy in remedies.items() if sign in row["problems"])
     return (
@@ -53,8 +51,9 @@ def _fit_warning(row: pd.Series) -> str:
 
 
 def warnings_of(results: Results) -> list[str]:
-    found = [_fit_warning(row) for _, row in results.diagnostics.iterrows() if not row["trusted"]]
-    left_out, forecast = list(results.comparison["model"]), list(results.forecast["model"])
+    checks = results["diagnostics"]
+    found = [_fit_warning(row) for _, row in checks.iterrows() if not row["trusted"]]
+    left_out, forecast = results.ranked, list(results["forecast"]["model"])
     if forecast and forecast != left_out:
         leader = (
             "The best model differs." if forecast[0] != left_out[0] else "The best is the same."
@@ -63,7 +62,7 @@ def warnings_of(results: Results) -> list[str]:
             f"The rankings differ. Leaving one trial out gives {joined(left_out)}, and forecasting "
             f"later trials gives {joined(forecast)}. {leader}"
         )
-    if len(results.parameters) and results.parameters["participant"].nunique() == 1:
+    if results["beliefs"]["participant"].nunique() == 1:
         found.append(
             "There is one participant. The errors treat trials as independent, and say nothing "
             "about other people."
@@ -71,52 +70,66 @@ def warnings_of(results: Results) -> list[str]:
     return found
 
 
-def typical_values(population: pd.DataFrame, model: str) -> pd.DataFrame:
-    rows = population[(population["model"] == model) & (population["quantity"] == "typical")]
-    return rows.set_index("parameter")
+def typical_values(results: Results, model: str) -> pd.DataFrame:
+    """Of the parameters that the data informed."""
+    rows = results.of("population", model).query("quantity == 'typical'")
+    return rows[rows["learned"] >= LITTLE_LEARNED].set_index("parameter")
 
 
-def leading_parameter(results: Results, model: str) -> str:
-    """The first parameter is a person's leaning for or against."""
-    name, row = next(typical_values(results.population, model).iterrows())
-    people = results.parameters.query("model == @model and parameter == @name")["median"]
-    finding = f"Under `{model}`, the typical `{name}` is {interval(row)}"
-    if len(people) > 1:
-        finding += f", and people's estimates run from {people.min():z.3g} to {people.max():z.3g}"
-    weak = " That is mostly the prior." if row["learned"] < _LITTLE_LEARNED else ""
-    return f"{finding}.{weak}"
+def typical_person(results: Results, model: str) -> str:
+    rows = typical_values(results, model)
+    if rows.empty:
+        return f"The data inform none of the parameters of `{model}`."
+    values = and_list(f"`{name}` {interval(row)}" for name, row in rows.iterrows())
+    return f"Under `{model}`, the typical person has {values}, with 95 % intervals."
 
 
-def mostly_prior(population: pd.DataFrame) -> list[str]:
-    weak = population[
-        (population["learned"] < _LITTLE_LEARNED) & (population["parameter"] != "lapse")
+def not_informed(results: Results, model: str) -> list[str]:
+    """Why parameters are missing from the findings."""
+    found = [
+        f"In `{model}`, `{row['parameter']}` was left out: {row['why']}."
+        for _, row in results.of("left_out", model).iterrows()
     ]
-    return [
-        f"The data say little about {joined(list(rows['parameter']))} in `{model}`: "
-        "those estimates are mostly the prior."
-        for model, rows in weak.groupby("model", sort=False)
+    rows = results.of("population", model)
+    weak = rows.loc[
+        (rows["learned"] < LITTLE_LEARNED) & (rows["parameter"] != "lapse"), "parameter"
     ]
+    if len(weak):
+        found.append(
+            f"In `{model}`, the data say little about {joined(weak)}, so no value is reported: "
+            "it would be mostly the prior."
+        )
+    return found
 
 
-def effects_on_leaning(effects: pd.DataFrame, model: str) -> list[str]:
-    rows = effects[effects["model"] == model]
-    name = rows["parameter"].iloc[0]
-    rows = rows[rows["parameter"] == name]
-    if len(rows) > 1:
-        clear = int(((rows["low"] > 0) | (rows["high"] < 0)).sum())
-        return [
-            f"Under `{model}`, {clear} of the {len(rows)} differences in `{name}` between "
-            "conditions have a 95 % interval that leaves out 0, uncorrected for their number."
-        ]
-    row = rows.iloc[0]
-    return [
-        f"Under `{model}`, the typical `{name}` in condition '{row['condition']}' less that in "
-        f"'{row['against']}' is {interval(row)}."
-    ]
+def disagreements(results: Results) -> list[str]:
+    """Parameters of one name whose intervals, under two models in contention, do not meet."""
+    typical, found = {m: typical_values(results, m) for m in results.contenders}, {}
+    for (first, one), (second, other) in combinations(typical.items(), 2):
+        for name in one.index.intersection(other.index):
+            a, b = one.loc[name], other.loc[name]
+            if name not in found and (a["high"] < b["low"] or b["high"] < a["low"]):
+                found[name] = (
+                    f"The models in contention disagree on `{name}`: {interval(a)} under "
+                    f"`{first}`, and {interval(b)} under `{second}`."
+                )
+    return list(found.values())
 
 
-def predictive_misses(predictive: pd.DataFrame, model: str) -> str:
-    rows = predictive[(predictive["model"] == model) & predictive["level"].isna()]
+def best_by_person(best: pd.DataFrame) -> str:
+    clear = best.loc[best["rivals"].fillna("") == "", "best"].value_counts()
+    counts = and_list([f"`{model}` for {count:,}" for model, count in clear.items()] or [""])
+    if clear.empty:
+        return "No one person's trials are enough to tell which model predicts them best."
+    return (
+        f"One model is clearly best for {clear.sum():,} of the {len(best):,} people: {counts}."
+        + " The others' trials leave it open." * bool(clear.sum() < len(best))
+    )
+
+
+def predictive_misses(results: Results, model: str) -> str:
+    rows = results.of("predictive", model)
+    rows = rows[rows["level"].fillna("") == ""]
     missed = list(rows.loc[~rows["inside"].astype(bool), "statistic"])
     finding = (
         f"Running freely, `{model}` reproduces {len(rows) - len(missed)} of {len(rows)} statistics"

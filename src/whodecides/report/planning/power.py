@@ -8,13 +8,13 @@ from matplotlib.ticker import NullLocator
 from scipy.stats import binomtest
 
 from whodecides.files import write_table
+from whodecides.planning.plan import BasePlan
 from whodecides.report import page
+from whodecides.report.fitting.wording import and_list
 from whodecides.report.style import GREY, new_figure, save_figure
-from whodecides.settings.fitting import PowerSettings, model_name
 
 ENOUGH = 0.8
 _P_VALUES = {"power": "p_value", "false_positive": "null_p_value"}
-_MEASURES = {"cost": "estimated cost", "ask_rate": "ask rate", "accuracy": "final accuracy"}
 
 
 def power_table(studies: pd.DataFrame, alpha: float) -> pd.DataFrame:
@@ -30,11 +30,8 @@ def power_table(studies: pd.DataFrame, alpha: float) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def _who(settings: PowerSettings) -> str:
-    return "in each condition" if settings.design == "between" else "who do both conditions"
-
-
-def power_figure(curves: pd.DataFrame, settings: PowerSettings) -> Figure:
+def power_figure(curves: pd.DataFrame, plan: BasePlan) -> Figure:
+    settings = plan.settings
     figure, panels = new_figure(1, 2, size=(9.5, 4), width_ratios=(3, 2))
     sizes = sorted(settings.participants)
     for axes, name, line in zip(panels, _P_VALUES, (ENOUGH, settings.alpha), strict=True):
@@ -44,7 +41,7 @@ def power_figure(curves: pd.DataFrame, settings: PowerSettings) -> Figure:
             people = rows["participants"] * 1.02 ** (index - (len(settings.trials) - 1) / 2)
             marker = "os^vD"[index % 5]
             axes.errorbar(people, rows[name], errors, marker=marker, label=f"{trials:,} trials")
-        axes.set(xscale="log", xlabel=f"Participants {_who(settings)}")
+        axes.set(xscale="log", xlabel=f"Participants {plan.who}")
         axes.set_xticks(sizes, [f"{size:,}" for size in sizes])
         axes.xaxis.set_minor_locator(NullLocator())
     panels[0].set(title="(a) With the effect", ylabel="Power", ylim=(0, 1.03))
@@ -54,28 +51,30 @@ def power_figure(curves: pd.DataFrame, settings: PowerSettings) -> Figure:
     return figure
 
 
-def _design(settings: PowerSettings) -> str:
-    effects = {
-        "cost": f"a change in cost of {settings.size:+g}",
-        "ai_accuracy": f"a change in the AI's accuracy of {settings.size:+g}",
-        "early_errors": "an AI that errs early rather than late",
-    }
-    test = "the posterior interval of `fit --by`"
-    if measure := _MEASURES.get(settings.chosen_test):
-        kind = "a paired" if settings.design == "within" else "Welch's"
-        test = f"{kind} t-test on each person's {measure}"
-    source = "the posterior of a fit" if settings.posterior else "the settings"
-    return (
-        f"Power to detect {effects[settings.effect]}, {settings.design} people, by {test}, "
-        f"two-sided at α = {settings.alpha:g}. The simulated people ask by "
-        f"`{model_name(settings.model)}`, with parameters from {source}."
-    )
+def _assumptions(plan: BasePlan) -> str:
+    def value(name: object, row: pd.Series) -> str:
+        scale = "" if row["scale"] == "linear" else f" on the {row['scale']} scale"
+        return f"`{name}` {row['typical']:.3g}" + (
+            f" (SD {row['sd']:.2g}{scale})" * pd.notna(row["sd"])
+        )
+
+    people = and_list(value(name, row) for name, row in plan.assumed_people().iterrows())
+    source = "Each study draws its own from the posterior of a fit, around those medians."
+    if plan.pilot is None:
+        source = (
+            "Those are settings, not data, and noisier people give far less power. Change them "
+            "with `--typical`, or take them from a pilot with `--posterior`."
+        )
+    ai = f", on the dots task with an AI that is {100 * plan.ai_accuracy:.0f} % right"
+    ai *= plan.model.response != "weight"
+    model = f"{plan.model.response} by `{plan.model.name}`"
+    return f"It assumes {model}{ai}, with a typical {people}. {source}"
 
 
-def _size_needed(rows: pd.DataFrame, settings: PowerSettings) -> str:
+def _size_needed(rows: pd.DataFrame, plan: BasePlan) -> str:
     reached = rows[rows["power"] >= ENOUGH]
     row = reached.iloc[0] if len(reached) else rows.iloc[-1]
-    people = f"{row['participants']:,.0f} participants {_who(settings)}"
+    people = f"{row['participants']:,.0f} participants {plan.who}"
     power = f"{row['power']:.2f} (95 % interval {row['power_low']:.2f} to {row['power_high']:.2f})"
     verdict = f"the smallest size tried that reaches {ENOUGH} is {people}, with {power}"
     if reached.empty:
@@ -91,16 +90,16 @@ def _false_positives(curves: pd.DataFrame, alpha: float) -> str:
     )
 
 
-def write_power(
-    studies: pd.DataFrame, settings: PowerSettings, table: Path, png: Path
-) -> page.Section:
+def write_power(studies: pd.DataFrame, plan: BasePlan, table: Path, png: Path) -> page.Section:
+    settings = plan.settings
+    design = f"Power to detect {plan.describe()}, two-sided at α = {settings.alpha:g}."
     curves = power_table(studies, settings.alpha)
     write_table(table, curves)
-    save_figure(png, power_figure(curves, settings), curves)
-    needed = [_size_needed(rows, settings) for _, rows in curves.groupby("trials")]
+    save_figure(png, power_figure(curves, plan), curves)
+    needed = [_size_needed(rows, plan) for _, rows in curves.groupby("trials")]
     return page.Section(
         title="How many participants?",
-        findings=[_design(settings), *needed, _false_positives(curves, settings.alpha)],
+        findings=[design, _assumptions(plan), *needed, _false_positives(curves, settings.alpha)],
         blocks=[
             page.paragraph(
                 "These studies are simulated, so the curves hold only as far as real people follow "

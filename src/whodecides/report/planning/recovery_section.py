@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from whodecides.planning.recovery_tables import GOOD, POOR, trade_offs
 from whodecides.report import page
 from whodecides.report.fitting.figures import panels
-from whodecides.report.fitting.findings import joined
+from whodecides.report.fitting.wording import joined
 from whodecides.report.style import BLUE, GREY, new_figure
 
 _TOLD_APART, _TRADE_OFF, _LOW_COVERAGE, _SHAKY_RHAT = 0.8, 0.5, 0.9, 1.1

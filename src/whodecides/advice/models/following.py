@@ -1,0 +1,95 @@
+"""Accounts of following advice once it is seen."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+from scipy.special import logit
+
+from whodecides.advice.arrays import Floats, Values
+from whodecides.advice.models.asking import AskingModel, Need, Outcome, Trial
+from whodecides.advice.models.beliefs import delta_rule
+from whodecides.advice.models.parameters import BIAS, LEARNING_RATE, Parameter
+from whodecides.advice.models.rivals import Stay
+
+
+class StayWithAdvice(Stay):
+    """Repeats the last choice to follow or not, unless it was seen to be wrong."""
+
+    response = "switching"
+    needs = ()
+
+    def learn(self, trial: Trial, outcome: Outcome) -> None:
+        followed = outcome.choice == 1
+        lost = np.where(followed, outcome.advice_correct, outcome.own_correct) == 0
+        if self.response == "agreement":  # there is no answer of one's own to be wrong
+            lost = outcome.advice_correct == np.where(followed, 0, 1)
+        self.remember(outcome, followed, ~lost, lost)
+
+
+class Trust(AskingModel):
+    """Follows by a trust that starts at one half, and moves towards each outcome of the advice."""
+
+    name = "delta"
+    response = "switching"
+    parameters: ClassVar[dict[str, Parameter]] = {
+        "bias": BIAS,
+        "trust_weight": Parameter(1.5, uncertainty=2, spread=0.7),
+        "learning_rate": LEARNING_RATE,
+    }
+    needs: ClassVar[tuple[Need, ...]] = ("advice outcomes",)
+
+    def start(self) -> None:
+        self.trust = np.full(self.people, 0.5)
+
+    def cues(self, trial: Trial) -> Sequence[Floats]:
+        return [2 * self.trust - 1]
+
+    @staticmethod
+    def weights(values: Values) -> Sequence[Any]:
+        return [values["bias"], values["trust_weight"]]
+
+    def learn(self, trial: Trial, outcome: Outcome) -> None:
+        self.trust = delta_rule(self.trust, outcome.advice_correct, self.values["learning_rate"])
+
+    def beliefs(self, trial: Trial) -> dict[str, Floats]:
+        return {"trust": self.trust}
+
+
+class Consensus(Trust):
+    """As delta, but trust learns from whether the adviser agreed, which needs no feedback."""
+
+    name = "consensus"
+    needs = ("agreement",)
+
+    def learn(self, trial: Trial, outcome: Outcome) -> None:
+        self.trust = delta_rule(self.trust, outcome.agreed, self.values["learning_rate"])
+
+
+class Bayes(AskingModel):
+    """Weighs the adviser's confidence against one's own, both in log-odds.
+
+    Weights of 1 and no bias give Bayes' rule for two independent judges of a two-way choice.
+    """
+
+    name = "bayes"
+    response = "switching"
+    parameters: ClassVar[dict[str, Parameter]] = {
+        "bias": BIAS,
+        "own_weight": Parameter(1, uncertainty=1, spread=0.4),
+        "advice_weight": Parameter(1, uncertainty=1, spread=0.4),
+    }
+    needs = ("both confidences",)
+
+    def cues(self, trial: Trial) -> Sequence[Floats]:
+        own, advice = self.beliefs(trial).values()
+        return [-logit(own), logit(advice)]
+
+    @staticmethod
+    def weights(values: Values) -> Sequence[Any]:
+        return [values["bias"], values["own_weight"], values["advice_weight"]]
+
+    def beliefs(self, trial: Trial) -> dict[str, Floats]:
+        """A scale stands for chances of 0.525 to 0.975, so that certainty has finite odds."""
+        ratings = {"own_chance": trial.sureness, "advice_chance": trial.advice_sureness}
+        return {name: 0.75 + 0.225 * sureness for name, sureness in ratings.items()}

@@ -1,0 +1,1 @@
+"""From formulas and priors to a linear predictor for each parameter."""

@@ -1,0 +1,221 @@
+"""One parameter's linear predictor: its coefficients, its group effects and their priors."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from whodecides.advice.arrays import Flags, Floats, Whole
+from whodecides.advice.models.parameters import Parameter
+from whodecides.errors import InputError
+from whodecides.inference.design.formulas import Formula, Term, Variable, term_key, term_label
+from whodecides.inference.design.predictors import (
+    Block,
+    Coding,
+    Predictor,
+    blocks_of,
+    complete_column,
+    labels_of,
+    predictor_of,
+)
+from whodecides.inference.design.priors import SdPrior, Statement, coefficient_prior
+from whodecides.inference.history import distinct_rows
+from whodecides.trials.names import listed, name_key, quoted
+
+PERSON = "participant"
+BY_PERSON = f"1 | {PERSON}"
+MOST_COEFFICIENTS = 200
+_INTERCEPT = Block((), ())
+_LESSER_SPREAD = 0.5
+"""Slopes, and a person's conditions, are expected to vary by this share of what people do."""
+
+
+@dataclass(frozen=True, eq=False)
+class GroupEffect:
+    """A normal deviation for each member of a group, which multiplies one column."""
+
+    group: str
+    members: list[str]
+    member_of_row: Whole
+    """−1 where it is not needed and unknown."""
+    prior: SdPrior | None
+    """None for an SD of exactly 1."""
+    block: Block = _INTERCEPT
+    index: int = 0
+    coding: Coding = "centred"
+
+    @property
+    def label(self) -> str:
+        return f"{self.block.names[self.index] if self.block.predictors else 1} | {self.group}"
+
+    def column(self, values: Mapping[str, Any], rows: int) -> Floats:
+        return self.block.columns(values, rows, self.coding)[:, self.index]
+
+    @property
+    def unit(self) -> float:
+        """A deviation times this is in the predictor's own units."""
+        numbers = [each for each in self.block.predictors if not each.levels]
+        scales = (np.hypot(n.mean, n.sd) if self.coding == "scaled" else 2 * n.sd for n in numbers)
+        return float(1 / np.prod(list(scales)))
+
+
+@dataclass(frozen=True, eq=False)
+class LinearPredictor:
+    parameter: Parameter
+    blocks: list[Block]
+    prior_mean: Floats
+    prior_factor: Floats
+    """The coefficients are `prior_mean` plus this times standard normals."""
+    groups: list[GroupEffect]
+
+    @cached_property
+    def predictors(self) -> dict[str, Predictor]:
+        blocks = [*self.blocks, *(group.block for group in self.groups)]
+        return {each.label: each for block in blocks for each in block.predictors}
+
+    @property
+    def names(self) -> list[str]:
+        return [name for block in self.blocks for name in block.names]
+
+    @property
+    def keys(self) -> list[Any]:
+        """Rows that agree on all these have one value of the parameter."""
+        numbers = [np.nan_to_num(each.values, nan=1e300) for each in self.predictors.values()]
+        return [*numbers, *(group.member_of_row for group in self.groups)]
+
+    def matrix(self, values: Mapping[str, Any], rows: int = 1) -> Floats:
+        """The design matrix. A predictor that `values` lacks is at its average."""
+        return _matrix(self.blocks, values, rows)
+
+
+def _matrix(
+    blocks: list[Block], values: Mapping[str, Any], rows: int, how: Coding = "own"
+) -> Floats:
+    return np.hstack([np.empty((rows, 0)), *(b.columns(values, rows, how) for b in blocks)])
+
+
+def _refuse_collinear(matrix: Floats, names: list[str]) -> None:
+    scaled = matrix / np.maximum(np.linalg.norm(matrix, axis=0), 1e-300)
+    left = np.zeros(len(names))
+    left[: min(matrix.shape)] = np.abs(np.diag(np.linalg.qr(scaled, mode="r")))
+    for column in np.flatnonzero(left < 1e-10):
+        if not scaled[:, column].any():
+            raise InputError(
+                f"no trial has {quoted(names[column])}. Leave out that interaction, or join levels."
+            )
+        weights = np.linalg.lstsq(scaled[:, :column], scaled[:, column])[0]
+        others = [name for name, w in zip(names, weights, strict=False) if abs(w) > 1e-6]
+        raise InputError(
+            f"{quoted(names[column])} is collinear with {listed(others, 6)}, so the data cannot "
+            "tell their effects apart. Leave one of them out."
+        )
+
+
+def _grouping(table: pd.DataFrame, by: Term, needed: Flags) -> tuple[str, list[str], Whole]:
+    columns = [labels_of(complete_column(table, variable.column, needed)) for variable in by]
+    codes = [column.cat.codes.to_numpy() for column in columns]
+    first, inverse = distinct_rows(codes)
+    used = np.unique(inverse[needed])
+    member = np.where(np.isin(inverse, used), np.searchsorted(used, inverse), -1)
+    labels = [
+        ":".join(parts) for parts in zip(*(c.iloc[first[used]] for c in columns), strict=True)
+    ]
+    people = table[PERSON][needed]
+    if name_key(term_label(by)) != PERSON and (
+        len(used) == people.nunique() == people.groupby(member[needed]).nunique().sum()
+    ):
+        return _grouping(table, (Variable(PERSON),), needed)  # another id for the same people
+    return (PERSON if name_key(term_label(by)) == PERSON else term_label(by)), labels, member
+
+
+def _group_effects(
+    table: pd.DataFrame,
+    formula: Formula,
+    predictors: Mapping[str, Predictor],
+    parameter: Parameter,
+    needed: Flags,
+) -> list[GroupEffect]:
+    pairs = [((), (Variable(PERSON),))] * (parameter.spread > 0) + list(formula.groups)
+    groupings: dict[str, tuple[list[str], Whole, dict[frozenset[str], Term]]] = {}
+    for varies, by in pairs:
+        name, labels, member = _grouping(table, by, needed)
+        if len(labels) < 2 and name != PERSON:
+            raise InputError(f"{quoted(name)} has one level, so nothing can vary by it.")
+        if len(labels) > 1:
+            groupings.setdefault(name, (labels, member, {}))[2][term_key(varies)] = varies
+    effects, spread = [], parameter.spread or _LESSER_SPREAD * parameter.uncertainty
+    for name, (labels, member, terms) in sorted(groupings.items(), key=lambda g: len(g[1][0])):
+        coding: Coding = "centred" if frozenset() in terms else "scaled"
+        for block in blocks_of(sorted(terms.values(), key=len), predictors):
+            for each in block.predictors:
+                if pd.Series(each.values[needed]).groupby(member[needed]).nunique().max() < 2:
+                    raise InputError(
+                        f"{quoted(each.label)} never changes within one {quoted(name)}, so its "
+                        f"effect cannot vary by {name}. Keep it as a plain term."
+                    )
+            lesser = bool(block.predictors) or name.startswith(f"{PERSON}:")
+            prior = SdPrior.with_mean(spread * (_LESSER_SPREAD if lesser else 1))
+            effects += [
+                GroupEffect(name, labels, member, prior, block, index, coding)
+                for index in range(len(block.names))
+            ]
+    return effects
+
+
+def _same(first: str, second: str) -> bool:
+    return "".join(first.split()).casefold() == "".join(second.split()).casefold()
+
+
+def _with_sd_prior(effect: GroupEffect, priors: Sequence[Statement]) -> GroupEffect:
+    chosen = [each for each in priors if _same(each.target, f"sd({effect.label})")]
+    return replace(effect, prior=chosen[-1].sd_prior.scaled(1 / effect.unit)) if chosen else effect
+
+
+def _chosen_priors(
+    blocks: list[Block], groups: list[GroupEffect], priors: Sequence[Statement]
+) -> dict[int, tuple[float, ...]]:
+    names = [(name, block.label, "*") for block in blocks for name in block.names]
+    sds, chosen = [f"sd({group.label})" for group in groups], dict[int, tuple[float, ...]]()
+    for prior in sorted(priors, key=lambda each: each.target != "*"):
+        columns = [i for i, own in enumerate(names) if any(_same(prior.target, n) for n in own)]
+        if prior.target and not columns and not any(_same(prior.target, sd) for sd in sds):
+            raise InputError(
+                f"the prior {quoted(prior.text)} names no term of it. Choose from "
+                f"{listed([*(own[0] for own in names), *sds], 30)}, or *."
+            )
+        chosen |= dict.fromkeys(columns, prior.numbers)
+    return chosen
+
+
+def linear_predictor(
+    table: pd.DataFrame,
+    formula: Formula,
+    parameter: Parameter,
+    needed: Flags,
+    priors: Sequence[Statement],
+) -> LinearPredictor:
+    """`needed` marks the rows on which the parameter's value matters."""
+    variables: dict[str, Variable] = {}
+    for variable in sorted(formula.variables, key=lambda v: (bool(v.transform), bool(v.reference))):
+        variables[variable.key] = variable
+    predictors = {key: predictor_of(table, v, needed) for key, v in variables.items()}
+    blocks = blocks_of(formula.terms, predictors)
+    sizes = (np.prod([max(len(each.levels), 1) for each in b.predictors]) for b in blocks)
+    if max(sizes) > 2 * MOST_COEFFICIENTS or sum(len(b.names) for b in blocks) > MOST_COEFFICIENTS:
+        raise InputError(f"it has over {MOST_COEFFICIENTS} coefficients. Leave out some terms.")
+    values = {each.label: each.values[needed] for each in predictors.values()}
+    rows = distinct_rows([np.zeros(needed.sum()), *values.values()])[0]
+    values = {label: numbers[rows] for label, numbers in values.items()}
+    codings: tuple[Coding, ...] = ("own", "standard", "scaled")
+    own, *standard = (_matrix(blocks, values, len(rows), coding) for coding in codings)
+    _refuse_collinear(own, [name for block in blocks for name in block.names])
+    groups = _group_effects(table, formula, predictors, parameter, needed)
+    alone = table[PERSON][needed].nunique() == 1  # a lone person may be any of the population
+    sd = float(np.hypot(parameter.uncertainty, parameter.spread * alone))
+    typical = [(parameter.centre, sd), *(each.numbers for each in priors if not each.target)][-1]
+    chosen = _chosen_priors(blocks, groups, priors)
+    prior = coefficient_prior(own, standard, (typical[0], typical[1]), sd, chosen)
+    return LinearPredictor(parameter, blocks, *prior, [_with_sd_prior(g, priors) for g in groups])

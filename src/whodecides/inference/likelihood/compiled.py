@@ -1,0 +1,145 @@
+"""A model's likelihood of some trials, laid out for its machine code."""
+
+from collections.abc import Mapping
+from functools import cached_property
+
+import numpy as np
+
+from whodecides.advice.arrays import Flags, Floats, Values, Whole
+from whodecides.advice.models.asking import Model
+from whodecides.advice.models.responses import RESPONSES
+from whodecides.errors import InputError
+from whodecides.inference.history import History, distinct_rows
+from whodecides.inference.likelihood.graph import in_order, inputs_of, node
+from whodecides.inference.likelihood.machine_code import Function, Program, compile_program
+from whodecides.inference.likelihood.recording import Beliefs
+from whodecides.inference.likelihood.symbols import Symbol, Untraceable, node_of
+from whodecides.inference.likelihood.vectors import LANES
+
+
+def _log_odds(model: Model, beliefs: Beliefs, values: Values) -> list[Symbol]:
+    try:
+        intercept, *slopes = (Symbol(node_of(weight)) for weight in model.weights(values))
+    except (Untraceable, TypeError):
+        raise InputError(
+            f"The `weights` of `{model.name}` must be a list of numbers, worked out from `values` "
+            "by arithmetic, `np.exp` and `np.log` alone."
+        ) from None
+    return [
+        sum((slope * Symbol(cue) for slope, cue in zip(slopes, cues, strict=True)), intercept)
+        for cues in beliefs.cues
+    ]
+
+
+def _in_lanes(run: Whole) -> tuple[Whole, Whole, Flags]:
+    """For items sorted by run: each block's first step, [step, lane] of items, and which are real.
+
+    Runs of like length share a block. A lane that has ended repeats its last item.
+    """
+    firsts: Whole = np.flatnonzero(np.diff(run, prepend=-1))
+    lengths = np.diff(firsts, append=len(run))
+    order = np.argsort(-lengths, kind="stable")
+    spare = -len(order) % LANES
+    firsts = np.pad(firsts[order], (0, spare), mode="edge").reshape(-1, LANES)
+    lengths = np.pad(lengths[order], (0, spare)).reshape(-1, LANES)
+    starts = np.append(0, np.cumsum(lengths[:, 0]))
+    block = np.repeat(np.arange(len(lengths)), lengths[:, 0])
+    count = (np.arange(starts[-1]) - starts[block])[:, None]
+    items = firsts[block] + np.minimum(count, np.maximum(lengths[block] - 1, 0))
+    return starts, items, count < lengths[block]
+
+
+class Likelihood:
+    """Parameters come by cell, where all the rows of a cell share their values.
+
+    Args:
+        model: Gives the weights and the response.
+        beliefs: Its cues.
+        history: The trials.
+        values: What is fixed, and a symbol for each parameter that is not.
+        scored: The rows that count.
+        cell_of_row: Numbered from 0.
+        changing: Parameters whose values may change within a session.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        beliefs: Beliefs,
+        history: History,
+        values: Values,
+        scored: Flags,
+        cell_of_row: Whole,
+        changing: frozenset[str] = frozenset(),
+    ) -> None:
+        response, columns = RESPONSES[model.response], beliefs.columns
+        seen = [Symbol(columns.add(s)) for s in response.statistics(np.nan_to_num(history.choice))]
+        self.log_odds = log_odds = _log_odds(model, beliefs, values)
+        outputs = (
+            node_of(response.log_likelihood(log_odds, seen, values)),
+            node_of(response.mean(log_odds, values)),
+        )
+        everything = [*outputs, *beliefs.start, *beliefs.update]
+        self.operations, used = len(in_order(everything)), inputs_of(everything, "data")
+        data = np.reshape([columns.arrays[index] for index in used], (len(used), len(scored)))
+        self.rows: Whole = np.flatnonzero(scored)
+        if beliefs.start:
+            rows: Whole = np.arange(len(scored))
+            run, weight = history.session, scored.astype(float)
+            item_of_row = self.rows
+        else:  # trials that the model cannot tell apart are worked out once
+            first, item_of_row = distinct_rows([cell_of_row[self.rows], *data[:, self.rows]])
+            rows, changing = self.rows[first], frozenset()
+            run, weight = cell_of_row[rows], np.bincount(item_of_row).astype(float)
+        self.starts, items, real = _in_lanes(run)
+        self.data = np.ascontiguousarray(
+            np.concatenate([data[:, rows[items]], [weight[items] * real]]).swapaxes(0, 1)
+        )
+        place = np.empty(len(rows), dtype=int)
+        place[items[real]] = np.flatnonzero(real)
+        self._places, self.distinct_of_row = np.unique(place[item_of_row], return_inverse=True)
+        self.names = sorted(inputs_of(everything, "parameter"), key=changing.__contains__)
+        steady = [name for name in self.names if name not in changing]
+        self.program = Program(
+            *outputs,
+            repeats := node("data", value=-1),
+            tuple(beliefs.start),
+            tuple(beliefs.update),
+            (*(node("data", value=index) for index in used), repeats),
+            tuple(node("parameter", value=name) for name in steady),
+            tuple(node("parameter", value=name) for name in self.names[len(steady) :]),
+        )
+        cells = cell_of_row[rows[items]]
+        numbers = np.arange(len(self.names))[:, None] * (cell_of_row.max() + 1)
+        by_block = cells[self.starts[:-1], None] + numbers[: len(steady)]
+        self.slots = np.append(by_block, cells[:, None] + numbers[len(steady) :])
+        """For each input, its place in the flattened [parameter of `names`, cell]."""
+        self.tape_size = int(np.diff(self.starts).max()) * LANES * len(beliefs.start)
+
+    @cached_property
+    def gradient_code(self) -> Function:
+        return compile_program(self.program, "gradient")
+
+    def _run(self, code: Function, inputs: Floats, results: Floats) -> float:
+        arrays = self.starts, self.data, inputs, results, np.empty(self.tape_size)
+        return float(code.call(len(self.starts) - 1, *(array.ctypes.data for array in arrays)))
+
+    def inputs(self, scaled: Mapping[str, Floats]) -> Floats:
+        return np.ravel([scaled[name] for name in self.names]).astype(float)[self.slots]
+
+    def with_gradient(self, inputs: Floats) -> tuple[float, Floats]:
+        slopes = np.empty(len(self.slots))
+        return self._run(self.gradient_code, np.ascontiguousarray(inputs), slopes), slopes
+
+    def pointwise(self, inputs: Floats) -> Floats:
+        """The log-likelihood and the mean response of each distinct trial.
+
+        `distinct_of_row` leads from `rows` to them.
+        """
+        results = np.empty((len(self.data), 2, LANES))
+        self._run(compile_program(self.program, "pointwise"), np.ascontiguousarray(inputs), results)
+        return results.swapaxes(0, 1).reshape(2, -1)[:, self._places]
+
+    def by_row(self, scaled: Mapping[str, Floats]) -> Floats:
+        """As `pointwise`, for each of `rows`, from each parameter's value in each cell."""
+        return self.pointwise(self.inputs(scaled))[:, self.distinct_of_row]

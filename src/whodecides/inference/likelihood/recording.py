@@ -1,0 +1,163 @@
+"""A model's beliefs on the observed trials, as expressions of its parameters."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from whodecides.advice.arrays import Floats, Values, Whole
+from whodecides.advice.models.asking import Model, Trial
+from whodecides.inference.history import History, by_row
+from whodecides.inference.likelihood import graph
+from whodecides.inference.likelihood.graph import Node, node
+from whodecides.inference.likelihood.symbols import Symbol, Untraceable, as_symbol, node_of, noting
+
+Path = tuple[Any, ...]
+_DEEPEST = 5
+_FILLER = 0.5
+
+
+@dataclass
+class Columns:
+    """The data that expressions refer to, each by row of the table."""
+
+    arrays: list[Floats] = field(default_factory=list)
+    gaps: dict[Node, Node] = field(default_factory=dict)
+    _known: dict[bytes, Node] = field(default_factory=dict)
+
+    def add(self, values: Any) -> Node:
+        values = np.asarray(values, dtype=float)
+        if (values == values[0]).all():
+            return graph.constant(values[0])
+        if (key := values.tobytes()) not in self._known:
+            self._known[key] = column = node("data", value=len(self.arrays))
+            self.arrays.append(np.where(missing := np.isnan(values), _FILLER, values))
+            self.gaps[column] = self.add(missing)
+        return self._known[key]
+
+
+@dataclass(frozen=True)
+class Beliefs:
+    """State is what depends on parameters and lasts from one trial to the next."""
+
+    columns: Columns
+    cues: list[list[Node]]
+    """[node of the percept][cue]"""
+    start: list[Node] = field(default_factory=list)
+    update: list[Node] = field(default_factory=list)
+    tabulated: bool = False
+
+    @property
+    def shaped_by(self) -> list[str]:
+        return graph.inputs_of([*self.start, *self.update, *self.cues[0]], "parameter")
+
+    def fixing(self, scaled: Mapping[str, float]) -> "Beliefs":
+        known = {node("parameter", value=name): graph.constant(v) for name, v in scaled.items()}
+        start, update, *cues = (
+            graph.substitute(nodes, known) for nodes in (self.start, self.update, *self.cues)
+        )
+        return replace(self, cues=cues, start=start, update=update)
+
+
+def _parts(holder: Any) -> Any:
+    return holder if isinstance(holder, list | dict) else getattr(holder, "__dict__", {})
+
+
+def _symbolic_paths(holder: Any, path: Path = ()) -> Iterator[Path]:
+    parts = _parts(holder)
+    for key, part in enumerate(parts) if isinstance(parts, list) else parts.items():
+        if as_symbol(part) is not None:
+            yield (*path, key)
+        elif key != "values" and len(path) < _DEEPEST and not callable(part):
+            yield from _symbolic_paths(part, (*path, key))
+
+
+def _slot(mind: Any, path: Path) -> Any:
+    return _parts(reduce(lambda holder, key: _parts(holder)[key], path[:-1], mind))
+
+
+class _MoreState(Exception):
+    """An attribute turned out to depend on parameters, so the recording must begin again."""
+
+
+def _state(mind: Any, paths: list[Path]) -> list[Node]:
+    if new := [path for path in _symbolic_paths(mind) if path not in paths]:
+        paths += new
+        raise _MoreState
+    slots = [(_slot(mind, path), path[-1]) for path in paths]
+    return [node_of(s.get(key, 0) if isinstance(s, dict) else s[key]) for s, key in slots]
+
+
+def _record_batch(
+    model: Model, history: History, values: Values, paths: list[Path], rows: Whole
+) -> tuple[list[tuple[Node, ...]], list[Floats]]:
+    """The start, cues and update, which every trial must share, and their data.
+
+    Each array of data is [node, trial, session].
+    """
+    met: list[Floats] = []
+    data: list[list[Floats]] = []
+    cues, updates = set[tuple[Node, ...]](), set[tuple[Node, ...]]()
+    course = history.course(rows)
+
+    def end_trial() -> None:
+        updates.add(tuple(_state(mind, paths)))
+        data.append(met.copy())
+        del met[at_start:]
+        if len(cues) > 1 or len(updates) > 1:
+            raise Untraceable
+
+    def begin_trial(now: int, trial: Trial) -> None:
+        if now:
+            end_trial()
+        for index, path in enumerate(paths):
+            _slot(mind, path)[path[-1]] = Symbol(node("state", value=index))
+        cues.add(tuple(map(node_of, mind.cues(trial))))
+
+    with noting(met):
+        mind = course.mind(model, values)
+        start, at_start = tuple(_state(mind, paths)), len(met)
+        history.follow(mind, course, rows, begin_trial)
+        end_trial()
+    arrays = []
+    for over_trials in zip(*data, strict=True):
+        nodes = max(len(array) if array.ndim == 2 else 1 for array in over_trials)
+        arrays.append(np.empty((nodes, *rows.shape)))
+        for now, array in enumerate(over_trials):
+            arrays[-1][:, now] = array
+    return [start, *cues, *updates], arrays
+
+
+def _with_columns(
+    expressions: Sequence[Sequence[Node]], arrays: list[Floats], nodes: int
+) -> Beliefs:
+    start, cues, update = expressions
+    if any(len(arrays[index]) > 1 for index in graph.inputs_of([*start, *update], "data")):
+        raise Untraceable
+    columns = Columns()
+    added = [[columns.add(row) for row in array] for array in arrays]
+
+    def at(percept: int, outputs: Sequence[Node]) -> list[Node]:
+        data = {node("data", value=i): each[percept % len(each)] for i, each in enumerate(added)}
+        return graph.without_nan(graph.substitute(outputs, data), columns.gaps)
+
+    nodes = nodes if any(len(array) > 1 for array in arrays) else 1
+    return Beliefs(columns, [at(n, cues) for n in range(nodes)], at(0, start), at(0, update))
+
+
+def record(model: Model, history: History, values: Values) -> Beliefs:
+    """Run the model through the history, with symbols among its `values`."""
+    paths: list[Path] = []
+    batches = list(history.batches())
+    for _ in range(100):
+        try:
+            found = [_record_batch(model, history, values, paths, rows) for rows, _ in batches]
+        except _MoreState:
+            continue
+        if any(expressions != found[0][0] for expressions, _ in found):
+            break
+        arrays = [by_row(batches, parts) for parts in zip(*(a for _, a in found), strict=True)]
+        return _with_columns(found[0][0], arrays, len(history.percept))
+    raise Untraceable

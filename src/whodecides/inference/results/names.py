@@ -1,0 +1,17 @@
+"""The files in a data set's folder. Kept apart, so that the workflow can name them at no cost."""
+
+MODEL_TABLES = (
+    *("parameters", "population", "coefficients", "contrasts", "levels", "effects", "beliefs"),
+    *("predictive", "prior_predictive", "aversion", "left_out", "diagnostics"),
+)
+FORECAST_TABLES = ("forecast", "forecast_diagnostics")
+TABLES = ("comparison", "forecast", "best_models", *MODEL_TABLES)
+REPORT_FILES = (
+    "report.html",
+    "summary.txt",
+    *(f"{name}.csv" for name in TABLES),
+    *(f"{name}.{kind}" for name in ("ranking", "people", "runs") for kind in ("png", "pdf", "csv")),
+)
+FIGURES = "figures"
+"""The folder of the figures whose number depends on the fit."""
+USE_FILE = "advice_use.yaml"

@@ -1,0 +1,86 @@
+"""A fit's draws, and the values that follow from them."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from whodecides.advice.arrays import Floats
+from whodecides.inference.design.linear import GroupEffect
+from whodecides.inference.likelihood.compiled import Likelihood
+from whodecides.inference.problem import Problem
+from whodecides.inference.results.diagnostics import sampling_diagnostics
+
+
+@dataclass(frozen=True)
+class Posterior:
+    """Arrays are on each parameter's scale, and begin with [chain, draw]."""
+
+    problem: Problem
+    draws: Floats
+    """Of the vector that `Layout` describes."""
+    sample_stats: dict[str, Floats]
+
+    def some(self, count: int) -> Floats:
+        """[draw, entry]: at most so many, spread evenly over the chains."""
+        flat = self.draws.reshape(-1, self.draws.shape[2])
+        return flat[:: -(-len(flat) // count)]
+
+    def inputs(
+        self, likelihood: Likelihood, draws: Floats, setting: Mapping[str, float] | None = None
+    ) -> Iterator[Floats]:
+        """The likelihood's inputs at each of [draw, entry], perhaps with some predictors set."""
+        parts = [self.problem.layout.matrix(name, setting) for name in likelihood.names]
+        offset = np.concatenate([offset for offset, _ in parts])[likelihood.slots]
+        matrix = sparse.vstack([matrix for _, matrix in parts], format="csr")[likelihood.slots]
+        return (offset + matrix @ draw for draw in draws)
+
+    def coefficients(self, name: str) -> Floats:
+        """In the predictors' own units."""
+        linear, standard = self.problem.layout.linear[name], self.problem.layout.of(name)
+        return linear.prior_mean + self.draws[..., standard] @ linear.prior_factor.T
+
+    def combination(self, name: str, weights: Floats) -> tuple[Floats, float]:
+        """A weighted sum of coefficients, and the share of its prior variance that is gone."""
+        draws = self.coefficients(name) @ weights
+        prior = ((weights @ self.problem.layout.linear[name].prior_factor) ** 2).sum()
+        return draws, max(1 - float(draws.var() / prior), 0)
+
+    def typical(self, name: str, setting: Mapping[str, float] | None = None) -> Floats:
+        """For the typical person, with other predictors at their average."""
+        return self.coefficients(name) @ self.problem.layout.linear[name].matrix(setting or {})[0]
+
+    def sd(self, group: GroupEffect) -> Floats:
+        return group.unit * np.exp(self.draws[..., self.problem.layout.log_sd(group)])
+
+    def deviations(self, group: GroupEffect) -> Floats:
+        return group.unit * self.draws[..., self.problem.layout.of(group)]
+
+    @cached_property
+    def personal(self) -> dict[str, Floats]:
+        """Parameters that are a person's own, for each of `Problem.units`: the mean over trials."""
+        problem, unit = self.problem, self.problem.units[1]
+        shape = unit.max() + 1, len(problem.layout.cell_rows)
+        places = unit, problem.cell_of_row[problem.scored]
+        average = sparse.csr_array((1 / np.bincount(unit)[unit], places), shape=shape)
+        found, flat = {}, self.draws.reshape(-1, self.draws.shape[2])
+        for name, parameter in problem.parameters.items():
+            groups = problem.layout.linear[name].groups
+            if parameter.spread or any(group.group == "participant" for group in groups):
+                offset, matrix = problem.layout.matrix(name)
+                values = average @ offset + flat @ (average @ matrix).T
+                found[name] = values.reshape(*self.draws.shape[:2], -1)
+        return found
+
+    @cached_property
+    def convergence(self) -> dict[str, Any]:
+        """Over all that is reported: coefficients, SDs, each person's values and other groups."""
+        layout = self.problem.layout
+        reported = [self.coefficients(name) for name in self.problem.parameters]
+        reported += [self.draws[..., layout.coefficients : layout.population]]
+        reported += self.personal.values()
+        reported += [self.deviations(g) for _, g in layout.groups if g.label != "1 | participant"]
+        return sampling_diagnostics(np.dstack(reported), self.sample_stats["diverging"])

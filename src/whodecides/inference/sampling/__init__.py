@@ -1,0 +1,1 @@
+"""The posterior density, and NUTS on it."""

@@ -1,0 +1,243 @@
+"""The log posterior and its gradient. It is compiled once: every model and design is data to it.
+
+`theta` is the vector of `Layout`. NUTS moves another, `x`, as `coordinates` describes. All arrays
+travel in `data`, a table of addresses and lengths, so that nutpie can call it from C.
+"""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import carray, types
+from numba.extending import intrinsic
+
+from whodecides.advice.arrays import Floats
+from whodecides.compiled import kernel
+
+_intrinsic: Any = intrinsic
+FIELDS = (
+    *(
+        f"{matrix}_{part}"
+        for matrix in ("distinct", "inputs", "around", "partners")
+        for part in "012"
+    ),
+    *("offset", "sd_of", "sd_priors", "likelihood", "starts", "trials"),
+    *("centre", "rotation", "scale_of", "members"),
+)
+_DISTINCT, _INPUTS, _AROUND, _PARTNERS = 0, 3, 6, 9
+_OFFSET, _SD_OF, _SD_PRIORS, _LIKELIHOOD, _STARTS, _TRIALS = range(12, 18)
+_CENTRE, _ROTATION, _SCALE_OF, _MEMBERS = range(18, 22)
+
+
+@_intrinsic
+def _pointer(typing_context: Any, address: Any) -> Any:
+    def write(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.inttoptr(args[0], context.get_value_type(types.voidptr))
+
+    return types.voidptr(address), write
+
+
+@_intrinsic
+def _call(typing_context: Any, address: Any, args: Any) -> Any:
+    """A function of `machine_code`. Its count and addresses come as a tuple of int64."""
+
+    def write(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        kind = ir.FunctionType(ir.DoubleType(), [ir.IntType(64)] * len(args))
+        values = [builder.extract_value(given[1], index) for index in range(len(args))]
+        return builder.call(builder.inttoptr(given[0], kind.as_pointer()), values)
+
+    return types.float64(address, args), write
+
+
+@kernel
+def _floats(data: Any, field: int) -> Any:
+    return carray(_pointer(data[2 * field]), data[2 * field + 1], np.float64)
+
+
+@kernel
+def _wholes(data: Any, field: int) -> Any:
+    return carray(_pointer(data[2 * field]), data[2 * field + 1], np.int64)
+
+
+@kernel
+def _matrix(data: Any, field: int) -> Any:
+    """In compressed rows. Unsigned indices spare numba its check for negative ones."""
+    return (
+        carray(_pointer(data[2 * field]), data[2 * field + 1], np.uint32),
+        carray(_pointer(data[2 * field + 2]), data[2 * field + 3], np.uint32),
+        _floats(data, field + 2),
+    )
+
+
+@kernel
+def _row_times(matrix: Any, row: int, vector: Floats) -> float:
+    starts, columns, entries = matrix
+    total = 0.0
+    for k in range(starts[row], starts[row + 1]):
+        total += entries[k] * vector[columns[k]]
+    return total
+
+
+@kernel
+def _add_row(matrix: Any, row: int, factor: float, vector: Floats) -> None:
+    starts, columns, entries = matrix
+    for k in range(starts[row], starts[row + 1]):
+        vector[columns[k]] += factor * entries[k]
+
+
+@kernel
+def log_posterior(data: Any, theta: Floats, slope: Floats) -> float:
+    """Less constant terms. `slope` gets the gradient."""
+    distinct, gather, offset = (
+        _matrix(data, _DISTINCT),
+        _matrix(data, _INPUTS),
+        _floats(data, _OFFSET),
+    )
+    address, blocks, tape = _wholes(data, _LIKELIHOOD)
+    count, slots = len(distinct[0]) - 1, len(offset)
+    work = np.empty(2 * (count + slots) + tape + 1)
+    terms, by_term = work[:count], work[count : 2 * count]
+    inputs, by_input = work[2 * count :][:slots], work[2 * count + slots :]
+    for row in range(count):
+        terms[row], by_term[row] = _row_times(distinct, row, theta), 0.0
+    for row in range(slots):
+        inputs[row] = offset[row] + _row_times(gather, row, terms)
+    first = np.int64(inputs.ctypes.data)
+    arguments = (
+        blocks,
+        data[2 * _STARTS],
+        data[2 * _TRIALS],
+        first,
+        first + 8 * slots,
+        first + 16 * slots,
+    )
+    total = _call(address, arguments)
+    for row in range(slots):
+        _add_row(gather, row, by_input[row], by_term)
+    for i in range(len(slope)):
+        slope[i] = 0.0
+    for row in range(count):
+        _add_row(distinct, row, by_term[row], slope)
+
+    sd_of, priors = _wholes(data, _SD_OF), _floats(data, _SD_PRIORS)
+    population = len(theta) - len(sd_of)
+    coefficients = population - len(priors) // 3
+    for i in range(coefficients):
+        total -= theta[i] ** 2 / 2
+        slope[i] -= theta[i]
+    for i in range(coefficients, population):
+        at, sd = 3 * (i - coefficients), np.exp(theta[i])
+        shape, linear, square = priors[at], priors[at + 1] * sd, priors[at + 2] * sd * sd
+        total += shape * theta[i] - linear - square / 2
+        slope[i] += shape - linear - square
+    last, precision = -1, 1.0
+    for member in range(len(sd_of)):
+        i, at = population + member, sd_of[member]
+        if at != last:
+            last, precision = at, 1.0 if at < 0 else np.exp(-2 * theta[at])
+        total -= precision * theta[i] ** 2 / 2
+        slope[i] -= precision * theta[i]
+        if at >= 0:
+            total -= theta[at]
+            slope[at] += precision * theta[i] ** 2 - 1
+    return total
+
+
+@kernel
+def unfold(data: Any, x: Floats, theta: Floats, notes: Floats) -> float:
+    """Fill in `theta`, and return the log Jacobian. `notes` is [6, member], for `pull_back`."""
+    centre, rotation, sd_of = (
+        _floats(data, _CENTRE),
+        _floats(data, _ROTATION),
+        _wholes(data, _SD_OF),
+    )
+    scale_of, members = _wholes(data, _SCALE_OF), _floats(data, _MEMBERS)
+    around, partners, population = _matrix(data, _AROUND), _matrix(data, _PARTNERS), len(centre)
+    for i in range(population):
+        theta[i] = centre[i]
+        for k in range(i + 1):
+            theta[i] += rotation[i * population + k] * x[k]
+    totals, last, prior, log_jacobian, product = notes[0], -1, 1.0, 0.0, 1.0
+    for i in range(len(sd_of)):
+        if sd_of[i] != last:
+            last = sd_of[i]
+            prior = 1.0 if last < 0 else np.exp(-2 * theta[last])
+        tilt, usual, evidence, level, rise = members[5 * i : 5 * i + 5]
+        mean, shrink = _row_times(around, i, theta), 1.0
+        if tilt:
+            shrink = np.exp(-tilt * (totals[scale_of[i]] - usual))
+        pull = (level + _row_times(partners, i, totals)) * shrink * shrink + rise * shrink
+        sd = 1 / np.sqrt(prior + evidence * shrink * shrink)
+        totals[i] = (prior * mean + pull) * sd * sd + sd * x[population + i]
+        theta[population + i] = totals[i] - mean
+        notes[1, i], notes[2, i], notes[3, i], notes[4, i], notes[5, i] = (
+            mean,
+            prior,
+            shrink,
+            pull,
+            sd,
+        )
+        product *= sd
+        if not 1e-150 < product < 1e150:
+            log_jacobian, product = log_jacobian + np.log(product), 1.0
+    return log_jacobian + np.log(product)
+
+
+@kernel
+def pull_back(data: Any, x: Floats, notes: Floats, slope: Floats, gradient: Floats) -> None:
+    """From the `slope` by `theta`, which is used up, to the gradient by `x` with the Jacobian's."""
+    rotation, sd_of = _floats(data, _ROTATION), _wholes(data, _SD_OF)
+    scale_of, members = _wholes(data, _SCALE_OF), _floats(data, _MEMBERS)
+    around, partners = _matrix(data, _AROUND), _matrix(data, _PARTNERS)
+    population, by_total = len(x) - len(sd_of), notes[0]
+    for i in range(len(sd_of)):
+        by_total[i] = 0.0
+    for i in range(len(sd_of) - 1, -1, -1):
+        mean, prior, shrink, pull, sd = (
+            notes[1, i],
+            notes[2, i],
+            notes[3, i],
+            notes[4, i],
+            notes[5, i],
+        )
+        tilt, _, evidence, _, rise = members[5 * i : 5 * i + 5]
+        own = by_total[i] + slope[population + i]
+        gradient[population + i], by_pull = own * sd, own * sd * sd
+        from_step = own * sd * x[population + i] + 1
+        by_precision = -sd * sd * (by_pull * (prior * mean + pull) + from_step / 2)
+        _add_row(around, i, by_pull * prior - slope[population + i], slope)
+        _add_row(partners, i, by_pull * shrink * shrink, by_total)
+        if sd_of[i] >= 0:
+            slope[sd_of[i]] -= 2 * prior * (by_pull * mean + by_precision)
+        if tilt:
+            by_log_shrink = by_pull * (2 * pull - rise * shrink)
+            by_log_shrink += 2 * by_precision * evidence * shrink * shrink
+            by_total[scale_of[i]] -= tilt * by_log_shrink
+    for k in range(population):
+        gradient[k] = 0.0
+        for i in range(k, population):
+            gradient[k] += rotation[i * population + k] * slope[i]
+
+
+@kernel
+def for_nutpie(size: int, x: Any, gradient: Any, result: Any, table: Any) -> int:
+    """nutpie's C interface. A status above 0 makes it reject the step."""
+    data, point, slope = (
+        carray(table, 2 * (_MEMBERS + 1), np.int64),
+        carray(x, size),
+        carray(gradient, size),
+    )
+    work, notes = np.empty((2, size)), np.empty((6, data[2 * _SD_OF + 1]))
+    total = unfold(data, point, work[0], notes) + log_posterior(data, work[0], work[1])
+    pull_back(data, point, notes, work[1], slope)
+    result[0] = total
+    for each in slope:
+        total += 0 * each
+    return 0 if np.isfinite(total) else 4
+
+
+@kernel
+def copy_draw(size: int, expanded: int, x: Any, draw: Any, table: Any) -> int:
+    for i in range(size):
+        draw[i] = x[i]
+    return 0

@@ -1,0 +1,151 @@
+"""NUTS by nutpie, in coordinates that a short pilot run chooses."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache, cached_property, partial
+from typing import Any
+
+import numpy as np
+from numba import types
+
+from whodecides.advice.arrays import Floats
+from whodecides.inference.libraries import nutpie
+from whodecides.inference.results.diagnostics import sampling_problems
+from whodecides.inference.results.posterior import Posterior
+from whodecides.inference.sampling import density as kernels
+from whodecides.inference.sampling.coordinates import (
+    Coordinates,
+    first_coordinates,
+    fitted_coordinates,
+)
+from whodecides.inference.sampling.target import Density, Target
+from whodecides.settings.fitting import SamplerSettings
+from whodecides.streams import stream_key
+
+_STATISTICS = ("diverging", "energy", "step_size", "n_steps")
+_PILOT_DRAWS, _DRAWS_FOR_COORDINATES = 150, 500
+_FIRST_RANGE, _LATER_RANGE = 0.5, 2.0
+"""Chains start within so many prior SDs of the centre, and after the pilot so many of its SDs."""
+
+
+def _start(size: int, reach: float, seed: int) -> Floats:
+    return np.random.default_rng(seed).uniform(-reach, reach, size)
+
+
+@cache
+def _from_c() -> tuple[Any, Any]:
+    pointer, size = types.CPointer(types.float64), types.int64
+    functions = {
+        kernels.for_nutpie: (size, pointer, pointer, pointer, types.voidptr),
+        kernels.copy_draw: (size, size, pointer, pointer, types.voidptr),
+    }
+    found = []
+    for function, signature in functions.items():
+        compiled: Any = function
+        compiled.compile(signature)
+        found.append(types.CompileResultWAP(compiled.overloads[signature]))  # has its `address`
+    return found[0], found[1]
+
+
+def _without_python(density: Density, start: Callable[[int], Floats]) -> Any:
+    """As nutpie would make of a PyMC model. Chains then need not wait for Python's lock."""
+    from nutpie.compile_pymc import CompiledPyMCModel
+
+    shape = (density.size,)
+    return CompiledPyMCModel(
+        **dict(zip(("compiled_logp_func", "compiled_expand_func"), _from_c(), strict=True)),
+        initial_point_func=start,
+        shared_data={"keep alive": density},
+        user_data=density.data,
+        n_expanded=density.size,
+        shape_info=(["x"], [slice(density.size)], [shape]),
+        logp_func=None,
+        expand_func=None,
+        dims={},
+        _n_dim=density.size,
+        _shapes={"x": shape},
+        _coords={},
+    )
+
+
+def _through_python(density: Density, start: Callable[[int], Floats], other: Any) -> Any:
+    from nutpie.compiled_pyfunc import from_pyfunc
+
+    return from_pyfunc(
+        density.size,
+        lambda: partial(density.at, log_posterior=other),
+        lambda *seeds: lambda x: {"x": np.array(x)},
+        [np.dtype(float)],
+        [(density.size,)],
+        ["x"],
+        make_initial_point_fn=start,
+    )
+
+
+@dataclass
+class Sampler:
+    target: Target
+    settings: SamplerSettings
+    cores: int = 1
+    show_progress: bool = False
+
+    @cached_property
+    def _by_pymc(self) -> Any:
+        from whodecides.inference.sampling.pymc_model import log_posterior  # slow to import
+
+        return log_posterior(self.target)
+
+    def _run(
+        self, coordinates: Coordinates, reach: float, thin: int = 1, **options: Any
+    ) -> Posterior:
+        density = Density(self.target, coordinates)
+        start, model, cores = partial(_start, density.size, reach), None, self.cores
+        if self.settings.engine == "fast":
+            with suppress(ImportError, TypeError, AttributeError):  # that class is not public
+                model = _without_python(density, start)
+        if model is None:
+            other = self._by_pymc if self.settings.engine == "pymc" else None
+            model, cores = _through_python(density, start, other), 1
+        options |= {"cores": cores, "progress_bar": self.show_progress, "save_warmup": False}
+        # Left to block, nutpie would swallow Ctrl-C and return the draws so far.
+        running = nutpie.sample(model, blocking=False, **options)
+        try:
+            trace = running.wait()
+        except BaseException:
+            with suppress(Exception):
+                running.cancel()
+            raise
+        kept, statistics = (
+            trace[group].isel(draw=slice(None, None, thin))
+            for group in ("posterior", "sample_stats")
+        )
+        stats = {name: statistics[name].to_numpy() for name in _STATISTICS}
+        return Posterior(self.target.problem, density.theta(kept["x"].to_numpy()), stats)
+
+    def _coordinates(self, earlier: Posterior) -> Coordinates:
+        draws = earlier.some(_DRAWS_FOR_COORDINATES)
+        return fitted_coordinates(self.target.layout, self.target.around, draws)
+
+    def sample(self, seed: int) -> Posterior:
+        settings, length = self.settings, min(_PILOT_DRAWS, self.settings.draws // 2)
+        pilot = self._run(
+            first_coordinates(self.target.layout),
+            _FIRST_RANGE,
+            seed=stream_key(seed, "pilot"),
+            chains=2,
+            tune=length,
+            draws=length,
+            maxdepth=7,
+        )
+        options = settings.model_dump(include={"chains", "tune", "draws", "target_accept"})
+        first = self._run(
+            self._coordinates(pilot), _LATER_RANGE, seed=stream_key(seed, "chains"), **options
+        )
+        times = settings.second_try
+        if not (times and sampling_problems(first.convergence)):
+            return first
+        options |= {"tune": times * settings.tune, "draws": times * settings.draws}
+        options |= {"target_accept": 1 - (1 - settings.target_accept) / times}
+        second_seed = stream_key(seed, "second try")
+        return self._run(self._coordinates(first), _LATER_RANGE, times, seed=second_seed, **options)

@@ -1,0 +1,221 @@
+"""Studies that compare two conditions.
+
+A study has three arms: the first condition, and the second with the effect and without it. Smaller
+studies take the first people of the largest.
+"""
+
+import warnings
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.stats import ttest_ind, ttest_rel
+
+from whodecides.advice.arrays import Floats
+from whodecides.advice.models.responses import RESPONSES
+from whodecides.errors import InputError
+from whodecides.inference.design.specification import Specification
+from whodecides.inference.problem import prepare
+from whodecides.inference.results.estimates import condition_of, typical_by_condition
+from whodecides.planning import cohorts, quick_costs
+from whodecides.planning.cohorts import Cohort
+from whodecides.planning.plan import BasePlan, two_sided
+from whodecides.settings.advice import AdviceSettings
+from whodecides.streams import stream, stream_key
+from whodecides.trials import as_trials, responses
+
+FIRST, EFFECT, NULL = ARMS = range(3)
+Test = Callable[[int, int], tuple[float, float]]
+"""From the second arm and the people in each, to the difference found and its p value."""
+_ON_THE_AI = ("ai_accuracy", "early_errors")
+_USUAL_SIZES = {"cost": 0.04, "ai_accuracy": 0.04}
+_OTHER_SIZE = 0.5
+
+
+class Plan(BasePlan):
+    @cached_property
+    def effect(self) -> str:
+        auto = self.settings.effect == "auto"
+        return next(iter(self.model.parameters)) if auto else self.settings.effect
+
+    @property
+    def size(self) -> float:
+        given = self.settings.size
+        return _USUAL_SIZES.get(self.effect, _OTHER_SIZE) if given is None else given
+
+    @property
+    def test(self) -> str:
+        test = self.settings.test
+        if test == "auto":
+            return "rate" if self.effect in _ON_THE_AI else "parameter"
+        return {"cost": "parameter", "ask_rate": "rate"}.get(test, test)
+
+    @property
+    def who(self) -> str:
+        return (
+            "in each condition" if self.settings.design == "between" else "who do both conditions"
+        )
+
+    def describe(self) -> str:
+        effect = {
+            "ai_accuracy": f"a change in the AI's accuracy of {self.size:+g}",
+            "early_errors": "an AI that errs early rather than late",
+        }.get(self.effect)
+        if effect is None:
+            scale = self.model.fitted_parameters()[self.effect].scale
+            effect = f"a change in `{self.effect}` of {self.size:+g}"
+            effect += "" if scale == "linear" else f" on the {scale} scale"
+        measures = {
+            "parameter": f"estimated `{self.effect}`",
+            "rate": RESPONSES[self.model.response].rate,
+            "accuracy": "final accuracy",
+        }
+        test = "the posterior interval of `fit --by`"
+        if measure := measures.get(self.test):
+            kind = "a paired" if self.settings.design == "within" else "Welch's"
+            test = f"{kind} t-test on each person's {measure}"
+        within = f", whose parameters correlate at {self.settings.stability:g} between sessions"
+        within *= self.settings.design == "within"
+        return f"{effect}, {self.settings.design} people{within}, by {test}"
+
+    @cached_property
+    def _advisers(self) -> dict[int, dict[str, Any]]:
+        """What each arm changes in the adviser."""
+        adviser, usual = self.advice.adviser, self.ai_accuracy
+        if self.effect == "early_errors":
+            if adviser.bad_spell_trials >= min(self.settings.trials):
+                raise InputError(
+                    f"power.trials: a session must be longer than the AI's bad spell of "
+                    f"{adviser.bad_spell_trials} trials (advice.adviser.bad_spell_trials)."
+                )
+            return {arm: {"bad_spell": "early" if arm == EFFECT else "late"} for arm in ARMS}
+        if self.effect != "ai_accuracy":
+            return {}
+        if not 0 <= usual + self.size <= 1:
+            raise InputError(
+                f"power.size: the AI's accuracy is {usual:.2f}, so the change must lie between "
+                f"{-usual:.2f} and {1 - usual:.2f}."
+            )
+        return {EFFECT: {"accuracy": usual + self.size}}
+
+    def _why_no_power(self) -> str | None:
+        """Where the effect leaves alone what is tested, a rejection is a false positive."""
+        model, test, on_the_ai = self.model, self.test, self.effect in _ON_THE_AI
+        learns = bool({"outcomes", "advice outcomes", "agreement"} & set(model.needs))
+        learns |= model.name == "stay" or not model.__module__.startswith("whodecides.")
+        learns |= model.name == "advice_use"
+        if self.size == 0 and self.effect != "early_errors":
+            return "`size` is 0. Every result already gives the rate with no effect"
+        if on_the_ai and test in ("parameter", "nuts"):
+            return (
+                "a change in the AI changes no parameter of the people. Test `rate` or `accuracy`"
+            )
+        if self.settings.test == "cost" and self.effect != "cost":
+            return f"a change in `{self.effect}` leaves the cost as it is. Test `parameter`"
+        helps = test == "accuracy" and self.effect == "ai_accuracy" and model.response != "accuracy"
+        if on_the_ai and not learns and not helps:
+            return f"people of `{model.name}` learn nothing of the AI. Choose a model that does"
+        return None
+
+    def check(self) -> None:
+        personal, response = list(self.cohort(1).sd), self.model.response
+        if self.effect not in (*personal, *_ON_THE_AI):
+            raise InputError(
+                f"`{self.model.name}` has no {self.effect} that differs between people. Set "
+                f"`effect` to one of {', '.join([*personal, *_ON_THE_AI])}, or to a formula's "
+                "coefficient."
+            )
+        if self.settings.formulas or self.settings.predictors or self.settings.coefficients:
+            raise InputError(
+                "power: with formulas, set `effect` to a coefficient, as in 'bias: a[b]'."
+            )
+        if (self.settings.test == "ask_rate" and response != "asking") or (
+            self.test == "accuracy" and response == "weight"
+        ):
+            raise InputError(f"power.test: these studies measure {response}. Test `rate`.")
+        if why := self._why_no_power():
+            raise InputError(f"That would give a false-positive rate, not power: {why}.")
+        self._task(EFFECT, max(self.settings.trials))
+
+    def _task(self, arm: int, trials: int) -> AdviceSettings:
+        size = {"participants": max(self.settings.participants), "trials": trials}
+        adviser = self._advisers.get(arm, {})
+        return self.advice.changed(**size, adviser=adviser, ability_method="quadrature")
+
+    def arms(self, study: int, trials: int) -> list[pd.DataFrame]:
+        """A trial table for each arm. Within people, a participant is the same in all."""
+        cohort, key = self.cohort(study), stream_key(self.seed, "power", study)
+        count, tables = max(self.settings.participants), []
+        draws = [cohort.standard_draws(stream(key, "people", arm), count) for arm in ARMS]
+        kept = self.settings.stability if self.settings.design == "within" else 0
+        for arm in ARMS:
+            standard = kept * draws[FIRST] + np.sqrt(1 - kept**2) * draws[arm]
+            shift = {self.effect: self.size} if arm == EFFECT else {}
+            people = cohort.people(draws[FIRST] if arm == FIRST else standard, shift)
+            task, seed = self._task(arm, trials), stream_key(key, arm)
+            tables.append(cohorts.sessions_of(self.model, people, task, seed))
+        return tables
+
+    def _t_test(self, first: Floats, second: Floats) -> tuple[float, float]:
+        with warnings.catch_warnings(action="ignore"):  # no variance gives NaN: nothing found
+            run = (
+                ttest_rel
+                if self.settings.design == "within"
+                else partial(ttest_ind, equal_var=False)
+            )
+            test = run(second, first, nan_policy="omit")
+            return float(np.nanmean(second) - np.nanmean(first)), float(test.pvalue)
+
+    def _on_rates(self, tables: list[pd.DataFrame], trials: int) -> Test:
+        response = responses.RESPONSES[
+            "accuracy" if self.test == "accuracy" else self.model.response
+        ]
+        person = np.arange(len(tables[FIRST])) // trials
+        rates = [response(table).clip(0, 1).groupby(person).mean().to_numpy() for table in tables]
+        return lambda arm, people: self._t_test(rates[FIRST][:people], rates[arm][:people])
+
+    def _on_estimates(self, tables: list[pd.DataFrame], cohort: Cohort) -> Test:
+        grid = quick_costs.grid_of(cohort, self.effect, self.size)
+        likelihoods = [
+            quick_costs.likelihoods(
+                table, cohort, self.effect, grid, self.advice, self.percept_nodes
+            )
+            for table in tables
+        ]
+
+        def test(arm: int, people: int) -> tuple[float, float]:
+            both = np.vstack([likelihoods[FIRST][:people], likelihoods[arm][:people]])
+            return self._t_test(*np.split(quick_costs.estimates(both, grid), 2))
+
+        return test
+
+    def _by_nuts(
+        self, tables: list[pd.DataFrame], study: int, trials: int, arm: int, people: int
+    ) -> tuple[float, float]:
+        first, second = (tables[each].head(people * trials) for each in (FIRST, arm))
+        second = second.assign(trial=second["trial"] + trials)
+        if self.settings.design == "between":
+            second["participant"] += "b"
+        table = as_trials(pd.concat([first.assign(episode=1), second.assign(episode=2)]))
+        problem = prepare(
+            table, self.model, Specification(by="episode"), self.advice, self.percept_nodes
+        )
+        if self.effect not in problem.parameters or not (by := condition_of(problem, self.effect)):
+            raise InputError(f"`fit --by` has no effect on `{self.effect}` here. Test `parameter`.")
+        posterior = self.sample(
+            problem, stream_key(self.seed, "power", study, "fit", trials, arm, people)
+        )
+        return two_sided(np.diff(typical_by_condition(posterior, self.effect, by)))
+
+    def rows(self, study: int) -> Iterator[tuple[Any, ...]]:
+        for trials in sorted(self.settings.trials):
+            tables = self.arms(study, trials)
+            run: Test = partial(self._by_nuts, tables, study, trials)
+            if self.test == "parameter":
+                run = self._on_estimates(tables, self.cohort(study))
+            elif self.test != "nuts":
+                run = self._on_rates(tables, trials)
+            for people in sorted(self.settings.participants):
+                yield study, people, trials, *run(EFFECT, people), *run(NULL, people)

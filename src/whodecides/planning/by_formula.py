@@ -1,0 +1,204 @@
+"""Studies of any design, in which one coefficient of a formula is tested by a full fit."""
+
+import json
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from whodecides.advice.arrays import Floats
+from whodecides.advice.simulating import WRITTEN
+from whodecides.errors import InputError
+from whodecides.inference.design.linear import BY_PERSON
+from whodecides.inference.design.specification import specify
+from whodecides.inference.problem import Problem, prepare
+from whodecides.inference.results.estimates import sd_name
+from whodecides.inference.results.stored import load_design, sd_variable
+from whodecides.planning import cohorts, designs
+from whodecides.planning.plan import BasePlan, two_sided
+from whodecides.settings.fitting import Question
+from whodecides.settings.planning import split_coefficient
+from whodecides.streams import stream, stream_key
+from whodecides.trials import as_trials
+from whodecides.trials.names import listed, quoted
+
+
+class FormulaPlan(BasePlan):
+    @property
+    def who(self) -> str:
+        return "in all"
+
+    @cached_property
+    def _question(self) -> Question:
+        if self.pilot is None:
+            return Question(formulas=self.settings.formulas)
+        stored = json.loads(self.pilot.attrs["made_with"]).get("question")
+        if stored is None:
+            raise InputError(f"{self.settings.posterior} holds no formulas. Fit the pilot again.")
+        if self.settings.formulas or self.settings.predictors:
+            raise InputError(
+                "power: a posterior brings its own formulas and predictors. Remove those."
+            )
+        return Question(**stored)
+
+    @cached_property
+    def _pilot_design(self) -> pd.DataFrame:
+        """Less the columns that the simulated task fills in for itself."""
+        design = load_design(str(self.settings.posterior))
+        return design.drop(columns=[name for name in design.columns[2:] if name in WRITTEN])
+
+    @cached_property
+    def _given(self) -> dict[tuple[str, str], float]:
+        given = {split_coefficient(key): value for key, value in self.settings.coefficients.items()}
+        size = self.settings.size
+        return given | ({} if size is None else {split_coefficient(self.settings.effect): size})
+
+    def describe(self) -> str:
+        name, term = tested = split_coefficient(self.settings.effect)
+        size = (
+            f"{self._given[tested]:+g}"
+            if tested in self._given
+            else "the size that the pilot suggests"
+        )
+        others = [
+            f"{key[0]}: {key[1]} = {value:g}" for key, value in self._given.items() if key != tested
+        ]
+        rest = "the pilot's" if self.pilot is not None else "0"
+        formulas = "; ".join(self._question.formulas) or "the fit by condition"
+        known = ", ".join([*others, f"other coefficients {rest}"])
+        return (
+            f"the coefficient {term} of `{name}` at {size}, in {formulas} (with {known}), by a fit"
+        )
+
+    def _problem(self, study: int, people: int, trials: int, values: dict[str, Any]) -> Problem:
+        """One study with these parameters. All else depends on its number and size alone."""
+        key = stream_key(self.seed, "power", study, people, trials)
+        rng, predictors = stream(key, "design"), self.settings.predictors
+        if self.pilot is None:
+            columns = designs.configured_columns(predictors, people, trials, rng)
+            levels = {
+                n: p.levels
+                for n, p in predictors.items()
+                if p.levels and isinstance(p.levels[0], str)
+            }
+        else:
+            columns = designs.columns_like(self._pilot_design, people, trials, rng)
+            levels = {
+                n: list(c.cat.categories)
+                for n, c in self._pilot_design.iloc[:, 2:].items()
+                if c.dtype == "category"
+            }
+        if taken := [name for name in columns if name in WRITTEN]:
+            raise InputError(f"power.predictors: the task fills in `{taken[0]}` itself. Remove it.")
+        task = self.advice.changed(participants=people, trials=trials, ability_method="quadrature")
+        table = cohorts.sessions_of(self.model, values, task, key, columns)
+        table["participant"] = table["participant"].str.zfill(len(str(people)))  # keeps their order
+        table = as_trials(table.astype({n: pd.CategoricalDtype(c) for n, c in levels.items()}))
+        return prepare(
+            table, self.model, specify(table, self._question), self.advice, self.percept_nodes
+        )
+
+    def _coefficients(self, problem: Problem, name: str, study: int, typical: float) -> Floats:
+        linear = problem.layout.linear[name]
+        values = pd.Series(0.0, linear.names)
+        if self.pilot is not None:
+            fitted = self.pilot_draw(study)[f"{name}_coefficients"].to_series()
+            if set(fitted.index) != set(linear.names):
+                raise InputError(
+                    f"The pilot's `{name}` has the terms {listed(fitted.index)}, but a simulated "
+                    f"study has {listed(linear.names)}. Use more participants and trials, so that "
+                    "every level occurs."
+                )
+            values = fitted[linear.names].copy()
+        given = {
+            term: v for (own, term), v in self._given.items() if own == name and term in values
+        }
+        values[list(given)] = list(given.values())
+        if self.pilot is None and "Intercept" not in given:  # so that the average person is typical
+            cells = len(problem.layout.cell_rows)
+            design = linear.matrix(problem.layout.predictors(name), cells)
+            ones = np.linalg.lstsq(design, np.ones(cells))[0]
+            free = ones * ~values.index.isin(list(given))
+            average = linear.matrix({})[0]
+            if abs(average @ free) > 1e-9:
+                values += free * (typical - average @ values) / (average @ free)
+        return values.to_numpy(dtype=float, copy=True)
+
+    def _people(self, problem: Problem, study: int, null: bool) -> dict[str, Any]:
+        """Each parameter by [person, trial]."""
+        cohort, layout = self.cohort(study), problem.layout
+        people = problem.table["participant"].nunique()
+        values, tested = dict[str, Any](cohort.typical), split_coefficient(self.settings.effect)
+        for name, parameter in problem.parameters.items():
+            linear, rows = layout.linear[name], len(problem.table)
+            if not (linear.predictors or linear.groups):
+                continue
+            beta = self._coefficients(
+                problem, name, study, parameter.to_scale(cohort.typical[name])
+            )
+            if null and name == tested[0]:
+                beta[linear.names.index(tested[1])] = 0
+            columns = {label: each.values for label, each in linear.predictors.items()}
+            scaled = linear.matrix(columns, rows) @ beta
+            for group in linear.groups:
+                sd = self._given.get((name, f"sd({group.label})"))
+                if sd is None and self.pilot is not None:
+                    sd = float(self.pilot_draw(study)[sd_variable(name, sd_name(problem, group))])
+                if sd is None and (group.label != BY_PERSON or name not in cohort.sd):
+                    raise InputError(
+                        f"power.coefficients: give `{name}: sd({group.label})` a value."
+                    )
+                rng = stream(self.seed, "power", study, name, group.label)
+                deviations = rng.normal(
+                    0, cohort.sd[name] if sd is None else sd, len(group.members) + 1
+                )
+                scaled += group.column(columns, rows) / group.unit * deviations[group.member_of_row]
+            values[name] = parameter.to_natural(scaled).reshape(people, -1)
+        return values
+
+    def check(self) -> None:
+        name, term = tested = split_coefficient(self.settings.effect)
+        sizes = min(self.settings.participants), min(self.settings.trials)
+        problem = self._problem(1, *sizes, self.cohort(1).typical)
+        if self.pilot is None:
+            problem.asked.refuse_unknown_parameters([self.model])
+        known = [(n, t) for n, each in problem.layout.linear.items() for t in each.names]
+        sds = [(n, f"sd({group.label})") for n, group in problem.layout.groups]
+        for key in [tested] * (tested not in known) + [
+            k for k in self._given if k not in known + sds
+        ]:
+            raise InputError(
+                f"power: there is no coefficient {quoted(': '.join(key))}. Choose from "
+                f"{listed([': '.join(each) for each in known], 30)}."
+            )
+        if any(value < 0 for key, value in self._given.items() if key in sds):
+            raise InputError("power.coefficients: an SD cannot be negative.")
+        if self.settings.test not in ("auto", "nuts"):
+            raise InputError(
+                "power.test: a coefficient is tested by a full fit. Leave it at `auto`."
+            )
+        if self._given.get(tested, self.pilot is not None) == 0:
+            raise InputError(
+                f"That would give a false-positive rate, not power: {term} of `{name}` is 0. Set "
+                "`size`."
+            )
+        self._people(problem, 1, null=False)
+
+    def rows(self, study: int) -> Iterator[tuple[Any, ...]]:
+        name, term = split_coefficient(self.settings.effect)
+        for trials in sorted(self.settings.trials):
+            for people in sorted(self.settings.participants):
+                design = self._problem(study, people, trials, self.cohort(study).typical)
+                found: list[float] = []
+                for null in (False, True):
+                    problem = self._problem(
+                        study, people, trials, self._people(design, study, null)
+                    )
+                    posterior = self.sample(
+                        problem, stream_key(self.seed, "power", study, "fit", people, trials, null)
+                    )
+                    place = problem.layout.linear[name].names.index(term)
+                    found += two_sided(posterior.coefficients(name)[..., place])
+                yield study, people, trials, *found

@@ -1,0 +1,118 @@
+"""What all plans of a study share: the model, its people, and the table of results."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from whodecides.advice.arrays import Floats
+from whodecides.advice.models.asking import Model
+from whodecides.advice.task.adviser import overall_accuracy
+from whodecides.errors import InputError
+from whodecides.inference.model_files import load_model
+from whodecides.inference.problem import Problem
+from whodecides.inference.results.posterior import Posterior
+from whodecides.inference.results.stored import load_posterior
+from whodecides.planning import cohorts
+from whodecides.planning.cohorts import Cohort
+from whodecides.plugins import blaming
+from whodecides.settings.advice import AdviceSettings
+from whodecides.settings.planning import PowerSettings
+from whodecides.streams import stream
+
+_COLUMNS = "study participants trials difference p_value null_difference null_p_value"
+
+
+def two_sided(draws: Floats) -> tuple[float, float]:
+    """The posterior mean, and twice the smaller tail, which stands for p."""
+    return float(draws.mean()), float(2 * min((draws > 0).mean(), (draws < 0).mean()))
+
+
+@dataclass(frozen=True)
+class BasePlan:
+    settings: PowerSettings
+    advice: AdviceSettings
+    percept_nodes: int
+    seed: int
+
+    @cached_property
+    def pilot(self) -> xr.Dataset | None:
+        return load_posterior(self.settings.posterior) if self.settings.posterior else None
+
+    @cached_property
+    def model(self) -> Model:
+        entry, predict, file = self.settings.model, self.settings.predict, self.settings.posterior
+        if self.pilot is None:
+            usual = "softmax" if predict in (None, "asking") else "constant"
+            return load_model(entry or usual, predict)
+        name, response = self.pilot.attrs["model"], self.pilot.attrs.get("response")
+        if entry is None and not self.pilot.attrs.get("built_in", name in cohorts.FIRST_BUILT_IN):
+            raise InputError(f"{file} is a fit of your own `{name}`. Give its file as `model`.")
+        model = load_model(entry or name, predict or response)
+        if name != model.name or response not in (None, model.response):
+            raise InputError(
+                f"{file} is a fit of `{name}` to {response or 'asking'}, not of `{model.name}` to "
+                f"{model.response}. Leave out `model` and `predict`, or make them match."
+            )
+        return model
+
+    def cohort(self, study: int) -> Cohort:
+        people = self.settings.people
+        cohorts.refuse_unknown_parameters(people, [self.model])
+        if self.pilot is None:
+            return cohorts.configured_cohort(self.model, self.advice, people)
+        file = str(self.settings.posterior)
+        return cohorts.fitted_cohort(self.model, self.pilot_draw(study), self.advice, people, file)
+
+    def pilot_draw(self, study: int) -> xr.Dataset:
+        rng, pilot = stream(self.seed, "power", study, "population"), self.pilot or xr.Dataset()
+        return pilot.isel({axis: rng.integers(pilot.sizes[axis]) for axis in ("chain", "draw")})
+
+    @property
+    def ai_accuracy(self) -> float:
+        adviser = self.advice.adviser
+        if adviser.accuracy is None:
+            return overall_accuracy(adviser.scale, self.advice.max_coherence)
+        return adviser.accuracy
+
+    def assumed_people(self) -> pd.DataFrame:
+        """Each parameter's `typical` value, `sd` and `scale`. From a pilot, they are medians."""
+        drawn = [self.cohort(study) for study in range(1, 2 if self.pilot is None else 200)]
+        parameters = self.model.fitted_parameters()
+        columns = {
+            name: pd.DataFrame(getattr(c, name) for c in drawn).median()
+            for name in ("typical", "sd")
+        }
+        table = pd.DataFrame(columns).reindex(list(parameters))
+        return table.assign(scale=[each.scale for each in parameters.values()])
+
+    def sample(self, problem: Problem, seed: int) -> Posterior:
+        from whodecides.inference.sampling.nuts import Sampler  # slow to import
+        from whodecides.inference.sampling.target import Target
+
+        return Sampler(Target(problem), self.settings.sampler).sample(seed)
+
+    @property
+    def who(self) -> str:
+        """What `participants` counts."""
+        raise NotImplementedError
+
+    def describe(self) -> str:
+        """The effect and its test, to follow "Power to detect"."""
+        raise NotImplementedError
+
+    def check(self) -> None:
+        """Raise now what a study would raise later."""
+        raise NotImplementedError
+
+    def rows(self, study: int) -> Iterator[tuple[Any, ...]]:
+        raise NotImplementedError
+
+    def run(self, study: int) -> pd.DataFrame:
+        """The numbered study, with a row for each size. It depends on no other."""
+        with blaming(), np.errstate(over="ignore"):
+            return pd.DataFrame(self.rows(study), columns=_COLUMNS.split())

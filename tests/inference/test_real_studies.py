@@ -1,0 +1,69 @@
+"""Real people's data, from their files and a map, against other software's estimates."""
+
+import pandas as pd
+import pytest
+
+import whodecides as wd
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+def study(root, shared_data):
+    def read(name, file):
+        maps = [
+            root / "tests/trials/maps" / f"{name}.yaml",
+            root / f"resources/column_maps/{name}.yaml",
+        ]
+        return wd.read_trials(shared_data / name / file, next(m for m in maps if m.exists())).table
+
+    return read
+
+
+def test_corvelo_gives_the_authors_coefficients(study):
+    options = {
+        "formulas": "bias ~ 0 + level_name * own_correct",
+        "priors": "bias: * ~ normal(0, 1)",
+    }
+    table, reference = study("corvelo2025", "games.csv"), {"level_name": "level_B"}
+    fit = wd.fit(table, "constant", predict="accuracy", reference=reference, **options)
+    assert list(fit.coefficients["mean"]) == pytest.approx(
+        [-0.25, -0.94, -0.28, 3.97, -0.95, -1.06], abs=0.05
+    )
+
+
+def test_lu_gives_lme4s_fixed_effects(study, shared_data):
+    formula = "bias ~ C(acc) * C(idpAgreement) + surveyTrust + (1 | item)"
+    survey = shared_data / "lu2021/survey.csv"
+    fit = wd.fit(study("lu2021", "predictions.csv"), "constant", people=survey, formulas=formula)
+    errors = (fit.coefficients["mean"] - [-3.78, 0.46, 0.36, 0.551, -0.72]) / [
+        0.31,
+        0.22,
+        0.22,
+        0.057,
+        0.33,
+    ]
+    assert len(fit.beliefs) == 5651 and fit.diagnostics["trusted"].all()
+    assert errors.abs().max() < 0.5
+
+
+def test_jaquiery_gives_the_weights_and_claims_no_more(study):
+    formula = "bias ~ adviser * C(feedback) + (adviser | participant)"
+    fit = wd.fit(study("jaquiery2021", "dates.csv"), "constant", formulas=formula)
+    weights = fit.levels.query("term == 'adviser:feedback' and quantity == 'weight of advice'")
+    observed = pd.Series([0.612, 0.615, 0.502, 0.368], weights.index)
+    assert observed.between(weights["low"], weights["high"]).all()
+    simple = fit.contrasts.query("kind == 'simple effect'").set_index("contrast")
+    assert simple["low"]["adviser Agreeing against Accurate at feedback 1"] < -0.25
+    assert simple["high"]["adviser Agreeing against Accurate at feedback 1"] < 0
+    assert simple["high"]["feedback 1 against 0 at adviser Agreeing"] > 0
+
+
+def test_pearsons_steady_rate_scores_as_a_separate_logistic_fit_does(study, fit):
+    result = fit(study("pearson2019", "exp1.csv"), "constant")
+    assert result.beliefs["elpd"].sum() == pytest.approx(-1470, abs=8)
+
+
+def test_forced_trials_are_not_scored(study, fit):
+    result = fit(study("hu2019", "exp3.csv"), "constant")
+    assert (len(result.beliefs), result.beliefs["choice"].sum()) == (2400, 1031)
