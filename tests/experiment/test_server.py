@@ -106,6 +106,7 @@ def test_a_repeated_reply_and_a_restart_double_nothing(build, tmp_path):
     ann.client = client_of(tmp_path)
     ann.go_to("debrief")
     reading = read_trials(tmp_path / "data")
+    assert read_trials(tmp_path).table.equals(reading.table)
     assert (reading.table["reloads"].tolist(), reading.warnings) == ([0, 1, 0, 0], [])
 
 
@@ -303,6 +304,7 @@ def test_bad_items_are_refused_before_anything_is_written(build, tmp_path, old, 
     [
         ({"within": {"a": {}, "b": {}}, "trials": 5}, "multiple of 2"),
         ({"within": {"a": {"price": 1}}, "between": {"b": {"price": 2}}}, "both .* set `price`"),
+        ({"between": {"None": None}}, "read from the data as an empty cell"),
         ({"completion_url": "javascript:x"}, "must begin with https"),
         ({"texts": {"advice": "It says {truth}"}}, "cannot show {truth}"),
         ({"texts": {"agree": True}}, "Put it in quotes"),

@@ -78,6 +78,16 @@ def test_labelled_ratings_get_the_same_scrutiny(read, settled):
     assert table["confidence"].cat.codes.tolist() == [1, -1, 0]
 
 
+def test_the_list_of_warnings_stays_short(read, settled):
+    cells = [f"{x},{x},{x},{x},{x}" for x in (1, 2, -99, 3)]
+    warnings = read(with_column("a,b,c,d,e", cells)).warnings
+    assert len(warnings) == 4 and "holds for 'd', 'e'" in warnings[-1]
+    table = settled(
+        with_column("a,b", ["1,5", "-99,999", "2,4"]), "`b`", "other: {c: {constant: 1}}"
+    )
+    assert table[["a", "b", "c"]].count().tolist() == [2, 2, 3]
+
+
 def test_a_code_for_missing(settled, cases):
     table = settled(cases / "sentinel_confidence.csv", "is -99 on 2 rows.*code for missing")
     assert table["confidence"].cat.categories.tolist() == [1, 2, 3]
@@ -204,9 +214,13 @@ def workbook_with_formula(result, placeholder=False):
     return content.getvalue()
 
 
-def test_formulas_that_were_never_calculated(read, cases):
+def test_formulas_that_were_never_calculated(read, settled, cases):
     with pytest.raises(InputError, match=r"row 2: the formulas in 'own_correct' have no saved"):
         read(cases / "uncomputed_formulas.xlsx")
+    rules = "own_correct: {constant: 1}\nfeedback: {constant: 1}"
+    assert "feedback_in_file" not in settled(
+        cases / "uncomputed_formulas.xlsx", "never calc", rules
+    )
     zero = b'<c r="D2"><f>1-1</f><v>0</v></c>'
     assert read(workbook_with_formula(zero)).table["feedback"].tolist() == [0, 1]
     empty = b'<c r="D2" t="str"><f>""</f><v></v></c>'

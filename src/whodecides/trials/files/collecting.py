@@ -23,6 +23,8 @@ from whodecides.trials.names import counted, listed, name_key, quoted
 
 _ASIDES = (".txt", ".json")
 """Among files of another kind, these may be a README or metadata."""
+_DESCRIPTIONS = {"metadata.json": '"studyResults"', "study.json": '"kinematogram"'}
+"""JATOS's and our own, each with a key that gives it away."""
 _CHUNK_CELLS = 500_000
 _ROW_NAMES = re.compile(r"(Unnamed: \d+)?")  # what R and pandas call their row numbers
 
@@ -186,9 +188,9 @@ def _add_file(
     text = decode(content)
     del content
     if json_records.is_json(text):
-        jatos = path.name == "metadata.json" and '"studyResults"' in text
+        about_a_study = path.name in _DESCRIPTIONS and _DESCRIPTIONS[path.name] in text
         names = map(name_key, re.findall(r'"([^"\\]{1,80})"\s*:', text[:1_000_000]))
-        if jatos or (optional and wanted.isdisjoint(names)):
+        if about_a_study or (optional and wanted.isdisjoint(names)):
             return cells.notes.append(f"{path} was skipped: it has none of the columns.")
         cells.sparse.add(path)
         return collector.add_blocks(path, json_records.json_blocks(path, text))

@@ -131,10 +131,9 @@ class Rule(Settings):
     def columns(self) -> list[str]:
         return [*([self.source] if self.source else []), *self.where, *self.starts_at]
 
-    def line(self, name: str) -> str:
-        """The rule as a line of a map."""
-        steps = as_yaml(self.model_dump(by_alias=True, exclude_defaults=True))
-        return f"{name}: {steps}" if name in STANDARD else f"other: {{{as_yaml(name)}: {steps}}}"
+    def written(self) -> dict[str, Any]:
+        """The rule as a map would state it."""
+        return self.model_dump(by_alias=True, exclude_defaults=True)
 
 
 class ColumnMap(Settings):

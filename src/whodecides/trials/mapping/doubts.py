@@ -30,6 +30,7 @@ _DAMAGED_ID = re.compile(
     r"|\d{4}-\d\d-\d\d(?: 00:00:00)?|\d\d?/\d\d?/(?:\d\d){1,2}|\d\d\.\d\d\.\d{4}",
     re.IGNORECASE,
 )
+_MOST_OTHER_COLUMNS = 3
 _MOST_LABELS = 1000  # a column with more is free text, not a condition
 
 
@@ -84,12 +85,16 @@ class Doubts:
     def __init__(self, mapper: Mapper, plan: Plan) -> None:
         self.mapper, self.cells, self.plan = mapper, mapper.cells, plan
         self.rules = dict(plan.rules)
+        self.others = {name: plan.rules[name].written() for name in plan.others}
         for name, key in plan.kept.items():
             self.rules[name] = Rule.model_validate(self.cells.headers[key])
 
     def _amended(self, name: str, **steps: Any) -> str:
         self.rules[name] = self.rules[name].model_copy(update=steps)
-        return self.rules[name].line(name)
+        if name not in self.plan.kept and name not in self.plan.others:
+            return f"{name}: {as_yaml(self.rules[name].written())}"
+        self.others[name] = self.rules[name].written()
+        return f"other: {as_yaml(self.others)}"
 
     def about_ids(self, participant: pd.Series) -> None:
         if damaged := damaged_ids(participant):
@@ -163,6 +168,7 @@ class Doubts:
     def about_numbers(self, rows: pd.Index, estimates: bool) -> None:
         """These look at the numbers as the file has them, before a rule folds or cuts them."""
         quantities = ["coherence", "difficulty", *(ANSWERS if estimates else ())]
+        about_others: list[str] = []
         for name, rule in list(self.rules.items()):
             rating = name in RATINGS and name not in self.plan.ordinary
             scaled = rating or rule.fold is not None or rule.cut is not None
@@ -179,8 +185,15 @@ class Doubts:
             numbers = to_numbers(without_labels(text) if rating else text)
             if numbers.count() < (text != "").sum() or not numbers.count():
                 continue
+            before = len(self.cells.doubts)
             if not self._about_percentages(name, numbers, used, scaled):
                 self._about_odd_values(name, numbers, scaled)
+            if other and len(self.cells.doubts) > before:
+                about_others.append(name)
+                if len(about_others) > _MOST_OTHER_COLUMNS:  # a survey may have hundreds
+                    self.cells.doubts.pop()
+        if more := about_others[_MOST_OTHER_COLUMNS:]:
+            self.cells.warn(f"The like holds for {listed(more)}. Mend those that you use.")
 
     def _about_percentages(self, name: str, numbers: pd.Series, used: bool, scaled: bool) -> bool:
         rule = self.rules[name]

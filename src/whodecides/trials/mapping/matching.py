@@ -182,17 +182,22 @@ def _ordinary_names(
     return [name for name in free if name in marked or name in unfit]
 
 
+def _uncalculated_columns(cells: Cells, used_up: set[str], ignored: list[str]) -> set[str]:
+    free = (key for key in cells.headers if key not in used_up)
+    if keys := [key for key in free if cells.uncalculated(cells.text[key]).any()]:
+        names = [cells.headers[key] for key in keys]
+        cells.warn(
+            f"The formulas in {listed(names)} were never calculated, and have no saved values, so "
+            "that is left out. Open the workbook, recalculate it and save it, or to do without:",
+            f"ignore: {as_yaml([*ignored, *names])}",
+        )
+    return set(keys)
+
+
 def _kept_columns(cells: Cells, used_up: set[str], names: list[str]) -> dict[str, str]:
     taken, kept = {name_key(name) for name in names}, {}
     for key, header in cells.headers.items():
         if key in used_up:
-            continue
-        if cells.uncalculated(cells.text[key]).any():
-            cells.warn(
-                f"{quoted(header)} is left out: its formulas were never calculated, and have no "
-                "saved values. Open the workbook, recalculate it and save it, or to do without:",
-                f"ignore: {as_yaml([header])}",
-            )
             continue
         name = tidy_name(header)
         while name_key(name) in taken:
@@ -254,6 +259,7 @@ def plan_columns(cells: Cells, column_map: ColumnMap, mapped: bool, several: boo
         )
     unknown = bool(_marker(cells, "order_known", {"0"}, used_up)) or unknown
     kinds = _marker(cells, "answer_kind", {"choices", "estimates"}, used_up)
+    used_up |= _uncalculated_columns(cells, used_up, column_map.ignore)
     return Plan(
         rules=rules,
         order=column_map.order,

@@ -96,7 +96,7 @@ def number_trials(
 
 def _remedy_for_ties(plan: Plan) -> str:
     names = [rule.source for rule in plan.order]
-    written = [r.model_dump(by_alias=True, exclude_defaults=True) for r in plan.order]
+    written = [rule.written() for rule in plan.order]
     keys = as_yaml(
         [*(r["from"] if list(r) == ["from"] else r for r in written), {"row_order": True}]
     )
