@@ -6,7 +6,7 @@ channels:
 dependencies:
   - python=3.12
   - pip
-  - h5netcdf>=1.6
+  - h5netcdf>=1.8
   - h5py>=3.12
   - jinja2>=3.1
   - matplotlib-base>=3.10
