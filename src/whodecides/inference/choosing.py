@@ -41,12 +41,14 @@ def response_for(table: pd.DataFrame, entries: Sequence[str | Model] | None) -> 
     )
 
 
-def refuse_too_large(table: pd.DataFrame, settings: FitSettings) -> None:
-    people = table["participant"].nunique()
-    if settings.sampler.memory_mb(len(table), people, settings.percept_nodes) > MEMORY_LIMIT_MB:
+def refuse_too_large(table: pd.DataFrame, settings: FitSettings, unknowns: int = 0) -> None:
+    """Before the design is known, each participant stands for a few unknowns."""
+    people, nodes = table["participant"].nunique(), settings.percept_nodes
+    if settings.sampler.memory_mb(len(table), max(people, unknowns / 4), nodes) > MEMORY_LIMIT_MB:
         raise InputError(
             f"A fit of {len(table):,} trials by {people:,} participants would need over "
-            f"{MEMORY_LIMIT_MB // 1000} GB. Lower fit.sampler.draws, or fit part of the data."
+            f"{MEMORY_LIMIT_MB // 1000} GB. Lower fit.sampler.draws, fit part of the data, or "
+            "leave out a group effect with very many levels."
         )
 
 
@@ -88,6 +90,7 @@ def choose_models(
     for name in models:
         seconds, cells = 0.0, table["participant"].nunique()
         if problem := problems.get(name):
+            refuse_too_large(table, settings, problem.layout.size)
             forecasts = dataset.forecast and problem.response.name == response
             if forecasts:
                 refuse_forecast(problem, settings.forecast_share)

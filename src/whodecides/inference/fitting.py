@@ -25,6 +25,7 @@ from whodecides.inference.results.stored import as_tree
 from whodecides.inference.sampling.nuts import Sampler
 from whodecides.inference.sampling.target import Target
 from whodecides.settings.advice import BELIEF_KEYS, AdviceSettings
+from whodecides.settings.base import parse
 from whodecides.settings.fitting import FitSettings, Question
 from whodecides.streams import stream, stream_key
 from whodecides.trials import as_trials
@@ -179,7 +180,11 @@ def problem_of(
         raise InputError(f"`{chosen.name}` cannot be fitted to these trials: {why}.")
     asked = specify(table, question)
     asked.refuse_unknown_parameters([chosen])
-    return prepare(table, chosen, asked, advice, settings.percept_nodes)
+    problem = prepare(
+        table, chosen, asked, parse(AdviceSettings, advice or {}), settings.percept_nodes
+    )
+    refuse_too_large(table, settings, problem.layout.size)
+    return problem
 
 
 def fit_model(

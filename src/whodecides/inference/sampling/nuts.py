@@ -145,7 +145,7 @@ class Sampler:
         times = settings.second_try
         if not (times and sampling_problems(first.convergence)):
             return first
-        options |= {"tune": times * settings.tune, "draws": times * settings.draws}
+        options |= {"tune": min(times, 2) * settings.tune, "draws": times * settings.draws}
         options |= {"target_accept": 1 - (1 - settings.target_accept) / times}
         second_seed = stream_key(seed, "second try")
         return self._run(self._coordinates(first), _LATER_RANGE, times, seed=second_seed, **options)

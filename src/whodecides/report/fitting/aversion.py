@@ -27,6 +27,7 @@ def scepticism(rows: pd.DataFrame) -> str:
         0: "These data cannot tell whether people start out sceptical of the AI",
         1: "These people do not start out sceptical of the AI",
     }[direction(rows.loc["bound_less_ai"])]
+    bound = rows.loc["prior_bound"]
     side = {-1: "below", 0: "not clearly above or below", 1: "above"}
     ai, own = (
         f"{side[direction(rows.loc[f'bound_less_{who}'])]} {whose} of "
@@ -35,7 +36,8 @@ def scepticism(rows: pd.DataFrame) -> str:
     )
     return (
         f"{verdict}. Before any advice, the typical person thinks that it could be right at best "
-        f"{interval(rows.loc['prior_bound'])} of the time: {ai}, and {own}."
+        f"{bound['median']:.2f} ({bound['low']:.2f} to {bound['high']:.2f}) of the time: {ai}, and "
+        f"{own}."
     )
 
 
