@@ -1,5 +1,6 @@
 """NUTS by nutpie, in coordinates that a short pilot run chooses."""
 
+import logging
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -145,6 +146,11 @@ class Sampler:
         times = settings.second_try
         if not (times and sampling_problems(first.convergence)):
             return first
+        logging.getLogger(__name__).warning(
+            "`%s` failed the checks of its sampling. Trying again, for up to %d times as long.",
+            self.target.problem.model.name,
+            3 * times,
+        )
         options |= {"tune": min(times, 2) * settings.tune, "draws": times * settings.draws}
         options |= {"target_accept": 1 - (1 - settings.target_accept) / times}
         second_seed = stream_key(seed, "second try")
