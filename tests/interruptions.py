@@ -12,6 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import psutil
+import pytest
 
 SIGNALS = ("SIGINT", "SIGTERM", "SIGKILL")
 WHODECIDES = (sys.executable, "-m", "whodecides")
@@ -34,6 +35,8 @@ def interrupt(folder, command, signal_name, *, seed, after, within=1.0, env=None
     Ctrl-C goes to the whole group, as from a terminal. The others go to the command alone.
     Returns its output.
     """
+    if sys.platform == "win32":
+        pytest.skip("sends Unix signals")
     mark, number = uuid.uuid4().hex, getattr(signal, signal_name)
     environment = os.environ | (env or {}) | {"INTERRUPTED_RUN": mark, "PYTHONUNBUFFERED": "1"}
     with tempfile.NamedTemporaryFile() as log:

@@ -2,7 +2,6 @@
 
 import errno
 import os
-import resource
 import shutil
 import subprocess
 import sys
@@ -15,6 +14,7 @@ from whodecides.errors import explain
 from whodecides.files import writing
 
 STIMULI = "results/advice/stimuli.csv"
+unix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs Unix permissions or links")
 WHODECIDES = [sys.executable, "-m", "whodecides"]
 
 
@@ -26,6 +26,7 @@ def test_a_misspelt_key_stops_the_run_with_one_line(tmp_path, whodecides):
 
 
 def test_a_disk_that_fills_leaves_no_partial_result(new_project):
+    resource = pytest.importorskip("resource")
     folder = new_project()
     done = subprocess.run(
         [*WHODECIDES, "run", STIMULI, "-c1", "--config", "advice={participants: 5000}"],
@@ -52,6 +53,7 @@ def test_a_full_disk_keeps_the_file_that_was_there(tmp_path):
     assert [each.read_text() for each in tmp_path.iterdir()] == ["whole"]
 
 
+@unix_only
 def test_an_unwritable_folder_is_named(tmp_path):
     obey_permissions = ["setpriv", "--bounding-set=-dac_override"] * (os.geteuid() == 0)
     if obey_permissions and not shutil.which("setpriv"):
@@ -76,6 +78,7 @@ def test_another_workflow_can_use_ours_as_a_module(tmp_path):
     assert people["participant"].nunique() == 3
 
 
+@unix_only
 def test_python_itself_may_lie_in_a_folder_with_a_space(new_project):
     folder = new_project()
     (folder / "my venv").symlink_to(sys.prefix)

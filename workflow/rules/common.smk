@@ -1,4 +1,9 @@
+import sys
+from importlib.util import find_spec
 from pathlib import Path
+
+if not find_spec("whodecides"):  # a fresh clone, whose jobs get their libraries from `--sdm conda`
+    sys.path.insert(0, str(Path(str(workflow.current_basedir)).parent.parent / "src"))
 
 from whodecides.config import Config, load_config
 from whodecides.errors import exit_on_bad_input

@@ -1,10 +1,15 @@
 """Helpers for writing rules."""
 
 import math
+import tomllib
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
+import yaml
+
+from whodecides.files import write_text
 from whodecides.fingerprint import fingerprint
 from whodecides.jobs.launch import workflow_root
 
@@ -21,9 +26,27 @@ def code_of(script: str) -> str:
 
 
 def conda_environment(workflow: Any) -> Callable[[Any], str | None]:
-    """That of environment.yml, under `--sdm conda`. With a plain name, all runs need conda."""
+    """Only under `--sdm conda`: with a plain value, all runs would need conda."""
     methods = {method.name for method in workflow.deployment_settings.deployment_method}
-    return lambda wildcards: "whodecides" if "CONDA" in methods else None
+    environment = _environment() if "CONDA" in methods else None
+    return lambda wildcards: environment
+
+
+@cache
+def _environment() -> str:
+    """A clone has conda install it. Snakemake moves an environment's file, so paths are absolute.
+
+    An installed package names the environment that environment.yml builds.
+    """
+    project = workflow_root() / "pyproject.toml"
+    if not project.is_file():
+        return "whodecides"
+    needs = tomllib.loads(project.read_text("utf-8"))["project"]["dependencies"]
+    packages = ["python=3.12", "pip", {"pip": [*needs, f"-e {workflow_root().as_uri()}"]}]
+    file = Path(".snakemake/whodecides/environment.yaml").absolute()
+    content = {"channels": ["conda-forge", "nodefaults"], "dependencies": packages}
+    write_text(file, yaml.safe_dump(content))
+    return str(file)
 
 
 def complete_rules(workflow: Any) -> None:

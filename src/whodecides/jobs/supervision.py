@@ -16,7 +16,6 @@ from pathlib import Path
 from typing import Any
 
 import psutil
-from filelock import FileLock, Timeout
 from snakemake.shell import shell
 
 from whodecides import processes
@@ -77,6 +76,8 @@ def _interrupt_main_thread() -> None:
 
 
 def _is_held(marker: Path) -> bool:
+    from filelock import FileLock, Timeout
+
     with suppress(Timeout), FileLock(marker, blocking=False):
         return False
     return True
@@ -84,6 +85,8 @@ def _is_held(marker: Path) -> bool:
 
 def _clear_the_lock_of_killed_runs() -> None:
     """Each run holds a system lock, which ends with it. Snakemake's own lock outlives a kill."""
+    from filelock import FileLock
+
     _RUNNING.mkdir(parents=True, exist_ok=True)
     here = socket.gethostname()
     with FileLock(_RUNNING / "starting.lock"):
@@ -99,6 +102,8 @@ def _clear_the_lock_of_killed_runs() -> None:
 
 
 def _announce(place: str) -> None:
+    from filelock import FileLock
+
     marker = (_RUNNING / f"{place}-{os.getpid()}.run").absolute()
     lock = FileLock(marker)
     lock.acquire()
@@ -108,7 +113,7 @@ def _announce(place: str) -> None:
 
 def note_a_cluster(workflow: Any) -> None:
     """For `onstart`. Jobs on a cluster outlive a killed run, so its lock must stay."""
-    if not workflow.local_exec and _RUNNING.is_dir():
+    if not workflow.local_exec and any(_RUNNING.glob("*.run")):
         _announce("a cluster")
 
 
@@ -116,5 +121,6 @@ def supervise(workflow: Any) -> None:
     """Jobs end with the run, and a run that was killed does not lock out the next one."""
     if workflow.is_main_process and threading.current_thread() is threading.main_thread():
         _stop_with_jobs(workflow)
-        _clear_the_lock_of_killed_runs()
+        with suppress(ModuleNotFoundError):  # Snakemake alone can start a run, under conda
+            _clear_the_lock_of_killed_runs()
     processes.adopt_children()

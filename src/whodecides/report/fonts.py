@@ -9,6 +9,7 @@ from importlib.resources import files
 from matplotlib import font_manager
 from matplotlib.figure import Figure
 from matplotlib.text import Text
+from matplotlib.ticker import ScalarFormatter
 
 _HOUSE_FONT = "DejaVu Sans"
 _BUNDLED = ("noto_cjk_sans_jp_regular", "NotoSansCJKjp-Regular.otf")  # Chinese and Korean too
@@ -44,7 +45,9 @@ def _register(path: str) -> None:
 def choose_fonts(figure: Figure) -> bool:
     """Give each label fonts that have its characters. Returns whether any needed another font."""
     for axes in figure.axes:
-        axes.get_xticklabels(), axes.get_yticklabels()  # ticks get their text on demand
+        for axis in (axes.xaxis, axes.yaxis):
+            if not isinstance(axis.get_major_formatter(), ScalarFormatter):
+                axis.get_ticklabels()  # ticks get their text on demand
     labels = [text for text in figure.findobj(Text) if not text.get_text().isascii()]
     families = {sign: _family_with(sign) for text in labels for sign in text.get_text()}
     others = sorted({family for family in families.values() if family} - {_HOUSE_FONT})

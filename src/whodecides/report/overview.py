@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from whodecides import __version__
 from whodecides.report.advice.departures import DEPARTURES as ADVICE_DEPARTURES
 from whodecides.report.delegation.departures import DEPARTURES as DELEGATION_DEPARTURES
 from whodecides.report.page import (
@@ -31,7 +32,7 @@ ORDER = (
     "delegation_managers",
     "delegation_sweeps",
 )
-_PACKAGES = "whodecides snakemake numpy scipy pandas numba matplotlib pymc pyibl"
+_PACKAGES = "snakemake numpy scipy pandas numba matplotlib pymc pyibl"
 DEPARTURES = {"Advice": ADVICE_DEPARTURES, "Delegation": DELEGATION_DEPARTURES}
 
 
@@ -64,7 +65,7 @@ def _departures() -> Section:
 
 def _provenance(settings: dict[str, Any], changed: list[str]) -> Section:
     packages = {name: version(name) for name in _PACKAGES.split()}
-    versions = {"Python": platform.python_version()} | packages
+    versions = {"Python": platform.python_version(), "whodecides": __version__} | packages
     values = pd.DataFrame([(k, str(v)) for k, v in settings.items()], columns=["key", "value"])
     differing = values[values["key"].isin(changed)]
     return Section(

@@ -47,7 +47,8 @@ def save_figure(png: PathLike, figure: Figure, numbers: pd.DataFrame) -> None:
     with warnings.catch_warnings(), mpl.rc_context(embedding):
         warnings.filterwarnings("ignore", "Glyph .* missing from")  # the figure says so itself
         with writing(png) as draft:
-            figure.savefig(draft)
+            figure.savefig(draft, pil_kwargs={"compress_level": 3})
+        figure.set_layout_engine("none")  # once is enough
         with writing(Path(png).with_suffix(".pdf")) as draft:
             figure.savefig(draft, metadata={"CreationDate": None})
     write_table(Path(png).with_suffix(".csv"), numbers)
