@@ -11,7 +11,7 @@ from whodecides.config import Config
 from whodecides.report.overview import DEPARTURES
 
 ROOT = Path(__file__).parent.parent
-PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("[cr]*/README.md")])
+PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/**/*.md"), *ROOT.glob("[cr]*/README.md")])
 
 
 def blocks(page, language):
@@ -35,7 +35,7 @@ def test_yaml_examples_are_valid_settings(page):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", ["README.md", "docs/planning.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/planning.md", "docs/tutorials/ibl.md"])
 def test_commands_that_need_no_data_of_ones_own_run(page, empty_project, whodecides):
     commands = re.findall(r"^(?:uv run )?whodecides (.*)", "".join(blocks(ROOT / page, "sh")), re.M)
     assert commands

@@ -1,8 +1,9 @@
 import re
 
 LAYERS = (
-    "cli gym pyibl api __init__ __main__",
+    "cli gym api __init__ __main__",
     "jobs",
+    "pyibl",
     "config",
     "questions experiment",
     "report",

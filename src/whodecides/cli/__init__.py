@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from whodecides import __version__
-from whodecides.cli import check, experiment, fit, manage, power, project
+from whodecides.cli import check, experiment, fit, manage, power, project, trace
 from whodecides.errors import exit_on_bad_input
 from whodecides.plugins import blaming
 from whodecides.processes import stopping_on_signals
@@ -39,6 +39,7 @@ app.command()(check.check)
 app.command()(fit.fit)
 app.command()(power.power)
 app.command()(manage.manage)
+app.command()(trace.trace)
 app.add_typer(experiment.app, name="experiment")
 
 
