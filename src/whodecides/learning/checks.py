@@ -2,14 +2,13 @@
 
 import math
 from numbers import Integral, Number, Real
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from whodecides.errors import InputError
-from whodecides.settings.base import Settings
+from whodecides.settings.base import AnySettings
 
-AnySettings = TypeVar("AnySettings", bound=Settings)
 LARGEST_WHOLE = 2**62
 
 

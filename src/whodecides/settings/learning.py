@@ -1,21 +1,20 @@
 """Settings of the learners."""
 
 import math
-from typing import Annotated, Literal, Self, TypeVar
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from whodecides.settings.base import NoneFromText, Number, Probability, Settings, Whole
+from whodecides.settings.base import AnySettings, NoneFromText, Number, Probability, Settings, Whole
 
 POLICY_DRAWS = 10_000
 MOST_DRAWS = 10**9
 LARGEST_OUTCOME = 1e15
 Outcome = Annotated[Number, Field(ge=-LARGEST_OUTCOME, le=LARGEST_OUTCOME)]
 Engine = Literal["fast", "pyibl"]
-AnyKind = TypeVar("AnyKind", bound=type[Settings])
 
 
-def _listing_its_fields(kind: AnyKind) -> AnyKind:
+def _listing_its_fields(kind: type[AnySettings]) -> type[AnySettings]:
     """So that `help` shows what each field's own docstring says."""
     fields = [
         f"    {name}: {' '.join(str(field.description).split())} By default {field.default}."
