@@ -1,0 +1,228 @@
+"""The compiled loop that follows one person's choices, for many decays and draws side by side.
+
+An instance's weight in a blend is exp(activation / τ), which is a product:
+
+    B^(1/τ) × exp(−penalty × gap / τ) × exp(σ ε / τ)
+
+The first factor depends on the decay alone and the last on the draw alone. Both come from tables,
+so the inner loops only multiply and add.
+"""
+
+import math
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from whodecides.compiled import inlined, kernel
+from whodecides.learning.randomness import mix
+from whodecides.learning.tracing.histories import History
+from whodecides.learning.tracing.remembering import (
+    NO_MATCH,
+    TIE,
+    Instances,
+    match,
+    remember,
+    room_for,
+    start,
+)
+from whodecides.streams import stream
+
+_NOISE_WINDOWS = 2**17
+_SAFE_EXPONENT = 300
+
+
+class Tables(NamedTuple):
+    """What all people share under one setting of all but lapse and decay."""
+
+    temperature: float
+    mismatch_penalty: float
+    default_utility: float
+    choice_temperature: float
+    draws: int
+    """1 without noise."""
+    in_logs: bool
+    """Whether B^(1/τ) could leave the range of float64."""
+    powers: NDArray[np.float64]
+    """age^-d by [age, decay]."""
+    weights: NDArray[np.float64]
+    """age^(-d/τ): the first factor of an instance with one use."""
+    noise: NDArray[np.float64]
+    """exp(σ ε / τ) for a long row of draws. An instance takes a random window of it."""
+
+
+class Replay(NamedTuple):
+    """Means over the draws by [trial, option, decay], for every option or for just the chosen."""
+
+    agreement: NDArray[np.float64]
+    tied: NDArray[np.float64]
+    probability: NDArray[np.float64]
+    values: NDArray[np.float64]
+
+
+@lru_cache(maxsize=1)
+def _logistic(size: int, seed: int) -> NDArray[np.float64]:
+    """Evenly spaced quantiles in a random order, so that the row as a whole has no error."""
+    uniform = (stream(seed, "tracing", "noise").permutation(size) + 0.5) / size
+    return np.log(uniform / (1 - uniform))
+
+
+def tables_for(setting: Any, decays: NDArray[Any], longest: int, draws: int, seed: int) -> Tables:
+    tau, log_age = setting.temperature, np.log(np.maximum(np.arange(longest + 1), 1))[:, None]
+    noise = np.ones(1)
+    if setting.noise:
+        noise = np.exp(_logistic(_NOISE_WINDOWS + 8 * draws, seed) * (setting.noise / tau))
+    return Tables(
+        tau,
+        float(np.nan_to_num(setting.mismatch_penalty)),
+        setting.default_utility,
+        setting.choice_temperature,
+        draws if setting.noise else 1,
+        bool((decays.max() + 1) * log_age.max() / tau + 15 * setting.noise / tau > _SAFE_EXPONENT),
+        np.exp(-decays * log_age),
+        np.exp(-decays * log_age / tau),
+        noise,
+    )
+
+
+@inlined
+def _weigh(
+    memory: Instances, count: int, now: int, tables: Tables, weights: Any, peak: Any
+) -> None:
+    """The first two factors of each matched instance, by [instance, decay]."""
+    decays, inverse = weights.shape[1], 1 / tables.temperature
+    for index in range(count):
+        own, use = weights[index], memory.newest_use[memory.matched[index]]
+        loss = tables.mismatch_penalty * memory.gaps[index] * inverse
+        factor = math.exp(-loss)
+        if memory.earlier_use[use] < 0 and not tables.in_logs:
+            tabled = tables.weights[now - memory.times[use]]
+            for decay in range(decays):
+                own[decay] = tabled[decay] * factor
+            continue
+        for decay in range(decays):
+            own[decay] = 0.0
+        while use >= 0:
+            tabled, use = tables.powers[now - memory.times[use]], memory.earlier_use[use]
+            for decay in range(decays):
+                own[decay] += tabled[decay]
+        for decay in range(decays):
+            if tables.in_logs:
+                own[decay] = math.log(own[decay]) * inverse - loss
+                peak[decay] = max(peak[decay], own[decay]) if index else own[decay]
+            else:
+                own[decay] = factor * (own[decay] if inverse == 1 else own[decay] ** inverse)
+    for index in range(count if tables.in_logs else 0):
+        for decay in range(decays):
+            weights[index, decay] = math.exp(weights[index, decay] - peak[decay])
+
+
+@inlined
+def _blend(
+    memory: Instances, count: int, weights: Any, tables: Tables, key: Any, values: Any, totals: Any
+) -> None:
+    """By decay × draws + draw. Differences from one outcome make equal outcomes tie exactly."""
+    anchor, draws = memory.outcomes[memory.matched[0]], tables.draws
+    for lane in range(len(values)):
+        values[lane], totals[lane] = 0.0, 0.0 if count > 1 else 1.0
+    for decay in range(0 if count == 1 else weights.shape[1] if len(tables.noise) > 1 else 1):
+        own, total = values[decay * draws :], totals[decay * draws :]
+        for index in range(count):
+            difference = memory.outcomes[memory.matched[index]] - anchor
+            if len(tables.noise) > 1:
+                window = (mix(key + np.uint64(index)) >> np.uint64(32)) * np.uint64(
+                    len(tables.noise) - draws
+                )
+                first = np.int64(window >> np.uint64(32))
+                factors, scale = tables.noise[first : first + draws], weights[index, decay]
+            else:
+                factors, scale = weights[index], 1.0
+            for lane in range(len(factors)):
+                weight = factors[lane] * scale
+                own[lane] += weight * difference
+                total[lane] += weight
+    for lane in range(len(values)):
+        values[lane] = anchor + values[lane] / totals[lane]
+
+
+@inlined
+def _compare(values: Any, offered: Any, tables: Tables, margin: float, space: Any) -> None:
+    """By lane: the lowest value that is still best, how many reach it, and Σ of the softmax."""
+    bar, tied, total, heat = space[0], space[1], space[2], tables.choice_temperature
+    for lane in range(len(bar)):
+        bar[lane], tied[lane], total[lane] = -np.inf, 0.0, 0.0
+    for option in range(len(offered)):
+        own = values[option]
+        for lane in range(len(bar) if offered[option] else 0):
+            bar[lane] = own[lane] - margin if own[lane] - margin > bar[lane] else bar[lane]
+    for option in range(len(offered)):
+        own = values[option]
+        for lane in range(len(bar) if offered[option] else 0):
+            tied[lane] += own[lane] >= bar[lane]
+        for lane in range(len(bar) if offered[option] and heat else 0):
+            total[lane] += math.exp((own[lane] - margin - bar[lane]) / heat)
+
+
+@inlined
+def _score(own: Any, tables: Tables, margin: float, space: Any, out: Replay, at: Any) -> None:
+    """One option's means over the draws. `at` is its trial and its column of `out`."""
+    draws, heat, (trial, column) = tables.draws, tables.choice_temperature, at
+    bar, tied, total, shares = space[0], space[1], space[2], space[3]
+    for lane in range(len(bar)):
+        shares[lane] = (own[lane] >= bar[lane]) / tied[lane]
+    for decay in range(out.agreement.shape[2]):
+        first = decay * draws
+        values, bars, ties, parts = own[first:], bar[first:], tied[first:], shares[first:]
+        share = tie = value = chance = 0.0
+        for draw in range(draws):
+            share, tie, value = share + parts[draw], tie + (ties[draw] > 1), value + values[draw]
+        for draw in range(draws if heat else 0):
+            chance += math.exp((values[draw] - margin - bars[draw]) / heat) / total[first + draw]
+        out.agreement[trial, column, decay] = share / draws
+        out.tied[trial, column, decay] = tie / draws
+        out.probability[trial, column, decay] = (chance if heat else share) / draws
+        out.values[trial, column, decay] = value / draws
+
+
+@kernel
+def _replay(history: History, tables: Tables, key: int, out: Replay) -> tuple[int, int]:
+    memory, options, decays = room_for(history), len(history.option_gaps), tables.powers.shape[1]
+    values, space = np.empty((options, decays * tables.draws)), np.empty((4, decays * tables.draws))
+    weights = np.empty((len(history.choices) + options, decays))
+    start(memory, history)
+    largest = 0.0
+    for row in range(history.known, len(history.choices)):
+        now, situation, choice = (
+            row - history.known + 1,
+            history.situations[row],
+            history.choices[row],
+        )
+        offered = history.offered[row]
+        for option in range(options if choice >= 0 else 0):
+            if offered[option]:
+                count = match(memory, history, situation, option, tables.default_utility)
+                if count == NO_MATCH:
+                    return row, option
+                for index in range(count):
+                    largest = max(largest, abs(memory.outcomes[memory.matched[index]]))
+                stream_key = mix(np.uint64(key) + mix(np.uint64(now * options + option)))
+                _weigh(memory, count, now, tables, weights, space[0])
+                _blend(memory, count, weights, tables, stream_key, values[option], space[0])
+        if choice >= 0:
+            _compare(values, offered, tables, TIE * largest, space)
+        for column in range(out.values.shape[1] if choice >= 0 else 0):
+            option = column if out.values.shape[1] > 1 else choice
+            if offered[option]:
+                _score(values[option], tables, TIE * largest, space, out, (now - 1, column))
+        remember(memory, situation, choice, history.outcomes[row], now)
+    return NO_MATCH, NO_MATCH
+
+
+def replay(history: History, tables: Tables, key: int, every_option: bool) -> tuple[Replay, Any]:
+    """NaN where there was no choice. Also the row and option that matched nothing, if any did."""
+    columns = len(history.option_gaps) if every_option else 1
+    shape = 4, len(history.choices) - history.known, columns, tables.powers.shape[1]
+    out = Replay(*np.full(shape, np.nan))
+    stuck = _replay(history, tables, key, out)
+    return out, None if stuck[0] == NO_MATCH else stuck
