@@ -1,26 +1,29 @@
 """IBL against PyIBL, SpeedyIBL and a scalar loop, on one core: python benchmarks/ibl.py
 
-It prints the tables, and draws results/benchmarks/ibl.png. Compiled engines give the median of
-several seeds, after a run that compiles. The peers are slow enough that one run is steady.
+With --short it takes a few minutes: the peers are timed on samples of our own runs. Without, they
+also play whole runs, and results/benchmarks/ibl.png sets their learning curves beside ours.
+Compiling is not counted.
 """
 
+import argparse
 import os
-import random
 import subprocess
 import sys
 import tempfile
-import time
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyibl
-from peers import PyIBL, SpeedyIBL, train_peers
+from ibl_stepping import stepping_lines
+from ibl_tracing import tracing_line
+from peers import PyIBL, SpeedyIBL, sampled_nanoseconds, train_peers
 from scalar import train_scalar
 from workloads import OUT, Trainer, Workload, machine, train_ours, workloads
 
-from whodecides.learning import Agent, Games, IBLSettings
+from whodecides.learning import Games
 from whodecides.report.style import GREY, PALETTE, new_figure, save_figure
 
 OURS, EVERY_USE = "whodecides", "whodecides, k = none"
@@ -32,6 +35,7 @@ ENGINES: dict[str, tuple[Trainer, int | None, int]] = {
     "SpeedyIBL": (partial(train_peers, SpeedyIBL), None, 1),
     "PyIBL": (partial(train_peers, PyIBL), None, 1),
 }
+PEERS = {"SpeedyIBL": SpeedyIBL, "PyIBL": PyIBL}
 BLOCKS, REFERENCE_RUNS = 10, 100
 _FIRST_USE = """
 import time
@@ -68,25 +72,37 @@ def reference_curves(work: Workload) -> Any:
     return np.array([curve(work, work.timed(train_ours, seed, k=None)[1]) for seed in seeds])
 
 
-def stepping_microseconds(new_agent: Any, agents: int = 200, trials: int = 100) -> float:
-    rng, started = random.Random(1), time.process_time()
-    for number in range(agents):
-        agent = new_agent(number)
-        for _ in range(trials):
-            safe = agent.choose(["safe", "risky"]) == "safe"
-            agent.respond(3 if safe else 4 * (rng.random() < 0.8))
-    return 1e6 * (time.process_time() - started) / (agents * trials)
+def sampled_race(work: Workload, seed: int) -> dict[str, float]:
+    """Nanoseconds a decision. Compiled engines run around each peer, and count at their best."""
+    times: dict[str, list[float]] = {name: [] for name in ENGINES}
+
+    def time_compiled() -> None:
+        for name, (train, k, _) in ENGINES.items():
+            if name not in PEERS:
+                times[name] += [
+                    work.timed(train, seed, k=k)[0] for _ in range(1 + (train is train_ours))
+                ]
+
+    time_compiled()
+    for name, kind in PEERS.items():
+        if work.agents > 1:
+            times[name] = [replace(work, agents=20).timed(ENGINES[name][0], seed, k=None)[0]]
+        else:
+            settings = work.settings.changed(k=None)
+            times[name] = [sampled_nanoseconds(kind, work.task, work.games, settings, seed)]
+        time_compiled()
+    return {name: min(own) for name, own in times.items()}
 
 
-def print_stepping() -> None:
-    def ours(k: int | None) -> Any:
-        return partial(Agent, IBLSettings(default_utility=4.4, k=k), 1)
-
-    stepping_microseconds(ours(5), 1)
-    makers = {OURS: ours(5), EVERY_USE: ours(None)}
-    makers["PyIBL"] = lambda number: pyibl.Agent(default_utility=4.4, noise=0.25, decay=0.5)
-    for name, maker in makers.items():
-        print(f"`choose` and `respond` from Python, {name}: {stepping_microseconds(maker):.1f} µs")
+def print_sampled(work: Workload) -> None:
+    runs = pd.DataFrame([sampled_race(work, seed) for seed in (1, 2, 3)])
+    ratios = runs[list(PEERS)].min(axis=1) / runs[EVERY_USE]
+    print(f"{work.name}, ns:", ", ".join(f"{name} {ns:,.0f}" for name, ns in runs.median().items()))
+    print(
+        f"  like for like, the faster peer takes {ratios.median():,.0f} times as long "
+        f"({ratios.min():,.0f} to {ratios.max():,.0f} over three seeds)",
+        flush=True,
+    )
 
 
 def print_compile_times() -> None:
@@ -114,10 +130,10 @@ def draw(axes: Any, work: Workload, times: Any, curves: Any, reference: Any) -> 
     learning.set(xlabel="Games", ylabel="Share of risky choices" if is_choice else "Game length")
 
 
-def main() -> None:
+def race_whole_runs(works: list[Workload]) -> None:
     figure, grid = new_figure(2, 3, size=(12, 6.5))
     rows = []
-    for axes, work in zip(grid.T, workloads(), strict=True):
+    for axes, work in zip(grid.T, works, strict=True):
         (times, curves), reference = race(work), reference_curves(work)
         draw(axes, work, times, curves, reference)
         overall = reference.mean(axis=1)
@@ -127,13 +143,23 @@ def main() -> None:
             rows.append({"task": work.name, "engine": name, **speed, "curve_in_sds": distance})
     figure.legend(*grid[1, 0].get_legend_handles_labels(), loc="outside lower center", ncols=6)
     save_figure(OUT / "ibl.png", figure, pd.DataFrame(rows))
-    print(
-        machine(),
-        pd.DataFrame(rows).to_string(index=False, float_format="{:,.1f}".format),
-        sep="\n",
-    )
-    print_stepping()
-    print_compile_times()
+    print(pd.DataFrame(rows).to_string(index=False, float_format="{:,.1f}".format))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--short", action="store_true", help="leave out the peers' whole runs")
+    parser.add_argument("--singh", type=Path, default="../shared/data/singh2019", help="its data")
+    asked, works = parser.parse_args(), workloads()
+    print(machine())
+    for work in works:
+        print_sampled(work)
+    for line in stepping_lines(rounds=4):
+        print(line, flush=True)
+    print(tracing_line(asked.singh, people=8), flush=True)
+    if not asked.short:
+        race_whole_runs(works)
+        print_compile_times()
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Agents stepped from Python, and model tracing, against PyIBL. `ibl.py` runs these."""
+"""Agents stepped from Python, against PyIBL. `ibl.py` runs these."""
 
 import random
 import time

@@ -5,14 +5,17 @@ attribute, since without one it keeps no index and searches all of its memory fo
 """
 
 import random
+import time
 from typing import Any
 
 import numpy as np
 import pyibl
 import speedyibl
 
-from whodecides.learning import Games, IBLSettings, TabularTask
+from whodecides.learning import Games, IBLLearner, IBLSettings, TabularTask
 from whodecides.learning.runner import Runner
+
+_SAMPLES, _SAMPLED_DECISIONS = 5, 400
 
 
 class PyIBL:
@@ -29,6 +32,9 @@ class PyIBL:
     def store(self, option: int, outcome: float, age: int) -> None:
         self.agent.populate([[option]], outcome, self.agent.time - age)
 
+    def advance(self, clock: int) -> None:
+        self.agent.advance(0, max(clock, self.agent.time))
+
 
 class SpeedyIBL:
     def __init__(self, options: int, settings: IBLSettings) -> None:
@@ -43,6 +49,9 @@ class SpeedyIBL:
 
     def store(self, option: int, outcome: float, age: int) -> None:
         self.agent.populate_at(option, self.agent.t - age, outcome)
+
+    def advance(self, clock: int) -> None:
+        self.agent.t = max(clock, self.agent.t)
 
 
 def _train_one(peer: Any, runner: Runner, log: Games) -> None:
@@ -68,3 +77,33 @@ def train_peers(
         own = (log.lengths[row], log.rewards[row], log.ended[row], log.first_actions[row])
         _train_one(kind(task.states * task.actions, settings), runner, Games(*own, log.visits))
     return log
+
+
+def sampled_nanoseconds(
+    kind: Any, task: TabularTask, games: int, settings: IBLSettings, seed: int
+) -> float:
+    """What a decision of the peer would cost over the very run that ours makes with this seed.
+
+    In the middle of each fifth of that run, the peer is handed our memory and plays some hundred
+    decisions. Each fifth then counts by its number of decisions.
+    """
+    ours, peer = IBLLearner(task, settings, seed), kind(task.states * task.actions, settings)
+    runner, handed, costs, weights = Runner(task, np.random.default_rng(seed)), 0, [], []
+    for _ in range(_SAMPLES):
+        before = ours.clock
+        ours.train(task, games // _SAMPLES // 2)
+        state, clock = ours.state(), ours.clock
+        peer.advance(clock)
+        uses = [np.repeat(state[name], state["uses"]).tolist() for name in ("options", "outcomes")]
+        for option, outcome, when in zip(*uses, state["times"].tolist(), strict=True):
+            if when > handed:
+                peer.store(option, outcome, clock - when)
+        handed, decisions, started = clock, 0, time.process_time()
+        while decisions < _SAMPLED_DECISIONS:
+            log = Games.blank(task, 1)
+            _train_one(peer, runner, log)
+            decisions += int(log.lengths[0])
+        costs.append((time.process_time() - started) / decisions)
+        ours.train(task, games // _SAMPLES // 2)
+        weights.append(ours.clock - before)
+    return 1e9 * float(np.average(costs, weights=weights))

@@ -9,14 +9,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from whodecides.learning.checks import require, shown, whole_number
-from whodecides.learning.tracing.model import PARAMETERS, Model, model_of
+from whodecides.learning.tracing.model import FEWEST_PEOPLE, PARAMETERS, Model, model_of
 from whodecides.learning.tracing.simulation import Payoffs, Pools, pools_of, simulated
 from whodecides.streams import stream
 
 Measure = Literal["choice", "outcome"]
-AGENTS = 500
+AGENTS, POINTS = 500, 10
 _RESAMPLES, _SPLITS = 1000, 100
-_FEWEST_PEOPLE = 10  # to resample
 _MOST_CELLS = 4_000_000  # settings × runs × trials × series in one call
 
 
@@ -97,7 +96,7 @@ def curve_fit_of(
     )
     jobs = [(n, first) for n in range(len(people)) for first in range(0, len(settings), step)]
     totals = np.zeros((len(settings), observed.shape[1]))
-    for first, found in model.across_threads("Simulating", play, jobs, len(jobs)):
+    for first, found in model.across_threads("Learning curve", play, jobs, len(jobs)):
         totals[first : first + step] += np.nan_to_num(found)
     with np.errstate(invalid="ignore"):
         predicted = totals / np.isfinite(observed).sum(axis=0)
@@ -108,7 +107,7 @@ def curve_fit_of(
     group = _mean(observed, np.ones(len(people)))
     best, band, ranges = best_for(group), np.full((2, len(group)), np.nan), {}
     held_out = between = math.nan
-    if len(people) >= _FEWEST_PEOPLE:
+    if len(people) >= FEWEST_PEOPLE:
         rng, even = stream(model.seed, "curve", "people"), np.full(len(people), 1 / len(people))
         resampled = _mean(observed, rng.multinomial(len(people), even, _RESAMPLES))
         seen = np.isfinite(group)
@@ -147,7 +146,7 @@ def fit_learning_curve(
     payoffs: Payoffs = None,
     *,
     measure: Measure = "choice",
-    blocks: int = 10,
+    blocks: int = POINTS,
     agents: int = AGENTS,
     **model: Any,
 ) -> CurveFit:

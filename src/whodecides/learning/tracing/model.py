@@ -5,7 +5,7 @@ import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -48,6 +48,8 @@ PARAMETERS = ("decay", *Setting._fields[:-1])
 """In the order in which tables show them."""
 DEFAULTS: dict[str, Any] = {"decay": 0.5, "noise": 0.25, "choice_temperature": 0, "lapse": 0.05}
 DRAWS = 1000
+FEWEST_PEOPLE = 10
+"""To resample, or for a correlation."""
 _TASK = ("attributes", "similarity", "weights", "known", "options")
 _RUN = {"draws": DRAWS, "seed": 0, "threads": None, "show_progress": False}
 _MOST_SCORES = 10_000_000
@@ -77,12 +79,20 @@ class Model:
         grids = np.meshgrid(*self.axes.values(), indexing="ij")
         return resolved(pd.DataFrame(dict(zip(self.axes, map(np.ravel, grids), strict=True))))
 
+    def thinned(self, most: int) -> "Model":
+        """With at most so many values of each parameter, the ends among them."""
+        axes = {
+            name: values[np.unique(np.linspace(0, len(values) - 1, most).round().astype(int))]
+            for name, values in self.axes.items()
+        }
+        return replace(self, axes=axes)
+
     def blends(self) -> Iterator[Setting]:
         """The grid without lapse and decay, which are traced side by side."""
         for values in itertools.product(*list(self.axes.values())[:-2]):
-            noise, temperature, *rest = map(float, values)
+            noise, temperature, penalty, default, heat = map(float, values)
             temperature = noise * math.sqrt(2) if math.isnan(temperature) else temperature
-            yield Setting(noise, temperature, *rest, math.nan, math.nan)  # type: ignore[call-arg]
+            yield Setting(noise, temperature, penalty, default, heat, math.nan, math.nan)
 
     def across_threads(
         self, label: str, work: Callable[[Any], Result], jobs: Iterable[Any], count: int
@@ -118,8 +128,8 @@ def resolved(settings: pd.DataFrame) -> pd.DataFrame:
 def _axis(name: str, given: Any) -> NDArray[np.float64]:
     if given is None and name not in DEFAULTS:
         return np.array([np.nan])
-    several = isinstance(given, Iterable) and not isinstance(given, str) and np.ndim(given) != 0
-    values = list(given) if several or isinstance(given, Iterator | set) else [given]
+    given = given.tolist() if isinstance(given, np.ndarray) else given
+    values = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
     require(len(values) > 0, f"`{name}` needs at least one value.")
     return np.unique([number_within(name, value, *_RANGES[name]) for value in values])
 
@@ -153,7 +163,7 @@ def model_of(choices: pd.DataFrame, given: dict[str, Any], place: Any = None) ->
     )
     threads = usable_cores() if chosen["threads"] is None else chosen["threads"]
     model = Model(
-        histories_of(choices, *(chosen.get(name) for name in _TASK), place=place),
+        histories_of(choices, place=place, **{name: chosen.get(name) for name in _TASK}),
         axes,
         whole_number("draws", chosen["draws"], 1, 1_000_000),
         checked_seed(chosen["seed"]),

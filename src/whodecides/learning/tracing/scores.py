@@ -44,7 +44,9 @@ def _with_lapse(history: History, probability: NDArray[Any], lapse: float) -> ND
     return (1 - lapse) * probability + lapse / options[:, None, None]
 
 
-def _replays(model: Model, digest: Any, every_option: bool) -> Iterator[tuple[Any, ...]]:
+def _replays(
+    model: Model, digest: Any, every_option: bool, label: str = "Tracing"
+) -> Iterator[tuple[Any, ...]]:
     """Each (person, setting of `model.blends()`, slice of decays, `digest` of that replay)."""
     people, decays = model.histories.people, model.axes["decay"]
     longest = max(len(each.choices) for each in people)
@@ -67,10 +69,10 @@ def _replays(model: Model, digest: Any, every_option: bool) -> Iterator[tuple[An
         return person, blend, piece, digest(people[person], found)
 
     count = len(people) * len(pieces) * math.prod(model.shape[:-2])
-    return model.across_threads("Tracing", work, jobs(), count)
+    return model.across_threads(label, work, jobs(), count)
 
 
-def scores_of(model: Model, blocks: int) -> Scores:
+def scores_of(model: Model, blocks: int, label: str = "Tracing") -> Scores:
     people, lapses = model.histories.people, model.axes["lapse"]
 
     def summed(history: History, found: Replay) -> NDArray[np.float64]:
@@ -81,7 +83,7 @@ def scores_of(model: Model, blocks: int) -> Scores:
         return np.array(np.broadcast_arrays(*sums))
 
     sums = np.empty((3, len(people), blocks, math.prod(model.shape[:-2]), *model.shape[-2:]))
-    for person, blend, piece, own in _replays(model, summed, every_option=False):
+    for person, blend, piece, own in _replays(model, summed, False, label):
         sums[:, person, :, blend, :, piece] = own
     trials = np.array([[len(own) for own in block_members(each, blocks)] for each in people], float)
     return Scores(trials, *sums.reshape(3, len(people), blocks, -1))

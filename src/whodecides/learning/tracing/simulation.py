@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -28,7 +28,7 @@ from whodecides.learning.tracing.remembering import (
 from whodecides.learning.tracing.scores import scores_of
 from whodecides.streams import stream, stream_key
 
-Payoffs = pd.DataFrame | Sequence[str] | None
+Payoffs: TypeAlias = pd.DataFrame | Sequence[str] | None
 _NOISE, _TEMPERATURE, _PENALTY, _DEFAULT, _CHOICE_TEMPERATURE, _LAPSE, _DECAY = range(7)
 
 
@@ -224,7 +224,7 @@ def simulate_choices(choices: pd.DataFrame, payoffs: Payoffs = None, **model: An
 def recovery_of(model: Model, pools: Pools) -> pd.DataFrame:
     require(len(model.varied) > 0, "Give some parameter several values, so that it can be fitted.")
     agents, true = _with_simulated_people(model, pools, "recovery")
-    fits = fits_of(agents, scores_of(agents, BLOCKS))
+    fits = fits_of(agents, scores_of(agents, BLOCKS, "Recovery"))
     parts = [
         pd.DataFrame(
             {"participant": fits["participant"], "parameter": name, "true": true[name]}
