@@ -55,8 +55,6 @@ def curve(work: Workload, games: Games) -> Any:
 def race(work: Workload) -> tuple[dict[str, float], dict[str, Any]]:
     """The engines take turns, so that a slow spell of the machine falls on them alike."""
     runs: dict[str, list[tuple[float, Games]]] = {name: [] for name in ENGINES}
-    for train, k, _ in ENGINES.values():
-        train(work.task, 1, 1, work.settings.changed(k=k), 0)
     for seed in range(1, max(seeds for _, _, seeds in ENGINES.values()) + 1):
         for name, (train, k, seeds) in ENGINES.items():
             if seed <= seeds:
@@ -73,7 +71,7 @@ def reference_curves(work: Workload) -> Any:
 
 
 def sampled_race(work: Workload, seed: int) -> dict[str, float]:
-    """Nanoseconds a decision. Compiled engines run around each peer, and count at their best."""
+    """Nanoseconds a decision. Compiled engines run around each peer, and count by their mean."""
     times: dict[str, list[float]] = {name: [] for name in ENGINES}
 
     def time_compiled() -> None:
@@ -91,7 +89,7 @@ def sampled_race(work: Workload, seed: int) -> dict[str, float]:
             settings = work.settings.changed(k=None)
             times[name] = [sampled_nanoseconds(kind, work.task, work.games, settings, seed)]
         time_compiled()
-    return {name: min(own) for name, own in times.items()}
+    return {name: float(np.mean(own)) for name, own in times.items()}
 
 
 def print_sampled(work: Workload) -> None:
@@ -152,6 +150,8 @@ def main() -> None:
     parser.add_argument("--singh", type=Path, default="../shared/data/singh2019", help="its data")
     asked, works = parser.parse_args(), workloads()
     print(machine())
+    for train, k, _ in ENGINES.values():  # compiles
+        train(works[0].task, 1, 1, works[0].settings.changed(k=k), 0)
     for work in works:
         print_sampled(work)
     for line in stepping_lines(rounds=4):

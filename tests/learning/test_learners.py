@@ -111,3 +111,17 @@ train_many(task, 2, 20_000_000, threads={threads})
             assert b"KeyboardInterrupt" in process.communicate(timeout=30)[1]
         finally:
             process.kill()
+
+
+def test_a_test_stores_nothing_while_its_clock_runs_on():
+    # The last payoff, 0, is the strongest memory at first. Later the many payoffs of 8 outweigh it.
+    def paying(first):
+        return repeated_choice([[(1, first)], [(1, 3)]])
+
+    learner = IBLLearner(
+        paying(8), IBLSettings(noise=0, temperature=0.1, decay=2, default_utility=3)
+    )
+    learner.train(paying(8), 50), learner.train(paying(0), 1)
+    before = learner.instances()
+    assert learner.test(paying(0), 40).first_actions[[0, -1]].tolist() == [1, 0]
+    assert learner.instances().equals(before)

@@ -107,3 +107,17 @@ def test_learners_master_gymnasium_tasks():
 def test_bad_tasks_are_refused(make, message):
     with pytest.raises(InputError, match=message):
         make()
+
+
+def test_a_game_that_ends_on_its_last_step_has_not_timed_out():
+    rows = [
+        (0, 0, 1, 1, 1, False),
+        (0, 1, 1, 1, 1, False),
+        (1, 0, 1, 1, 0, False),
+        (1, 1, 1, 2, 2, True),
+    ]
+    task = tabular_task(rows, max_steps=2, timeout_reward=-50)
+    games = play(task, [[1, 0], [0, 1], [1, 0]], 1)
+    assert (games.rewards, games.ended, games.first_actions) == (3, True, 0)
+    assert Runner(task, np.random.default_rng(1)).play(lambda state: state).rewards == [1, 2]
+    assert play(task, [[1, 0]] * 3, 1).rewards == 1 - 50

@@ -19,6 +19,7 @@ from whodecides.learning import (
     train_many,
 )
 from whodecides.learning.tracing.fits import profile_interval
+from whodecides.learning.tracing.summaries import held_out_summary
 
 PAYOFFS = pd.DataFrame({"choice": ["safe", "risky", "risky"], "outcome": [3, 8, 0]})
 TASK = {"options": ["safe", "risky"], "default_utility": 9}
@@ -39,6 +40,7 @@ def test_an_interval_ends_where_a_normal_likelihood_has_its_95_percent():
 def test_a_fit_is_the_best_score_and_each_block_is_held_out():
     table = simulate_choices(design(1, 50), PAYOFFS, decay=0.8, **TASK)
     grid = {"decay": np.linspace(0.5, 1.2, 15), "lapse": [0.02, 0.3], "draws": 200} | TASK
+    grid["choice_temperature"] = 1
     [fit], scores = fit_people(table, **grid).itertuples(), trace(table, **grid)
     best = scores.loc[scores["log_likelihood"].idxmax()]
     assert (fit.decay, fit.lapse) == (best["decay"], best["lapse"])
@@ -141,3 +143,34 @@ def test_the_iowa_gambling_task_is_fitted(shared_data):
     lead = fits["held_out_log_likelihood"] - fits["chance_log_likelihood"]
     assert len(fits) == 100
     assert stats.ttest_1samp(lead, 0, alternative="greater").pvalue < 0.001
+
+
+def test_an_interval_takes_the_best_of_the_other_parameters():
+    table = simulate_choices(design(1, 60), PAYOFFS, decay=0.8, **TASK)
+    grid = {"decay": np.linspace(0, 3, 13), "lapse": [0.02, 0.9], "draws": 100} | TASK
+    profile = trace(table, **grid).groupby("decay")["log_likelihood"].max()
+    [fit] = fit_people(table, **grid).itertuples()
+    expected = profile_interval(grid["decay"], profile.to_numpy())
+    assert (fit.decay_low, fit.decay_high) == pytest.approx(expected)
+
+
+def test_a_curve_is_judged_on_the_people_that_it_was_not_fitted_to():
+    # Half are always safe and half always risky, so the two halves of a split err in opposite ways.
+    table = design(20, 4).assign(
+        choice=lambda rows: np.where(rows["participant"] % 2, "safe", "risky")
+    )
+    payoffs = pd.DataFrame({"choice": ["safe", "risky"], "outcome": [1, 0]})
+    model = {"default_utility": 0.5, "lapse": np.linspace(0, 1, 11), "blocks": 1}
+    fit = fit_learning_curve(table, payoffs, **model)
+    assert 0.6 * fit.between_halves_rmse < fit.held_out_rmse < fit.between_halves_rmse
+
+
+def test_the_held_out_summary_by_hand():
+    fits = pd.DataFrame(
+        {"trials": 10, "held_out_log_likelihood": [-4, -5, -9], "log_likelihood": 0}
+    )
+    fits = fits.assign(base_rate_log_likelihood=-7, chance_log_likelihood=-8)
+    fits = fits.assign(held_out_agreement=0.7, base_rate_agreement=0.6, chance_agreement=0.5)
+    row = held_out_summary(fits).loc["base_rate"]
+    interval = stats.ttest_1samp([0.3, 0.2, -0.2], 0).confidence_interval()
+    assert tuple(row[["people_ahead", "lead", "low", "high"]]) == pytest.approx((2, 0.1, *interval))

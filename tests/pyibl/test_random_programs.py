@@ -79,7 +79,7 @@ class Twins:
         return results[0][0]
 
     def option(self):
-        values = [self.rng.randint(1, 3) for _ in self.names]
+        values = [self.rng.choice([1, 2.5, 3]) for _ in self.names]
         if not values:
             return self.rng.randint(1, 4)
         return self.rng.choice([values, tuple(values), dict(zip(self.names, values, strict=True))])

@@ -11,6 +11,7 @@ Key = tuple[Hashable, ...]
 """An option's attribute values, in the agent's order. Without attributes, the option alone."""
 
 _MOST_REMEMBERED = 500_000  # similarities, of which each takes about 100 bytes
+_ASKED_BEFORE_REMEMBERING = 4  # each option of a choice may ask once
 
 
 class Instance:
@@ -44,6 +45,7 @@ class Measure:
     def __init__(self, name: str, function: Callable[[Any, Any], Any] | None, weight: Any) -> None:
         self.name, self.function, self.weight = name, function, weight
         self._answers: dict[Hashable, dict[Hashable, float]] = {}
+        self._asked: dict[float, int] = {}
         self._size = 0
 
     def of(self, values: list[Hashable], sought: Hashable) -> list[float]:
@@ -53,28 +55,32 @@ class Measure:
         known = self._answers.get(sought)
         if known is None:
             if self._size > _MOST_REMEMBERED:
-                self._answers, self._size = {}, 0
+                self._answers, self._asked, self._size = {}, {}, 0
+            self._size += 3
+            if isinstance(sought, float) and not sought.is_integer() and sought not in values:
+                # A measurement seldom recurs, and remembering answers costs more than asking.
+                asked = self._asked[sought] = self._asked.get(sought, 0) + 1
+                if asked <= _ASKED_BEFORE_REMEMBERING:
+                    return self._ask(values, sought)
             known = self._answers[sought] = {sought: 1.0}
-        else:
-            try:
-                return [*map(known.__getitem__, values)]
-            except KeyError:
-                pass
-        if new := dict.fromkeys(filterfalse(known.__contains__, values)):
-            answers = [*map(self.function, new, repeat(sought))]
-            total = sum(answers)  # NaN slips through min and max
-            if not (min(answers) >= 0 and max(answers) <= 1 and total == total):
-                value, answer = next(
-                    p for p in zip(new, answers, strict=True) if not 0 <= p[1] <= 1
-                )
-                raise ValueError(
-                    f"The similarity of {value!r} and {sought!r} is {answer}. It must be 0 to 1."
-                )
-            known.update(zip(new, answers, strict=True))
-            self._size += len(answers) + 2
-            if len(answers) == len(values):
-                return answers
+        try:
+            return [*map(known.__getitem__, values)]
+        except KeyError:
+            new = dict.fromkeys(filterfalse(known.__contains__, values))
+        known.update(zip(new, self._ask(new, sought), strict=True))
+        self._size += len(new)
         return [*map(known.__getitem__, values)]
+
+    def _ask(self, values: Iterable[Hashable], sought: Hashable) -> list[float]:
+        function: Any = self.function
+        answers = [*map(function, values, repeat(sought))]
+        total = sum(answers)  # NaN slips through min and max
+        if not (min(answers) >= 0 and max(answers) <= 1 and total == total):
+            value, answer = next(p for p in zip(values, answers, strict=True) if not 0 <= p[1] <= 1)
+            raise ValueError(
+                f"The similarity of {value!r} and {sought!r} is {answer}. It must be 0 to 1."
+            )
+        return answers
 
 
 class Family:
