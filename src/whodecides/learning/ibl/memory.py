@@ -30,7 +30,7 @@ from whodecides.settings.learning import IBLSettings
 OUTCOME, OLDER_USES, FIRST, NEWEST = range(4)  # a block's rows; NEWEST is followed by older uses
 CLOCK, EPOCH, BLOCKS, LOGGED, EVALUATED = range(5)  # entries of `tally`
 NEVER = -1e36  # the time of a use that has not happened
-_ROWS_OF_EVERY_USE = 5  # few instances have more uses, and each row costs all of them time
+_ROWS_OF_EVERY_USE = 4  # few instances have more uses, and each row costs all of them time
 _EPOCH_LENGTH = 2**23
 _SHORTEST_LOG = 2**14
 

@@ -136,13 +136,16 @@ def _activate(memory: Memory, offer: Offer, count: int) -> None:
         _strengths_of_every_use(memory, offer, count, now)
     else:
         _strengths_by_petrov(memory, count, now)
+    # Two loops, since AVX2 has too few registers for the streams and the logarithms at once.
     streams = take_lanes(memory.noise_state)
     for start in range(0, count * WIDTH, _PAIR):
         odds, streams = next_odds(streams)
-        strength = load_two(memory.activations, start)
+        store(memory.weights, start, odds)
+    put_lanes(memory.noise_state, streams)
+    for start in range(0, count * WIDTH, _PAIR):
+        odds, strength = load_two(memory.weights, start), load_two(memory.activations, start)
         strength = log2(strength) if memory.decay == 0.5 else strength
         store(memory.activations, start, multiply_add(log2(odds), memory.noise, strength))
-    put_lanes(memory.noise_state, streams)
 
 
 @inlined

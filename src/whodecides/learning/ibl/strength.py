@@ -39,6 +39,7 @@ from whodecides.learning.lanes import (
 )
 
 Pair = tuple[int, int]
+_USUAL_ROWS = 4
 _TOO_OLD = -NEVER / 2
 _LOG_TOO_OLD = float(np.log2(_TOO_OLD))
 
@@ -61,9 +62,16 @@ def older_at_half_decay(memory: Memory, blocks: Pair, now: Floats) -> Floats:
 @inlined
 def newest_at_half_decay(memory: Memory, blocks: Pair, now: Floats, uses: int) -> Floats:
     """The part of B that comes from so many newest uses."""
+    first, second = row_start(memory, blocks[0], NEWEST), row_start(memory, blocks[1], NEWEST)
     exact = join(0.0, 0.0)
-    for row in range(NEWEST, NEWEST + uses):
-        exact = add_inverse_root(now - _row(memory, blocks, row), exact)
+    if uses == _USUAL_ROWS:  # a count that the compiler knows, so that it unrolls the loop
+        for step in range(0, _USUAL_ROWS * WIDTH, WIDTH):
+            times = join(load(memory.rows, first + step), load(memory.rows, second + step))
+            exact = add_inverse_root(now - times, exact)
+        return exact
+    for step in range(0, uses * WIDTH, WIDTH):
+        times = join(load(memory.rows, first + step), load(memory.rows, second + step))
+        exact = add_inverse_root(now - times, exact)
     return exact
 
 
