@@ -59,7 +59,11 @@ def tracing_line(folder: Path, people: int) -> str:
         rows = matrix.tolist()
         agent.similarity(part, lambda a, b, rows=rows: rows[a][b])
     choices, ours, theirs = table.assign(**dict.fromkeys(_PARTS, table["email"])), [], []
-    given = MODEL | {"similarity": matrices, "known": table["phase"] == 1, "decay": DECAYS}
+    given: dict[str, Any] = MODEL | {
+        "similarity": matrices,
+        "known": table["phase"] == 1,
+        "decay": DECAYS,
+    }
     trace(choices, **given)
     for person, own in list(table.groupby("participant"))[:people]:
         started = time.process_time()
