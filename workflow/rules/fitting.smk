@@ -11,10 +11,6 @@ FITS = FitJobs(CONFIG.fit, CONFIG.advice)
 FIT_FILES, DATA_FILES = FITS.user_files(), FITS.user_files(with_models=False)
 
 
-def plan_of_fits(wildcards):
-    return checkpoints.choose_models.get(**wildcards).output[0]
-
-
 wildcard_constraints:
     dataset=FITS.names,
 
@@ -128,7 +124,7 @@ rule write_use_config:
 
 rule report_fits:
     input:
-        results=lambda wildcards: FITS.results(wildcards, plan_of_fits(wildcards)),
+        results=lambda w: FITS.results(w, checkpoints.choose_models.get(**w).output[0]),
         plan=FITS.file("plan.csv"),
         description=FITS.file("description/section.json"),
     output:
