@@ -34,16 +34,34 @@ def test_yaml_examples_are_valid_settings(page):
         assert Config().changed(**yaml.safe_load(block)) != Config()
 
 
+def opening(text):
+    """Its lines, up to the first number, since the last digits may differ between processors."""
+    return [re.split(r"\d", line)[0].strip() for line in text.splitlines()]
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize("page", ["README.md", "docs/planning.md", "docs/tutorials/ibl.md"])
+@pytest.mark.parametrize(
+    "page",
+    [
+        "README.md",
+        "docs/planning.md",
+        "docs/tutorials/ibl.md",
+        "docs/tutorials/file-to-conclusion.md",
+    ],
+)
 def test_commands_that_need_no_data_of_ones_own_run(page, empty_project, whodecides):
     commands = re.findall(r"^(?:uv run )?whodecides (.*)", "".join(blocks(ROOT / page, "sh")), re.M)
     assert commands
+    printed = ""
     for command in commands:
         fewer = ["--studies", 2] * command.startswith("power")
         if "--posterior" not in command:
-            whodecides(empty_project, *shlex.split(command, comments=True), *fewer)
+            printed += whodecides(
+                empty_project, *shlex.split(command, comments=True), *fewer
+            ).output
     assert list(empty_project.glob("*/report.html"))
+    if page.endswith("conclusion.md"):
+        assert not [q for q in opening("".join(blocks(ROOT / page, "text"))) if q not in printed]
 
 
 @each_page()

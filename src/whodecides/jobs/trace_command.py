@@ -75,7 +75,9 @@ def _analyse(request: Request, inputs: Inputs, folder: Path) -> tuple[list[Secti
         write_table(folder / "group.csv", curve.parameters)
         sections.append(report.curve_section(coarser, curve, measure, figures))
     keys = model.histories.attributes if inputs.payoffs_by is None else inputs.payoffs_by
-    sections.append(report.methods_section(model, inputs.partial, keys if pools else None, inputs.notes))
+    sections.append(
+        report.methods_section(model, inputs.partial, keys if pools else None, inputs.notes)
+    )
     return sections, warnings + report.cautions(model, held_out, parameters)
 
 

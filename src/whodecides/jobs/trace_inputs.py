@@ -103,7 +103,9 @@ def _numbers(option: str, text: str) -> list[float]:
 
 def _labelled_matrix(file: Path) -> pd.DataFrame:
     text = io.StringIO(read_text(file, _LARGEST_MATRIX_MB))
-    cells = pd.read_csv(text, sep=None, engine="python", dtype=str, keep_default_na=False, header=None)
+    cells = pd.read_csv(
+        text, sep=None, engine="python", dtype=str, keep_default_na=False, header=None
+    )
     cells = cells.map(str.strip)
     numbers = cells.iloc[1:, 1:].map(lambda cell: float(cell.replace(",", ".")))
     return pd.DataFrame(numbers.to_numpy(), cells.iloc[1:, 0].tolist(), cells.iloc[0, 1:].tolist())
@@ -226,18 +228,29 @@ def read_inputs(request: Request) -> Inputs:
             factors[column] = _numbers("--weights", weights.get(name, "1"))[0]
             partial[column] = way + f", weight {factors[column]:g}" * (name in weights)
     given: dict[str, Any] = {"attributes": [copied(name) for name in exact]}
-    given |= {"similarity": measures, "weights": factors, "options": _listed(request.options) or None}
+    given |= {
+        "similarity": measures,
+        "weights": factors,
+        "options": _listed(request.options) or None,
+    }
     for name, value in known.items():
         column = data.table[data.column(name)]
         given["known"] = column.isin(_listed(value))
-        require(given["known"].any(), f"--known: `{name}` is never {value}. It holds {column.iat[0]!r}, for one.")
+        require(
+            given["known"].any(),
+            f"--known: `{name}` is never {value}. It holds {column.iat[0]!r}, for one.",
+        )
     largest = table["outcome"].max()
-    given |= GRIDS | {"default_utility": largest + (abs(largest) or table["outcome"].abs().max()) / 10}
+    given |= GRIDS | {
+        "default_utility": largest + (abs(largest) or table["outcome"].abs().max()) / 10
+    }
     given |= {"mismatch_penalty": PENALTIES} if measures else {}
     for name in PARAMETERS:
         if (typed := getattr(request, name)) is not None:
             given[name] = _numbers(f"--{name.replace('_', '-')}", typed)
-    require(np.isfinite(largest), f"`{names['outcome']}` is empty, so there is nothing to learn from.")
+    require(
+        np.isfinite(largest), f"`{names['outcome']}` is empty, so there is nothing to learn from."
+    )
     given |= {"draws": request.draws, "seed": request.seed, "threads": request.cores}
     keys = [copied(name) for name in payoffs_by] if request.payoffs_by is not None else None
     model = model_of(table, given | {"show_progress": True}, data.place)
