@@ -13,7 +13,7 @@ from PIL import Image
 
 from whodecides.advice import simulate
 from whodecides.errors import InputError
-from whodecides.experiment import sessions
+from whodecides.experiment import rehearse, sessions
 from whodecides.experiment.scripted import play, requests_of
 from whodecides.experiment.status import status_text
 from whodecides.experiment.storage import only_writer
@@ -72,6 +72,17 @@ def test_participant_n_meets_simulated_participant_n(build, tmp_path):
         "These sessions are simulated: a script played them, and no person did."
     ]
     assert "Left out 6 rows: practice" in " ".join(reading.notes)
+
+
+def test_a_rehearsal_needs_no_server(build, tmp_path):
+    build(tmp_path, trials=3, delay_ms=1, between={"a": {}, "b": {}})
+    people = simulate("softmax", participants=3, trials=3)
+    with pytest.raises(InputError, match="trials=3"):
+        rehearse(tmp_path, people[1:])
+    rehearse(tmp_path, people)
+    table = read_trials(tmp_path / "data").table
+    assert table["final_correct"].tolist() == people["final_correct"].tolist()
+    assert "".join(table["condition"]) == "aaabbbaaa" and table["simulated"].all()
 
 
 @pytest.mark.slow

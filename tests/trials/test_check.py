@@ -25,6 +25,7 @@ def test_warnings_come_first_and_a_folder_is_no_place_for_the_table(whodecides, 
     said = whodecides(tmp_path, "check", cases / "blank_means_wrong.csv").output
     assert said.startswith("Warnings\n  `own_correct` holds only 1 and empty")
     assert "\nown_correct: {from: own_correct, empty: 0}\n" in said
+    assert "asking          yes, by default" in said and "yes, with the models constant" in said
     for folder in (".", "..", ""):
         with pytest.raises(InputError, match="is a folder"):
             refuse_unsafe_target(Path(folder), [])

@@ -19,7 +19,7 @@ def check(
     ] = False,
 ) -> None:
     """Say how data files are understood, and which metrics and models they allow."""
-    from whodecides.advice import applicable_models
+    from whodecides.advice.applicability import applicable_models, models_of_following
     from whodecides.report.understood import understood
     from whodecides.trials import data_files, read_trials
     from whodecides.trials.tidy import refuse_unsafe_target, write_tidy
@@ -29,6 +29,7 @@ def check(
     reading = read_trials(data, columns)
     if tidy:
         write_tidy(tidy, reading.table)
-    print(understood(reading, applicable_models(reading.table), all_rows))
+    models, following = applicable_models(reading.table), models_of_following(reading.table)
+    print(understood(reading, models, following, all_rows))
     if tidy:
         print(f"\nWrote the trial table to {tidy}.")

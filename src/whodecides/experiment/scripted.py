@@ -1,12 +1,20 @@
 """Simulated people as participants, to rehearse a study of dots. Their sessions say so."""
 
+import time
 from collections.abc import Callable, Generator
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from whodecides.advice.task.observer import CONFIDENCE_LEVELS
-from whodecides.experiment.study import DIRECTIONS, Study
+from whodecides.errors import InputError
+from whodecides.experiment.sessions import Answer, Arrival, Refusal, Sessions, TooEarly
+from whodecides.experiment.storage import only_writer
+from whodecides.experiment.study import DIRECTIONS, Study, load_study
+from whodecides.files import PathLike
+from whodecides.trials import as_trials
 
 Request = tuple[str, dict[str, Any]]
 
@@ -43,3 +51,55 @@ def play(study: Study, trials: pd.DataFrame, name: str, post: Callable[[str, dic
             request = requests.send(post(*request))
         except StopIteration:
             return
+
+
+def _without_a_network(sessions: Sessions, path: str, body: dict[str, Any]) -> dict[str, Any]:
+    if path == "api/start":
+        return sessions.start(Arrival.model_validate(body))
+    while True:
+        try:
+            return sessions.reply(Answer.model_validate(body))
+        except TooEarly as early:
+            time.sleep(early.seconds)
+
+
+def rehearse(study: PathLike, people: pd.DataFrame) -> None:
+    """Let simulated people take part in a study of dots, to try the analysis before recruiting.
+
+    Their sessions are stored in the study's `data`, and marked as simulated. They give the answers
+    of the table whatever they are shown, so simulate them with the study's seed and settings.
+
+    Args:
+        study: The folder that `whodecides experiment build` made. It must not be being served.
+        people: What `simulate` gives. People arrive in the table's order, and so are dealt to the
+            conditions `between` people in turn.
+    """
+    folder, checked = Path(study), as_trials(people)
+    design, _ = load_study(folder)
+    answers = {"initial": DIRECTIONS, "confidence": CONFIDENCE_LEVELS, "final": DIRECTIONS}
+    complete = all(name in checked and checked[name].isin(x).all() for name, x in answers.items())
+    if (
+        design.items
+        or not complete
+        or (checked.groupby("participant").size() != design.trials).any()
+    ):
+        raise InputError(
+            f"A rehearsal takes a study of dots, and `simulate(..., trials={design.trials})`."
+        )
+    with only_writer(folder):
+        sessions = Sessions(folder)
+        if any(session.header["simulated"] for session in sessions.by_id.values()):
+            raise InputError(
+                f"{folder} holds simulated sessions already. Delete their files first."
+            )
+        trials_of = checked.groupby("participant")
+        for number, name in enumerate(people["participant"].astype(str).unique(), start=1):
+            try:
+                play(
+                    design,
+                    trials_of.get_group(name),
+                    f"simulated-{number}",
+                    partial(_without_a_network, sessions),
+                )
+            except Refusal as refusal:
+                raise InputError(f"{folder}: {refusal} Raise `max_participants`.") from None

@@ -87,12 +87,21 @@ def _metrics(table: pd.DataFrame) -> Iterator[str]:
         yield f"no, as {why}: {'; '.join(name for name in missing if missing[name] == why)}"
 
 
-def _verdicts(reasons: Mapping[str, str | None]) -> list[str]:
-    return [f"{name:<15} {f'no: {why}' if why else 'yes'}" for name, why in reasons.items()]
+def _responses(table: pd.DataFrame, following: Mapping[str, list[str]]) -> Iterator[str]:
+    default = responses.default_response(table)
+    for name, why in responses.allowed_responses(table).items():
+        models = f", with the models {', '.join(following[name])}" if name in following else ""
+        yes = f"{'yes, by default' if name == default else 'yes'}{models}"
+        yield f"{name:<15} {f'no: {why}' if why else yes}"
 
 
-def understood(reading: Reading, models: Mapping[str, str | None], all_rows: bool = False) -> str:
-    """`models` gives the reason why each model cannot be fitted, or None if it can."""
+def understood(
+    reading: Reading,
+    models: Mapping[str, str | None],
+    following: Mapping[str, list[str]],
+    all_rows: bool = False,
+) -> str:
+    """`models` says why each cannot be fitted, or None. `following` lists each response's."""
     table = reading.table
     parts = {
         "What people did": findings(table, measure(table, {}), with_asking=False),
@@ -100,8 +109,8 @@ def understood(reading: Reading, models: Mapping[str, str | None], all_rows: boo
         "Assumptions and notes": reading.assumptions,
         "Rows left out": list(_left_out(reading, all_rows)) or ["none"],
         "Metrics": list(_metrics(reading.table)),
-        "Responses": _verdicts(responses.allowed_responses(table)),
-        "Models": _verdicts(models),
+        "Responses, for `fit --predict`": list(_responses(table, following)),
+        "Models": [f"{name:<15} {f'no: {why}' if why else 'yes'}" for name, why in models.items()],
     }
     lines = [*warning_lines(reading.warnings), *_totals(reading)]
     for title, items in parts.items():
