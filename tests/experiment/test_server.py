@@ -7,6 +7,7 @@ import time
 from collections import Counter
 from itertools import pairwise
 
+import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
@@ -87,19 +88,17 @@ def test_a_rehearsal_needs_no_server(build, tmp_path):
 
 @pytest.mark.slow
 def test_simulated_people_give_back_their_costs_in_fit(build, tmp_path, whodecides):
-    costs = {"cheap": 0.02, "dear": 0.2}
-    study = build(
-        tmp_path, {"trials": 120}, between={name: {} for name in costs}, practice_trials=0
-    )
+    costs = pd.Series(np.linspace(-0.05, 0.3, 16), index=range(1, 17))
+    study = build(tmp_path, {"trials": 80}, practice_trials=0)
     people = simulate(
-        "softmax", participants=24, trials=120, temperature=0.03, cost=[*costs.values()] * 12
+        "softmax", participants=16, trials=80, temperature=0.03, cost=costs.to_numpy()
     )
     play_all(study, tmp_path, people)
-    whodecides(tmp_path, "fit", "data", "--models", "softmax", "--by", "condition", "--out", "fits")
+    whodecides(tmp_path, "fit", "data", "--models", "softmax", "--out", "fits")
     found = pd.read_csv(tmp_path / "fits/parameters.csv").query("parameter == 'cost'")
-    for name, cost in costs.items():
-        row = found[found.isin([name]).any(axis=1)].iloc[0]
-        assert row["low"] < cost < row["high"] < row["low"] + 0.12
+    found = found.set_index("participant").sort_index()
+    assert costs.between(found["low"], found["high"]).sum() >= 13  # 95 % intervals, of 16
+    assert costs.corr(found["median"]) > 0.8
     assert "simulated" in (tmp_path / "fits/report.html").read_text("utf-8")
 
 
