@@ -29,6 +29,7 @@ def pyibl_values(table, clock, settings, measures, penalty):
     return {each["choice"]: each["blended_value"] for each in agent.choose(options, True)[1]}
 
 
+@pytest.mark.slow  # a tabular learner that matches in part compiles its own loop
 @pytest.mark.parametrize("decay", [0.5, 1.2])
 @pytest.mark.parametrize(
     "measures", [{"state": NEAR}, {"action": ACTIONS}, {"state": NEAR, "action": ACTIONS}]
@@ -65,6 +66,7 @@ def test_without_noise_each_choice_is_pyibls():
     assert compared > 70
 
 
+@pytest.mark.slow
 def test_the_noisy_choice_in_a_state_never_met_follows_the_formula():
     ends = tabular_task(ROWS, start=[0.5, *[0] * 8, 0.5], max_steps=1)
     settings = IBLSettings(default_utility=0.75)
@@ -81,6 +83,7 @@ def test_the_noisy_choice_in_a_state_never_met_follows_the_formula():
         assert learner.policy(20_000)[state, 0] == pytest.approx((first > second).mean(), abs=0.015)
 
 
+@pytest.mark.slow
 def test_a_saved_learner_and_many_agents_play_as_the_single_one():
     matching = {"similarity": lambda a, b: NEAR[a, b], "mismatch_penalty": 2}
     whole = IBLLearner(TASK, seed=3, number=1, **matching).train(TASK, 200).first_actions
