@@ -157,3 +157,13 @@ def test_any_rows_give_an_error_or_usable_items(items, rows):
         return
     assert table["advice_correct"].isin([0, 1]).all()
     assert table["human_accuracy"].between(0, 1).all()
+
+
+def test_the_interval_of_a_gain_and_the_half_that_counts_as_giving_up_by_hand():
+    asked = [int(trial < asks) for asks in (3, 1, 4) for trial in range(6)]
+    table = pd.DataFrame({"participant": np.repeat(list("abc"), 6), "asked": asked})
+    table = table.assign(own_correct=0, advice_correct=1, final_correct=asked)
+    result = compare_advisers([("x", table)], cost=0).set_index("measure")
+    expected = stats.ttest_1samp([3, 1, 4], 0).confidence_interval()
+    assert result.loc["gain", ["low", "high"]].tolist() == pytest.approx(expected)
+    assert result.loc["gives_up", "value"] == pytest.approx(2 / 3)

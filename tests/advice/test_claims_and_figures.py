@@ -142,3 +142,16 @@ def test_a_seed_that_cannot_test_a_claim_counts_against_it():
     verdicts = ["reproduced", "not testable", "not testable", "not testable"]
     runs = pd.DataFrame({"reading": "ours", "claim": list("aabb"), "verdict": verdicts})
     np.testing.assert_array_equal(shares_that_hold(runs)["ours"], [0.5, np.nan])
+
+
+def test_the_bars_of_the_claims_on_accuracy_and_on_spread(study):
+    basic = study["basic"]
+    lean = (
+        0.07 * (-1) ** pd.factorize(basic["participant"])[0]
+    )  # an SD between 1 and 3 times chance
+    asked = (basic["trial"] <= 240 * (0.5 + lean)).astype(int)
+    claims = judged(study | {"basic": basic.assign(asked=asked)})
+    spread = claims.loc["Identical priors give widely different people"]
+    assert spread["verdict"] == "not reproduced"
+    assert "The bar is 0.097" in spread["note"]
+    assert claims["verdict"].iloc[1] == "not reproduced"  # 75 % is too high, not too low

@@ -73,3 +73,12 @@ def test_the_map_averaged_over_the_prior_gives_the_optimum():
         assert rows["expected_utility"] @ weights / 2 == pytest.approx(expected[policy])
     knowing = 16 * np.maximum(cells["ai_accuracy"] - 0.1, 0.6)
     np.testing.assert_allclose(cells["loss"], knowing - cells["expected_utility"], atol=1e-9)
+
+
+def test_the_share_of_gain_and_the_cells_where_the_ai_is_worth_its_cost():
+    chosen = AdviceSettings(trials=10)
+    shares = compare_policies(chosen).set_index("policy")["share_of_gain"]
+    assert shares[["optimal", "never"]].tolist() == [1, 0]
+    assert shares["basic"] == pytest.approx((7.031465 - 70 / 11) / (7.038925 - 70 / 11), abs=1e-5)
+    grid = OptimalSettings(costs=[0.1], ai_accuracies=[0.65, 0.75], own_accuracy=0.6)
+    assert map_aversion(chosen, grid, (1, 1))["ai_better"].tolist() == [False, True] * 2

@@ -9,7 +9,12 @@ from whodecides.advice.models.parameters import Parameter
 from whodecides.advice.play import play
 from whodecides.advice.real_people import read_people
 from whodecides.advice.task.sessions import draw_sessions
-from whodecides.questions.population.checks import diagnostics, further_checks, predictive_table
+from whodecides.questions.population.checks import (
+    diagnostics,
+    further_checks,
+    parameter_table,
+    predictive_table,
+)
 from whodecides.questions.population.group_statistics import (
     COMPARED,
     FITTED,
@@ -130,3 +135,14 @@ def test_smc_finds_the_posterior_that_a_grid_does_and_reads_nothing_held_out(ban
     *values, weights = np.transpose(cells)
     for name, value in zip(["cost_mean", "cost_sd"], values, strict=True):
         assert abs(draws[name].mean() - np.average(value, weights=weights)) < draws[name].std() / 2
+
+
+def test_the_tables_of_a_posterior_by_hand():
+    groups = {"model": pd.DataFrame({"ask_rate": np.arange(1, 1001)})}
+    row = predictive_table(pd.Series({"ask_rate": 30}), groups, ["ask_rate"]).iloc[0]
+    assert (row["low"], row["high"], row["covered"]) == (25, 975, True)
+    traits = {"cost": Parameter(0.1, uncertainty=0.2, spread=0.4)}
+    posterior = pd.DataFrame({"cost_mean": [0.0, 0.1, 0.2], "cost_sd": 0.1})
+    table = parameter_table(traits, posterior).set_index("quantity")
+    assert table.loc["share negative", "median"] == pytest.approx(stats.norm.cdf(-1))
+    assert table.loc["median person", "sd_over_prior"] == pytest.approx(0.5)

@@ -273,3 +273,8 @@ def test_manage_takes_a_gymnasium_id(manage):
     assert manage(options, task="FrozenLake-v1")["mean_reward"]["optimal"] == pytest.approx(1)
     with pytest.raises(InputError, match="neither a file nor a Gymnasium id"):
         manage(task="FrozenPond-v1")
+
+
+def test_the_advantage_by_hand_is_over_the_next_best_agent():
+    table = wd.who_should_act(Team.from_task(TASK, [*POLICIES, np.full((4, 2), 0.5)]))
+    assert table["advantage"].tolist() == pytest.approx([3.5, 5])

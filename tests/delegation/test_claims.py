@@ -1,15 +1,21 @@
 import itertools
 
+import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
 
-from whodecides.claims import claims_table
+from whodecides.claims import bootstrap, claims_table
 from whodecides.delegation.claims import delegation_claims
-from whodecides.delegation.summaries import lengths_across_grids
-from whodecides.questions.sweeps.variants import Variant, omitted_claims
+from whodecides.delegation.summaries import lengths_across_grids, preference_shares
+from whodecides.questions.sweeps.variants import Variant, omitted_claims, sweep_table
 
 RATES = {"p1": 0.25, "p2": 0.25}
+
+
+@pytest.fixture(autouse=True)
+def fewer_resamples(monkeypatch):
+    monkeypatch.setattr(bootstrap, "__defaults__", (np.mean, 1000))
 
 
 def study(**lengths):
@@ -77,3 +83,34 @@ def test_similar_means_gains_within_ten_points():
     claims = omitted_claims(variants, 1)
     assert claims["measured"].tolist() == pytest.approx([0.5 - 10 / 24, 0.15])
     assert claims["verdict"].tolist() == ["reproduced", "not reproduced"]
+
+
+def test_the_best_and_the_worst_are_taken_over_means_not_within_grids():
+    variant = study()
+    for name, lengths in (("solo_1", [20, 200, 60]), ("solo_2", [50, 25, 60])):
+        variant.lengths.loc[variant.lengths["controller"] == name, "mean_length"] = lengths
+    # The gains are 0.5, 0.9 and 0.5 over agent 1, and 0.8, 0.2 and 0.5 over agent 2.
+    assert judged(variant)["measured"][[0, 2]].tolist() == pytest.approx([1.9 / 3, 0.5])
+
+
+def test_preferences_at_unequal_rates_by_hand():
+    variant = study()
+    choices = variant.preferences.assign(p1=0.0)
+    first = (choices["grid"] == 1) & (choices["controller"] == "ibl")
+    choices.loc[first, "decisions"] = [90, 10, 78, 22, 70, 30, 9, 1]
+    claims = judged(Variant(variant.lengths.assign(p1=0.0), choices, variant.team))
+    claims = claims[claims["claim"].str.startswith("The manager")]
+    assert claims["measured"].tolist() == pytest.approx([0.55, 0.74, 0.6])
+    assert set(claims["verdict"]) == {"not reproduced"}  # 0.55 is inside the bars, its interval not
+    assert claims["borderline"].tolist() == [True, True, False]
+
+
+def test_a_sweep_measures_the_highest_level_against_the_best_agent():
+    both = pd.concat([study(ibl=20).lengths.assign(level=1), study().lengths])
+    table = sweep_table({"main": Variant(both, None, ("q", "ibl"))}, 1)
+    assert table["measured"].tolist() == pytest.approx([0.6, 0.5, 1 / 9])
+
+
+def test_figure_3_draws_shares_of_the_decisions_in_a_kind_of_cell():
+    shares = preference_shares(study().preferences).query("controller == 'ibl'")
+    assert shares["mean"].tolist() == pytest.approx([0.2, 0.8, 0.7, 0.3, 0.5, 0.5])

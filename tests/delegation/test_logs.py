@@ -136,3 +136,21 @@ def test_the_interval_holds_and_equal_agents_give_no_gain(equal):
         found.append(plan.low > 1e-9)
     assert np.mean(covered) >= 0.89  # under 95 % by less than three standard errors
     assert np.mean(found) <= 0.03 if equal else np.mean(found) > 0.3
+
+
+def test_the_gain_and_its_interval_are_those_of_a_difference_of_shares():
+    """The plan differs from the person only in the last state, where 100 episodes of each judge."""
+    plan = plan_from_logs(LOGS, TASK)
+    error = np.sqrt((0.3 * 0.7 + 0.8 * 0.2) / 100)
+    assert plan.high - plan.low == pytest.approx(2 * 1.96 * error, rel=0.25)
+    assert plan.gain == pytest.approx(plan.values["mean_reward"][0] - plan.values["mean_reward"][2])
+
+
+def test_a_choice_that_pays_only_later_counts_and_luck_does_not():
+    rows = [(0, 0, 1, 2, 0, 1), (0, 1, 1, 1, 0, 0), (1, 0, 1, 2, 1, 1), (1, 1, 1, 2, 2, 1)]
+    team = Team.from_task(tabular_task(rows, max_steps=2), [agent(0.5, 0.5), agent(0.9, 0.5)])
+    logs = simulate_logs(team, 200)
+    acting = [
+        plan_from_logs(logs, team.task, fallback=name).states["agent"].tolist() for name in "12"
+    ]
+    assert acting == [["2", "1"], ["2", "2"]]

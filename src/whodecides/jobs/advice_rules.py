@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from whodecides.errors import InputError, exit_on_bad_input
 from whodecides.jobs.rules import resource_file
 from whodecides.settings.advice import PAPER_MODELS, SIMULATION_KEYS, AdviceSettings
 from whodecides.user_files import UserFiles
@@ -15,14 +14,6 @@ _ONLY_IN_THE_MAIN_STUDY = {"replay", "ability_method", "ability_draws"}
 
 def dotted(keys: Iterable[str]) -> list[str]:
     return [f"advice.{key}" for key in keys]
-
-
-def users_file(key: str, path: str) -> str:
-    """A path from the config, as a rule's input."""
-    with exit_on_bad_input():
-        if not Path(path).exists():
-            raise InputError(f"{key}: {path} does not exist. Give its path from {Path.cwd()}.")
-    return path
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ def code_of(script: str) -> str:
     return fingerprint(SCRIPTS / f"{script}.py")
 
 
-def conda_environment(workflow: Any) -> Callable[[Any], str | None]:
+def _conda_environment(workflow: Any) -> Callable[[Any], str | None]:
     """Only under `--sdm conda`: with a plain value, all runs would need conda."""
     methods = {method.name for method in workflow.deployment_settings.deployment_method}
     environment = _environment() if "CONDA" in methods else None
@@ -44,7 +44,7 @@ def _environment() -> str:
     needs = tomllib.loads(project.read_text("utf-8"))["project"]["dependencies"]
     packages = ["python=3.12", "pip", {"pip": [*needs, f"-e {workflow_root().as_uri()}"]}]
     file = Path(".snakemake/whodecides/environment.yaml").absolute()
-    content = {"channels": ["conda-forge", "nodefaults"], "dependencies": packages}
+    content = {"channels": ["conda-forge"], "dependencies": packages}
     write_text(file, yaml.safe_dump(content))
     return str(file)
 
@@ -54,13 +54,12 @@ def complete_rules(workflow: Any) -> None:
 
     Snakemake then reruns a job after an edit to any module that it uses, and to no other.
     """
-    environment = conda_environment(workflow)
+    environment = _conda_environment(workflow)
     for rule in workflow.rules:
         script = Path(str(rule.basedir)) / str(rule.script)
         if script.parent.resolve() == SCRIPTS.resolve():
             rule.conda_env = environment
-            if "code" not in rule.params.keys():  # noqa: SIM118  it is a list with names
-                rule.set_params(code=code_of(script.stem))
+            rule.set_params(code=code_of(script.stem))
 
 
 def resource_file(name: str) -> str:
