@@ -1,6 +1,6 @@
 usage:
   software-stack-deployment:
-    conda: true
+    conda: false
     apptainer: false
     apptainer+conda: false
   report: true
