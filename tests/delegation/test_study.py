@@ -85,7 +85,8 @@ def test_a_change_meets_a_manager_that_has_learnt_the_opposite():
     change = {"before": [0, 0.5], "after": [0.5, 0], "games_before": 50, "games_after": 1}
     rows = pd.DataFrame(contest(change=change).change()).query("controller == 'planner'")
     assert rows["gap"].iloc[0] > 0.2
-    assert rows["steps_lost"].iloc[-1] >= 0  # no game beats the shortest path
+    lost = rows["steps_lost"].iloc[-1]  # one game's steps, less the 4 of the best manager
+    assert lost >= 0 and lost == pytest.approx(round(lost))
 
 
 def test_each_handover_is_charged():
