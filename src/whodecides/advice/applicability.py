@@ -9,8 +9,8 @@ from whodecides.advice.models import FITTED_MODELS, REGISTRY
 from whodecides.advice.models.asking import AskingModel, Model
 from whodecides.advice.models.use import AdviceUse
 from whodecides.trials import as_trials
-from whodecides.trials.design import forced, has, has_estimates, order_is_known
-from whodecides.trials.responses import allowed_responses
+from whodecides.trials.design import forced, has, order_is_known
+from whodecides.trials.responses import agreed, allowed_responses
 
 _MOST_UNEVEN_GAPS = 0.2
 
@@ -18,16 +18,6 @@ _MOST_UNEVEN_GAPS = 0.2
 def shown(table: pd.DataFrame) -> pd.Series:
     """Whether each trial's outcome was shown."""
     return table["feedback"] == 1
-
-
-def agreed(table: pd.DataFrame) -> pd.Series:
-    """Whether the advice was the person's first answer, as 1 or 0. NaN where that is unknown."""
-    if has_estimates(table):
-        return pd.Series(float("nan"), index=table.index)
-    own, advice = table["own_correct"], table["advice_correct"]
-    if {"initial", "advice"} <= set(table):
-        own, advice = table["initial"].astype(object), table["advice"].astype(object)
-    return (own == advice).astype(float).where(own.notna() & advice.notna())
 
 
 def _gives_choice_away(table: pd.DataFrame, name: str) -> bool:

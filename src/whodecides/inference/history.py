@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from whodecides.advice.applicability import agreed, shown, sureness_source
+from whodecides.advice.applicability import shown, sureness_source
 from whodecides.advice.arrays import Flags, Floats, Values, Whole
 from whodecides.advice.models.asking import AskingModel, Model, Trial
 from whodecides.advice.models.course import Course, walk
@@ -148,7 +148,7 @@ def history_of(table: pd.DataFrame, model: Model, values: Values, nodes: int) ->
         feedback=shown(table).to_numpy(),
         own_correct=seen["own_correct"].to_numpy(dtype=float),
         advice_correct=seen["advice_correct"].where(asked).to_numpy(dtype=float),
-        agreed=agreed(table).where(asked).to_numpy(dtype=float),
+        agreed=responses.agreed(table).to_numpy(dtype=float),
         adviser=_advisers(table, session, model),
         sureness=sureness_of(table, source),
         advice_sureness=sureness_of(table, "advice_confidence" if rated else None),
