@@ -187,3 +187,9 @@ def test_the_lab_s_published_agreement(shared_data):
 def test_bad_input_is_named(changes, arguments, message):
     with pytest.raises(InputError, match=message):
         trace(THREE.assign(**changes), **{"default_utility": 1} | arguments)
+
+
+def test_the_default_temperature_is_the_noise_times_root_two():
+    model = {"noise": 0.4, "default_utility": 4, "per_trial": True}
+    given = trace(THREE, temperature=0.4 * math.sqrt(2), **model)
+    pd.testing.assert_frame_equal(trace(THREE, **model), given)
