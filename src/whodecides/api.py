@@ -22,6 +22,7 @@ from whodecides.inference.results.names import MODEL_TABLES
 from whodecides.inference.results.stored import save_posterior
 from whodecides.inference.results.together import Results, compared, together
 from whodecides.report.fitting import aversion, effects, figures, findings
+from whodecides.report.fitting.effect_sentences import effect_sentences
 from whodecides.report.page import plain
 from whodecides.settings.advice import AdviceSettings
 from whodecides.settings.base import parse
@@ -41,7 +42,7 @@ class Fit(fitting.Fit):
         results, measure = self._results(), self.problem.response.measure
         lines = [f"Warning: {text}" for text in findings.warnings_of(results)]
         lines += [
-            effects.effect_finding(results, term, [self.model], measure)
+            effect_sentences(results, term, [self.model], measure)[1]
             for term in self.contrasts["term"].unique()
         ]
         if len(self.aversion):

@@ -19,6 +19,7 @@ from whodecides.inference.results.together import together
 from whodecides.report.fitting import findings
 from whodecides.report.fitting.advice_use import use_config, use_section
 from whodecides.report.fitting.aversion import cause
+from whodecides.report.fitting.effect_sentences import _signs
 from whodecides.report.fitting.effects import effect_sections
 from whodecides.report.fitting.wording import interval
 from whodecides.settings.fitting import Dataset, FitSettings
@@ -191,3 +192,10 @@ def test_bias_is_told_from_learning(fit, people, verdict, largest):
 )
 def test_rounding_keeps_what_the_interval_says(values, text):
     assert interval(pd.Series(values, ["median", "low", "high"])) == text
+
+
+def test_one_doubtful_difference_among_many_is_no_clear_effect():
+    rows = pd.DataFrame({"quantity": "cost", "contrast": list("abcdef"), "low": -1.0, "high": 1.0})
+    rows = rows.assign(above_zero=[0.99, *[0.5] * 5], low=[0.1, *[-1] * 5])
+    assert not any(_signs(rows).values())
+    assert all(_signs(rows.head(1)).values())

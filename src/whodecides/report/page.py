@@ -53,6 +53,8 @@ class Section(BaseModel):
     title: str
     findings: list[str] = []
     """One sentence each, computed from the results. The page leads with them."""
+    answers: list[str] = []
+    """The gist, in fewer words. Where any section has some, the findings are a click away."""
     blocks: list[Block] = []
     made_with: dict[str, Any] = {}
     """The settings behind it, by dotted key, so that a report can tell when it is out of date."""

@@ -94,6 +94,7 @@ def aversion_sections(results: Results, folder: Path) -> list[page.Section]:
     if without := [model for model in results.contenders if model not in fitted]:
         verdict += f" No fitted prior is needed by {joined(without)}, also in contention."
     section.findings = [verdict, " ".join(cause(rows, name) for name in CAUSES)]
+    section.answers = section.findings
     save_figure(picture := folder / "aversion.png", aversion_figure(rows), rows.reset_index())
     section.blocks = [
         *map(page.paragraph, section.findings),

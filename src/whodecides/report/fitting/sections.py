@@ -28,6 +28,7 @@ _TITLES = {
     "weight": "How far people moved towards the advice",
     "accuracy": "When the final answer was right",
 }
+_ELPD = "(The elpd scores how well a model predicts choices that it was not shown.)"
 _NOT_RELIANCE = (
     "Agreement is not reliance. People may have given the adviser's answer without the adviser."
 )
@@ -199,6 +200,26 @@ def _unequal_formulas(results: Results) -> list[str]:
     ] * bool(lacking)
 
 
+def _open_with_the_answer(
+    sections: list[page.Section],
+    description: page.Section,
+    comparison: page.Section,
+    results: Results,
+) -> None:
+    """What was asked leads: the effects, or else the models. One figure goes with it."""
+    comparison.answers = [
+        f"{text} {_ELPD}" if "elpd" in text else text for text in comparison.findings[:1]
+    ]
+    description.answers = description.findings[:1]
+    if len(results.ranked) == 1 and results["contrasts"].empty:
+        people = sections[sections.index(description) - 1]
+        people.answers = people.findings[:1]
+    leading = next(section for section in sections if section.answers)
+    pictures = [block for block in leading.blocks if isinstance(block, page.Picture)]
+    for picture in pictures[-1:] if leading is not comparison else pictures[:1]:
+        picture.key = True  # of effects, the last is that of the highest interaction
+
+
 def write_fit_report(
     folder: PathLike,
     results: Results,
@@ -228,6 +249,7 @@ def write_fit_report(
         sections.append(use_section(results))
     sections += [*effects[1:], diagnostics_section(results), page.inputs_section(inputs)]
     sections.append(methods_section(results, question, sampler))
+    _open_with_the_answer(sections, description, comparison, results)
     warnings: Sequence[str] = [
         *(block.text for block in doubts),
         *[_NOT_RELIANCE] * (results.response == "agreement"),

@@ -113,6 +113,7 @@ def write_power(studies: pd.DataFrame, plan: BasePlan, table: Path, png: Path) -
                 f"intervals. The dashed lines mark {ENOUGH} and α.",
                 alt="Power and the false-positive rate against the number of participants, with a "
                 "line for each number of trials.",
+                key=True,
             ),
             page.table(
                 curves, "`difference` is the mean of what the test compares, with the effect."
