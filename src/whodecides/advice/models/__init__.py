@@ -35,6 +35,7 @@ REGISTRY = {
 FITTED_MODELS = REGISTRY["asking"]
 """All but `basic`, under which a single unexpected choice has no likelihood."""
 MODELS = BANDITS | FITTED_MODELS
+"""The built-in models of asking, by name."""
 
 
 def models_of(response: str) -> dict[str, Model]:
