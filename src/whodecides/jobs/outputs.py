@@ -1,6 +1,7 @@
 """What the commands and the workflow write beside their results."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,11 @@ def require_writable(*folders: str) -> None:
             raise InputError(
                 f"Cannot write to {nearest.resolve()}. Check its permissions, or run elsewhere."
             )
+
+
+def not_our_settings(files: Iterable[Path], out: Path) -> list[Path]:
+    """A command may be run again with its own settings.yaml, which it then writes anew."""
+    return [file for file in files if file.resolve() != (out / SETTINGS_FILE).resolve()]
 
 
 def write_settings(folder: Path, version: int, seed: int, **groups: Any) -> None:

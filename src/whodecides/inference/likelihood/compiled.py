@@ -86,7 +86,7 @@ class Likelihood:
         if beliefs.start:
             rows: Whole = np.arange(len(scored))
             run, weight = history.session, scored.astype(float)
-            item_of_row = self.rows
+            item_of_row: Whole = self.rows
         else:  # trials that the model cannot tell apart are worked out once
             first, item_of_row = distinct_rows([cell_of_row[self.rows], *data[:, self.rows]])
             rows, changing = self.rows[first], frozenset()
