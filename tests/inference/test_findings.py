@@ -199,3 +199,10 @@ def test_one_doubtful_difference_among_many_is_no_clear_effect():
     rows = rows.assign(above_zero=[0.99, *[0.5] * 5], low=[0.1, *[-1] * 5])
     assert not any(_signs(rows).values())
     assert all(_signs(rows.head(1)).values())
+
+
+def test_a_share_that_may_be_tiny_or_large_is_not_an_answer():
+    rows = pd.DataFrame(
+        {"median": 0.14, "low": 0.002, "high": 0.63}, ["cost_share", "cost_answers"]
+    )
+    assert cause(rows, "cost").endswith("comes from the cost: anything from 0 to 63 %.")

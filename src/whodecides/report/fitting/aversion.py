@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from whodecides.inference.results.aversion import CAUSES, EARLY_ADVICE
 from whodecides.inference.results.together import Results
 from whodecides.report import page
-from whodecides.report.fitting.wording import direction, interval, joined, rounded
+from whodecides.report.fitting.wording import direction, interval, joined
 from whodecides.report.style import BLUE, GREY, new_figure, save_figure
 
 _CAUSES = dict(zip(CAUSES, ("their prior", "the cost", "unlucky early advice"), strict=True))
@@ -17,7 +17,7 @@ _BELIEFS = {
     "ai_accuracy": "AI's accuracy",
     "own_accuracy": "Own accuracy",
 }
-_NEGLIGIBLE_SHARE, _NEGLIGIBLE_ANSWERS = 0.1, 1
+_NEGLIGIBLE_SHARE, _LARGE_SHARE, _NEGLIGIBLE_ANSWERS = 0.05, 0.25, 1
 
 
 def scepticism(rows: pd.DataFrame) -> str:
@@ -45,15 +45,17 @@ def cause(rows: pd.DataFrame, name: str) -> str:
     share, answers, what = rows.loc[f"{name}_share"], rows.loc[f"{name}_answers"], _CAUSES[name]
     if direction(share) < 0:
         return f"Without {what} they would ask less, not more."
-    if direction(share) == 0 and share["high"] > _NEGLIGIBLE_SHARE:
+    median, low, high = (f"{100 * share[column]:z.0f}" for column in ("median", "low", "high"))
+    # Removing a cause seldom lowers asking, so an interval just above 0 shows nothing.
+    if share["low"] < _NEGLIGIBLE_SHARE and share["high"] > _LARGE_SHARE:
         return (
-            f"These data cannot tell how much of their not asking comes from {what}: anything up "
-            f"to {rounded(share, 'high', 100)} %."
+            f"These data cannot tell how much of their not asking comes from {what}: anything from "
+            f"{low} to {high} %."
         )
     price = f"these data cannot tell what it cost them in right answers: {interval(answers)} each"
     if direction(answers) or max(-answers["low"], answers["high"]) < _NEGLIGIBLE_ANSWERS:
         price = f"without it each person would have {interval(answers)} more right answers"
-    part = interval(share, 100, " %")
+    part = f"{median} % ({low} to {high})"
     return f"{what.capitalize()} explains {part} of their not asking, and {price}."
 
 

@@ -18,18 +18,17 @@ def joined(names: Iterable[str]) -> str:
     return and_list(f"`{name}`" for name in names)
 
 
-def rounded(row: pd.Series, column: str = "median", factor: float = 1) -> str:
+def rounded(row: pd.Series, column: str = "median") -> str:
     """To about a tenth of the interval's width, and finer if that would hide an end's sign."""
-    low, high = factor * row["low"], factor * row["high"]
+    low, high = row["low"], row["high"]
     decimals = max(-math.floor(math.log10((high - low) / 8)), 0) if high > low else 2
     if (low > 0 or high < 0) and round(nearest := min(abs(low), abs(high)), decimals) == 0:
         decimals = min(-math.floor(math.log10(nearest)), decimals + 3)
-    return f"{factor * row[column]:z.{decimals}f}"
+    return f"{row[column]:z.{decimals}f}"
 
 
-def interval(row: pd.Series, factor: float = 1, unit: str = "") -> str:
-    median, low, high = (rounded(row, column, factor) for column in ("median", "low", "high"))
-    return f"{median}{unit} ({low} to {high})"
+def interval(row: pd.Series) -> str:
+    return f"{rounded(row)} ({rounded(row, 'low')} to {rounded(row, 'high')})"
 
 
 def direction(row: pd.Series) -> int:
