@@ -54,7 +54,7 @@ def cause(rows: pd.DataFrame, name: str) -> str:
         )
     price = f"these data cannot tell what it cost them in right answers: {interval(answers)} each"
     if direction(answers) or max(-answers["low"], answers["high"]) < _NEGLIGIBLE_ANSWERS:
-        price = f"without it each person would have {interval(answers)} more right answers"
+        price = f"without it each person's right answers would change by {interval(answers)}"
     part = f"{median} % ({low} to {high})"
     return f"{what.capitalize()} explains {part} of their not asking, and {price}."
 
