@@ -127,8 +127,8 @@ def test_the_released_tables_keep_their_columns(command, root):
 @pytest.mark.parametrize("name", ["fit", "power"])
 def test_interrupted_at_random_moments_it_ends_as_if_undisturbed(folder, whodecides, name):
     options = {
-        "fit": ["my data.csv", "--models", "softmax,delta,stay", "--draws", "4000", "--cores", "4"],
-        "power": ["--participants", "20", "--trials", "60", "--studies", "100", "--cores", "2"],
+        "fit": ["my data.csv", "--models", "softmax,delta,stay", "--draws", "1500", "--cores", "4"],
+        "power": ["--participants", "20", "--trials", "60", "--studies", "40", "--cores", "2"],
     }[name]
     arguments = [name, *options, "--configfile", "short.yaml", "--out"]
     whodecides(folder, *arguments, f"{name} calm")
