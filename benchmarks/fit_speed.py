@@ -36,6 +36,10 @@ def write_studies(folder: Path, lu: Path | None) -> None:
         costs = stream(1, "costs").normal(0.1, 0.06, people)
         table = wd.simulate("softmax", participants=people, cost=costs, temperature=0.03)
         write_trials(folder / f"{people}.csv", table)
+    sceptics = wd.simulate(
+        "prior", cost=costs[:40], temperature=0.1, prior_mean=0.45, prior_weight=6
+    )
+    write_trials(folder / "sceptics.csv", sceptics)
     write_trials(folder / "8.csv", wd.simulate("constant", participants=8, trials=30))
     if lu:
         rows = pd.read_csv(lu / "predictions.csv").merge(pd.read_csv(lu / "survey.csv"))
@@ -98,7 +102,7 @@ def main() -> None:
         "softmax by 0.1.0, first fit": (given.release, softmax),
         "softmax by 0.1.0": (given.release, softmax),
         "constant, 8 × 30": (ours, ["8.csv", "--models", "constant"]),
-        "prior": (ours, ["40.csv", "--models", "prior"]),
+        "prior": (ours, ["sceptics.csv", "--models", "prior"]),
         "400 × 240": (ours, ["400.csv", "--models", "softmax"]),
         "crossed": (given.lu and ours, crossed),
         "crossed by bambi, first fit": (bambi, []),
