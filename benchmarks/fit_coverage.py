@@ -1,6 +1,6 @@
 """Do intervals hold the truth, and are models told apart? python benchmarks/fit_coverage.py [PART]
 
-formulas: 100 studies of 40 × 60 with an interaction, a person's covariate, a price and items.
+formulas: 200 studies of 40 × 60 with an interaction, a person's covariate, a price and items.
 difficulty: each person's cost in 8 studies of 40 × 240.
 priors: two known priors about the AI, in studies of 40 × 240.
 models: the newer models, each fitted to one another's people.
@@ -49,7 +49,7 @@ def formula_study(seed: int) -> pd.Series:
 
 
 def formulas() -> None:
-    covered = pd.DataFrame(map(formula_study, range(1, 101)))
+    covered = pd.DataFrame(map(formula_study, range(1, 201)))
     print(covered.mean().to_string(), f"Pooled: {covered.mean(axis=None):.3f}", sep="\n")
 
 

@@ -38,7 +38,7 @@ from whodecides.settings.fitting import ADVICE_USE, Dataset, model_files, model_
 from whodecides.trials import Reading, data_files
 
 _NAMES = (*REPORT_FILES, FIGURES, SETTINGS_FILE, "plan.csv", "description", "models")
-_SECONDS_BESIDES_FITS = 5
+_SECONDS_BESIDES_FITS = 10
 
 
 @dataclass(frozen=True)
