@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from scipy import special, stats
 
 from whodecides.learning import Agent, IBLSettings
-from whodecides.learning.ibl.retrieval import count_choices, new_offer
+from whodecides.learning.ibl.offers import new_offer
+from whodecides.learning.ibl.retrieval import count_choices
 
 
 def log_strength(times, now, decay, k):

@@ -9,12 +9,17 @@ from whodecides.learning.lanes import (
     maximum,
     multiply_add,
     to_floats,
+    to_integers,
 )
 
 LN2 = 0.6931471805599453
 _BITS_OF_ROOT_HALF = 0x3F3504F3
 _EXPONENT_BITS = -(2**23)
 _ROUNDER = 1.5 * 2**23  # adding it leaves the nearest integer in the low bits
+_BITS_OF_ONE = 0x3F800000
+CRUDE_ERROR = 0.0862
+"""A float's bits, read as a number, fall short of its base-2 logarithm by 0 to this much."""
+ROUGH_ERROR = 0.008
 _SMALLEST_POWER = -100.0  # too small to matter, yet far from the slow subnormal numbers
 
 
@@ -41,6 +46,26 @@ def exp2(x: Floats) -> Floats:
     high = multiply_add(high, square, multiply_add(f, 0.0555073374, 0.240222421))
     high = multiply_add(high, square, multiply_add(f, 0.693146978, 1.0))
     return from_bits(bits_of(high) + (bits_of(rounded) << 23))
+
+
+@inlined
+def rough_log2(x: Floats) -> Floats:
+    """For x > 0, within ROUGH_ERROR: the bits of x, and a parabola over each octave."""
+    mantissa = from_bits((bits_of(x) & (2**23 - 1)) | _BITS_OF_ONE)
+    bulge = multiply_add(multiply_add(mantissa, -0.3466, 3 * 0.3466), mantissa, -2 * 0.3466 - 127)
+    return multiply_add(to_floats(bits_of(x)), 2.0**-23, bulge)
+
+
+@inlined
+def crude_log2_ratio(x: Floats, y: Floats) -> Floats:
+    """log2(x / y) for x, y > 0, within CRUDE_ERROR."""
+    return to_floats(bits_of(x) - bits_of(y)) * 2.0**-23
+
+
+@inlined
+def crude_exp2(x: Floats) -> Floats:
+    """For x < 127, too large by 0 to CRUDE_ERROR bits, and never below 2^-100."""
+    return from_bits(to_integers(multiply_add(maximum(x, _SMALLEST_POWER), 2.0**23, 127 * 2.0**23)))
 
 
 @inlined

@@ -3,7 +3,7 @@
 Code written with them is vector code by construction. Eight lanes fill one AVX2 register, or two
 with NEON or SSE. `join` makes sixteen, whose halves a processor works on side by side.
 
-Only operations that IEEE 754 defines exactly are offered, so processors agree bit for bit.
+IEEE 754 defines all but `rough_inverse_root` exactly, so processors agree bit for bit.
 Everything works lane by lane, and a plain number stands for that number in every lane.
 """
 
@@ -14,6 +14,7 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.registry import cpu_target
 from numba.core.typing import templates
 from numba.extending import intrinsic, lower_builtin, models, register_model
 
@@ -198,6 +199,26 @@ def from_bits(builder: Any, bits: Any) -> Any:
 @_function(lambda kind: _Lanes(_FLOAT, kind.width))
 def to_floats(builder: Any, integers: Any) -> Any:
     return builder.sitofp(integers, _Lanes(_FLOAT, integers.type.count).llvm)
+
+
+@_function(lambda kind: _Lanes(_INT, kind.width))
+def to_integers(builder: Any, x: Any) -> Any:
+    return builder.fptosi(x, _Lanes(_INT, x.type.count).llvm)
+
+
+@_function()
+def rough_inverse_root(builder: Any, x: Any) -> Any:
+    """1/√x for sixteen lanes, within 4e-4 relative. Makers differ, so no result may rest on it."""
+    if "+avx" not in cpu_target.target_context.codegen().magic_tuple()[2].split(","):
+        return builder.fdiv(x.type([1.0] * x.type.count), _call(builder, "sqrt", x))
+    half = _Lanes(_FLOAT).llvm
+    estimate = cgutils.get_or_insert_function(
+        builder.module, ir.FunctionType(half, [half]), "llvm.x86.avx.rsqrt.ps.256"
+    )
+    first, second = (
+        builder.call(estimate, [_shuffle(builder, x, x, range(i, i + WIDTH))]) for i in (0, WIDTH)
+    )
+    return _shuffle(builder, first, second, range(2 * WIDTH))
 
 
 def _address(context: Any, builder: Any, signature: Any, values: Any, kind: _Lanes) -> Any:

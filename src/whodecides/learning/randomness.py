@@ -87,8 +87,8 @@ def put_lanes(state: NDArray[np.int32], streams: LaneStreams) -> None:
 
 
 @inlined
-def next_odds(streams: LaneStreams) -> tuple[Floats, LaneStreams]:
-    """u / (1 − u) for sixteen uniform u, whose logarithm is standard logistic.
+def next_chances(streams: LaneStreams) -> tuple[Floats, Floats, LaneStreams]:
+    """Sixteen uniform u and their 1 − u, times 2^31. The log of their ratio is standard logistic.
 
     Each lane is a xoshiro128+ stream (Blackman and Vigna 2021). u and 1 − u are each converted
     from 31 bits, so both tails are equally fine and reach ±22.2.
@@ -96,5 +96,5 @@ def next_odds(streams: LaneStreams) -> tuple[Floats, LaneStreams]:
     a, b, c, d = streams
     draw = (a + d) >> 1
     c, d = c ^ a, d ^ b
-    odds = (to_floats(draw) + 0.5) / (to_floats(draw ^ 0x7FFFFFFF) + 0.5)
-    return odds, (a ^ d, b ^ c, c ^ (b << 9), (d << 11) | (d >> 21))
+    chance, complement = to_floats(draw) + 0.5, to_floats(draw ^ 0x7FFFFFFF) + 0.5
+    return chance, complement, (a ^ d, b ^ c, c ^ (b << 9), (d << 11) | (d >> 21))

@@ -29,7 +29,8 @@ from whodecides.learning.ibl.memory import (
     start_afresh,
     with_room,
 )
-from whodecides.learning.ibl.retrieval import Offer, decide, new_offer, next_partial_value
+from whodecides.learning.ibl.offers import Offer, new_offer
+from whodecides.learning.ibl.retrieval import decide, next_partial_value
 from whodecides.learning.ibl.snapshot import under_settings
 from whodecides.learning.randomness import Counter, pick_best
 from whodecides.settings.learning import LARGEST_OUTCOME, IBLSettings

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from whodecides.learning.fastmath import LN2
 from whodecides.learning.ibl.memory import LOGGED, Memory
-from whodecides.learning.ibl.retrieval import count_choices, new_offer, next_partial_value
+from whodecides.learning.ibl.offers import new_offer
+from whodecides.learning.ibl.retrieval import count_choices, next_partial_value
 from whodecides.learning.lanes import WIDTH
 
 if TYPE_CHECKING:

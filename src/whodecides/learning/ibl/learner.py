@@ -18,8 +18,9 @@ from whodecides.learning.ibl.matching import (
     restored_matching,
 )
 from whodecides.learning.ibl.memory import CLOCK, Memory, new_memory, start_afresh, with_room
+from whodecides.learning.ibl.offers import new_offer
 from whodecides.learning.ibl.playing import Plan, new_plan, play_some, starting_utility
-from whodecides.learning.ibl.retrieval import count_choices, list_matches, new_offer
+from whodecides.learning.ibl.retrieval import count_choices, list_matches
 from whodecides.learning.ibl.snapshot import memory_state, restored_memory, under_settings
 from whodecides.learning.protocol import State
 from whodecides.learning.task import Games, TabularTask, require_shape, require_task

@@ -17,7 +17,8 @@ from whodecides.learning.ibl.memory import (
     has_room,
     start_afresh,
 )
-from whodecides.learning.ibl.retrieval import Offer, decide_in_state, new_offer
+from whodecides.learning.ibl.offers import Offer, new_offer
+from whodecides.learning.ibl.retrieval import decide_in_state
 from whodecides.learning.stepping import draw_start, draw_step, record_decision, record_game
 from whodecides.learning.task import TabularTask
 from whodecides.settings.learning import IBLSettings

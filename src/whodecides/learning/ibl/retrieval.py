@@ -5,8 +5,6 @@ Activation is ln B + ε, and an option's value is Σ softmax(activation / τ) ·
 overlaps the turns of a short loop and stalls on one long chain.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -16,12 +14,13 @@ from whodecides.learning.ibl.matching import Matching
 from whodecides.learning.ibl.memory import (
     CLOCK,
     EPOCH,
-    EVALUATED,
     OUTCOME,
     Memory,
     follow_clock,
     row_start,
 )
+from whodecides.learning.ibl.offers import Offer, list_blocks, occupied, pair_at
+from whodecides.learning.ibl.screening import clear_winner
 from whodecides.learning.ibl.strength import (
     add_older_uses,
     at_any_decay,
@@ -40,71 +39,28 @@ from whodecides.learning.lanes import (
     load_two,
     maximum,
     multiply_add,
-    put,
     spread,
     store,
     sum_of_lanes,
 )
-from whodecides.learning.randomness import next_odds, pick_best, put_lanes, take_lanes
+from whodecides.learning.randomness import next_chances, pick_best, put_lanes, take_lanes
 
 _PAIR = 2 * WIDTH
-_OCCUPIED = np.repeat(np.array([1, 0], np.float32), WIDTH)  # from WIDTH − n on, n ones lead
 _INACTIVE = -1e30
-
-
-class Offer(NamedTuple):
-    """The options of a decision, and room for what is worked out about each."""
-
-    options: NDArray[np.int64]
-    ends: NDArray[np.int64]
-    """Where each option's blocks end in `Memory.listed`."""
-    values: NDArray[np.float64]
-
-
-def new_offer(size: int) -> Offer:
-    return Offer(np.zeros(size, np.int64), np.zeros(size, np.int64), np.zeros(size))
-
-
-@inlined
-def _occupied(memory: Memory, position: int) -> Floats:
-    return load(_OCCUPIED, WIDTH - get(memory.filled, get(memory.listed, position)))
-
-
-@inlined
-def _list_blocks(memory: Memory, offer: Offer, every_option: bool) -> int:
-    """An option with one instance is left out: it is worth that outcome, whatever the noise."""
-    count = instances = 0
-    for index in range(len(offer.options)):
-        block = offer.options[index]
-        if every_option or get(memory.filled, block) > 1:
-            while block >= 0:
-                put(memory.listed, count, block)
-                count += 1
-                instances += get(memory.filled, block)
-                block = get(memory.next_block, block)
-        offer.ends[index] = count
-    memory.listed[count] = memory.listed[max(count - 1, 0)]  # a partner for an odd block
-    memory.tally[EVALUATED] += instances
-    return count
-
-
-@inlined
-def _pair(memory: Memory, position: int) -> tuple[int, int]:
-    return get(memory.listed, position), get(memory.listed, position + 1)
 
 
 @inlined
 def _strengths_by_petrov(memory: Memory, count: int, now: Floats) -> None:
     if memory.decay != 0.5:
         for position in range(0, count, 2):
-            strength = at_any_decay(memory, _pair(memory, position), now)
+            strength = at_any_decay(memory, pair_at(memory, position), now)
             store(memory.activations, position * WIDTH, strength)
         return
     for position in range(0, count, 2):
-        older = older_at_half_decay(memory, _pair(memory, position), now)
+        older = older_at_half_decay(memory, pair_at(memory, position), now)
         store(memory.activations, position * WIDTH, older)
     for position in range(0, count, 2):
-        newer = newest_at_half_decay(memory, _pair(memory, position), now, memory.kept - 1)
+        newer = newest_at_half_decay(memory, pair_at(memory, position), now, memory.kept - 1)
         older = load_two(memory.activations, position * WIDTH)
         store(memory.activations, position * WIDTH, newer + older)
 
@@ -113,9 +69,9 @@ def _strengths_by_petrov(memory: Memory, count: int, now: Floats) -> None:
 def _strengths_of_every_use(memory: Memory, offer: Offer, count: int, now: Floats) -> None:
     for position in range(0, count, 2):
         if memory.decay == 0.5:
-            newest = newest_at_half_decay(memory, _pair(memory, position), now, memory.kept)
+            newest = newest_at_half_decay(memory, pair_at(memory, position), now, memory.kept)
         else:
-            newest = newest_at_any_decay(memory, _pair(memory, position), now)
+            newest = newest_at_any_decay(memory, pair_at(memory, position), now)
         store(memory.activations, position * WIDTH, newest)
     start = 0
     for index in range(len(offer.options)):
@@ -124,7 +80,7 @@ def _strengths_of_every_use(memory: Memory, offer: Offer, count: int, now: Float
         start = offer.ends[index]
     for position in range(0, count * (memory.decay != 0.5), 2):
         multiple = load_two(memory.activations, position * WIDTH)
-        strength = from_multiple(memory, _pair(memory, position), now, multiple)
+        strength = from_multiple(memory, pair_at(memory, position), now, multiple)
         store(memory.activations, position * WIDTH, strength)
 
 
@@ -139,8 +95,8 @@ def _activate(memory: Memory, offer: Offer, count: int) -> None:
     # Two loops, since AVX2 has too few registers for the streams and the logarithms at once.
     streams = take_lanes(memory.noise_state)
     for start in range(0, count * WIDTH, _PAIR):
-        odds, streams = next_odds(streams)
-        store(memory.weights, start, odds)
+        chance, complement, streams = next_chances(streams)
+        store(memory.weights, start, chance / complement)
     put_lanes(memory.noise_state, streams)
     for start in range(0, count * WIDTH, _PAIR):
         odds, strength = load_two(memory.weights, start), load_two(memory.activations, start)
@@ -155,7 +111,7 @@ def _weigh_against_peaks(memory: Memory, offer: Offer) -> None:
         peak = spread(_INACTIVE)
         for position in range(start, end):
             activation = load(memory.activations, position * WIDTH)
-            activation = if_less(0.0, _occupied(memory, position), activation, _INACTIVE)
+            activation = if_less(0.0, occupied(memory, position), activation, _INACTIVE)
             store(memory.weights, position * WIDTH, activation)
             peak = maximum(peak, activation)
         for position in range(start, end):
@@ -182,7 +138,7 @@ def _blend(memory: Memory, offer: Offer) -> None:
         for position in range(start, offer.ends[index]):
             weight = load(memory.weights, position * WIDTH)
             outcome = load(memory.rows, row_start(memory, get(memory.listed, position), OUTCOME))
-            weights = multiply_add(weight, _occupied(memory, position), weights)
+            weights = multiply_add(weight, occupied(memory, position), weights)
             weighted = multiply_add(weight, outcome, weighted)
         if get(memory.filled, offer.options[index]) == 1:
             offer.values[index] = memory.rows[row_start(memory, offer.options[index], OUTCOME)]
@@ -193,8 +149,14 @@ def _blend(memory: Memory, offer: Offer) -> None:
 
 @inlined
 def decide(memory: Memory, offer: Offer, every_option: bool = False) -> int:
-    """The index of the best option at the present clock. Activations are left in base 2."""
-    count = _list_blocks(memory, offer, every_option)
+    """The index of the best option at the present clock.
+
+    With `every_option`, each instance's activation is left in `activations`, in base 2.
+    """
+    count = list_blocks(memory, offer, every_option)
+    winner = -1 if every_option else clear_winner(memory, offer, count)
+    if winner >= 0:
+        return winner
     _activate(memory, offer, count)
     _weigh(memory, offer, count)
     _blend(memory, offer)
@@ -204,13 +166,13 @@ def decide(memory: Memory, offer: Offer, every_option: bool = False) -> int:
 @inlined
 def _partial_value(memory: Memory, matched: Offer) -> float:
     """One blended value from all the lists of `matched`, whose `values` are their losses."""
-    count = _list_blocks(memory, matched, True)
+    count = list_blocks(memory, matched, True)
     _activate(memory, matched, count)
     start, peak = 0, spread(_INACTIVE)
     for index in range(len(matched.options)):
         for position in range(start, matched.ends[index]):
             activation = load(memory.activations, position * WIDTH) - matched.values[index]
-            activation = if_less(0.0, _occupied(memory, position), activation, _INACTIVE)
+            activation = if_less(0.0, occupied(memory, position), activation, _INACTIVE)
             store(memory.activations, position * WIDTH, activation)
             peak = maximum(peak, activation)
         start = matched.ends[index]
@@ -219,7 +181,7 @@ def _partial_value(memory: Memory, matched: Offer) -> float:
     weights = weighted = spread(0.0)
     for position in range(count):
         weight = exp2((load(memory.activations, position * WIDTH) - top) * (1 / memory.temperature))
-        weight = weight * _occupied(memory, position)
+        weight = weight * occupied(memory, position)
         outcome = load(memory.rows, row_start(memory, get(memory.listed, position), OUTCOME))
         weights, weighted = weights + weight, multiply_add(weight, outcome - anchor, weighted)
     return np.float64(anchor) + sum_of_lanes(weighted) / sum_of_lanes(weights)

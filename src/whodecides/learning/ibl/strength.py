@@ -32,6 +32,7 @@ from whodecides.learning.lanes import (
     maximum,
     multiply_add,
     put,
+    rough_inverse_root,
     spread,
     sqrt,
     store,
@@ -60,19 +61,36 @@ def older_at_half_decay(memory: Memory, blocks: Pair, now: Floats) -> Floats:
 
 
 @inlined
-def newest_at_half_decay(memory: Memory, blocks: Pair, now: Floats, uses: int) -> Floats:
+def _with_use(age: Floats, total: Floats, rough: bool) -> Floats:
+    return total + rough_inverse_root(age) if rough else add_inverse_root(age, total)
+
+
+@inlined
+def newest_at_half_decay(
+    memory: Memory, blocks: Pair, now: Floats, uses: int, rough: bool = False
+) -> Floats:
     """The part of B that comes from so many newest uses."""
     first, second = row_start(memory, blocks[0], NEWEST), row_start(memory, blocks[1], NEWEST)
-    exact = join(0.0, 0.0)
+    total = join(0.0, 0.0)
     if uses == _USUAL_ROWS:  # a count that the compiler knows, so that it unrolls the loop
         for step in range(0, _USUAL_ROWS * WIDTH, WIDTH):
             times = join(load(memory.rows, first + step), load(memory.rows, second + step))
-            exact = add_inverse_root(now - times, exact)
-        return exact
+            total = _with_use(now - times, total, rough)
+        return total
     for step in range(0, uses * WIDTH, WIDTH):
         times = join(load(memory.rows, first + step), load(memory.rows, second + step))
-        exact = add_inverse_root(now - times, exact)
-    return exact
+        total = _with_use(now - times, total, rough)
+    return total
+
+
+@inlined
+def roughly_at_half_decay(memory: Memory, blocks: Pair, now: Floats) -> Floats:
+    """All of B, with Petrov's term, within 0.13 %."""
+    kth = now - _row(memory, blocks, NEWEST + memory.kept - 1)
+    oldest, term = now - _row(memory, blocks, FIRST), rough_inverse_root(kth)
+    share = rough_inverse_root(multiply_add(oldest, rough_inverse_root(oldest), kth * term))
+    older = multiply_add(_row(memory, blocks, OLDER_USES) * share, share + share, term)
+    return older + newest_at_half_decay(memory, blocks, now, memory.kept - 1, True)
 
 
 @inlined
