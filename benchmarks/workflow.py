@@ -40,7 +40,7 @@ def run_default(folder: Path, cores: int) -> list[Job]:
     environment = os.environ | {"WHODECIDES_CACHE": str(folder.resolve() / "cache")}
     jobs, started, before = list[Job](), time.monotonic(), children_cpu_seconds()
     with subprocess.Popen(
-        [*RUN, "--cores", str(cores)],
+        [*RUN, "--cores", str(cores), "-p"],  # so that each job is shown
         cwd=folder,
         env=environment,
         stderr=subprocess.PIPE,

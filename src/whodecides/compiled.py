@@ -6,13 +6,14 @@ import os
 import platform
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from pickle import UnpicklingError
 from typing import Any, TypeVar, cast
 
 import numba
 from llvmlite.binding import get_host_cpu_name
+from numba.core.runtime import rtsys
 
 from whodecides.fingerprint import cache_root, fingerprint
 
@@ -57,6 +58,12 @@ class _FilePerSignature:
             return self._load(self._name(key))
 
 
+def _load_unrefreshed(cache: Any, signature: Any, context: Any) -> Any:
+    """numba would first import all that compiling needs, which takes longer than many a job."""
+    rtsys.initialize(context)
+    return cache._load_overload(signature, context)
+
+
 def _compile(function: Function, **options: Any) -> Function:
     folder = _cache_folder(Path(inspect.getfile(function)))
     config: Any = numba.config
@@ -68,6 +75,8 @@ def _compile(function: Function, **options: Any) -> Function:
         config.CACHE_DIR = users_folder
     with suppress(AttributeError):  # these names are private: without them, numba's cache serves
         compiled._cache._cache_file = _FilePerSignature(compiled._cache._cache_file)
+        if compiled._cache._load_overload:
+            compiled._cache.load_overload = partial(_load_unrefreshed, compiled._cache)
     return cast(Function, compiled)
 
 

@@ -30,6 +30,7 @@ rule train_navigator:
         grid=r"[1-9]\d*",
         kind="q|ibl|shortest",
         nth="[1-9]",
+    priority: navigator_priority
     resources:
         mem_mb=lambda w, attempt: memory(GRIDS.navigator_mb(w.study))(w, attempt),
         runtime=lambda w, attempt: minutes(GRIDS.navigator_seconds(w.study, w.kind))(w, attempt),

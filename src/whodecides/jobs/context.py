@@ -17,13 +17,15 @@ from whodecides.errors import exit_on_bad_input
 from whodecides.plugins import blaming
 from whodecides.processes import follow_parent
 
+gc.disable()  # scripts import this first: collecting during their imports is a tenth of a short job
+
 
 def _peak_mb() -> float:
     if sys.platform == "win32":
         return float(psutil.Process().memory_info().peak_wset / 1e6)
     import resource
 
-    unit = 1e6 if sys.platform == "darwin" else 1e3
+    unit = 1e6 if sys.platform == "darwin" else 1e6 / 1024
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / unit
 
 
@@ -44,6 +46,8 @@ def workflow_job() -> Iterator[Any]:
     An error goes both to the log and to the terminal.
     """
     job = sys.modules["__main__"].snakemake
+    gc.freeze()
+    gc.enable()
     follow_parent()
     if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
         signal.signal(signal.SIGINT, signal.SIG_DFL)  # a sampler would catch it, and save half

@@ -21,6 +21,13 @@ def scenario_name(rates: tuple[float, ...]) -> str:
     return "_".join(repr(float(rate)) for rate in rates)
 
 
+def navigator_priority(wildcards: Any) -> int:
+    """One IBL job compiles the engine while other kinds run. The rest precede the short jobs."""
+    if wildcards.kind != "ibl":
+        return 2
+    return 3 if wildcards.grid == "1" else 1
+
+
 class DelegationJobs:
     def __init__(self, config: Config) -> None:
         self.config = config
