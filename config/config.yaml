@@ -82,7 +82,7 @@ advice:
     accuracy: null
     # How accuracy changes as the motion gets clearer. The paper prints that it falls.
     with_coherence: rises
-    # Whether the AI opens or closes the session with a run of poor advice.
+    # Whether the AI opens or closes its session, or its block, with a run of poor advice.
     bad_spell: never
     # The length of that run.
     bad_spell_trials: 10

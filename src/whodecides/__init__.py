@@ -1,9 +1,9 @@
 """Who should decide, the person or the AI? Cognitive models of advice and delegation."""
 
 import sys
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from whodecides.lazy import lazy_exports
 from whodecides.moved import OldPathFinder
 
 if TYPE_CHECKING:
@@ -26,22 +26,17 @@ __all__ = [
     "read_trials",
     "simulate",
 ]
-_HOMES = {
-    **dict.fromkeys(("AskingModel", "Parameter", "simulate"), "advice"),
-    **dict.fromkeys(("Fit", "compare", "fit", "prior_predictive"), "api"),
-    "InputError": "errors",
-    "describe": "trials.metrics",
-    "read_trials": "trials",
-}
-
+__getattr__ = lazy_exports(
+    __name__,
+    {
+        ".advice": "AskingModel Parameter simulate",
+        ".api": "Fit compare fit prior_predictive",
+        ".errors": "InputError",
+        ".trials": "read_trials",
+        ".trials.metrics": "describe",
+    },
+)
 sys.meta_path.append(OldPathFinder())
-
-
-def __getattr__(name: str) -> Any:
-    """The science is imported on first use, so that `import whodecides` is quick."""
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"whodecides.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:

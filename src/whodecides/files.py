@@ -13,6 +13,9 @@ from whodecides.errors import InputError
 if TYPE_CHECKING:
     import pandas as pd
 
+FIGURE_KINDS = ("png", "pdf", "csv")
+SETTINGS_FILE = "settings.yaml"
+"""What a command leaves in its output folder, to be run again with."""
 PathLike = str | os.PathLike[str]
 
 # Text that a spreadsheet would run as a formula, or that is already guarded. Numbers are harmless.
@@ -39,11 +42,16 @@ def decode(raw: bytes) -> str:
         return raw.decode("cp1252", errors="replace")
 
 
-def read_text(path: PathLike, limit_mb: float) -> str:
+def existing_file(path: PathLike) -> Path:
     file = Path(checked_path(path))
     if not file.is_file():
         problem = "is not a file" if file.exists() else "does not exist"
         raise InputError(f"{file} {problem}. Check the path.")
+    return file
+
+
+def read_text(path: PathLike, limit_mb: float) -> str:
+    file = existing_file(path)
     if file.stat().st_size > limit_mb * 1e6:
         raise InputError(f"{file} is over the limit of {limit_mb:g} MB. Is it the right file?")
     return decode(file.read_bytes())

@@ -41,7 +41,7 @@ class DelegationEnv(gymnasium.Env[int, int]):
     def __init__(
         self,
         grid: Grid | str | None = None,
-        error_rates: Sequence[float] = (0.25, 0.75),
+        error_rates: Sequence[float] | None = None,
         agents: Sequence[Navigator] | None = None,
         rewards: Literal["costs", "paper"] = "costs",
         render_mode: str | None = None,
@@ -53,8 +53,9 @@ class DelegationEnv(gymnasium.Env[int, int]):
         if render_mode not in (None, "ansi"):
             raise InputError(f"`render_mode` must be 'ansi' or None, not {render_mode!r}.")
         if team is None:
-            team = Team(_as_grid(grid), error_rates, agents, **rules)
-        elif grid is not None or agents is not None or rules:
+            rates = (0.25, 0.75) if error_rates is None else error_rates
+            team = Team(_as_grid(grid), rates, agents, **rules)
+        elif rules or any(each is not None for each in (grid, error_rates, agents)):
             raise InputError("A `team` has its own task, agents and rules. Give it alone.")
         require_team(team)
         self.team, self.render_mode, self._playing = team, render_mode, False

@@ -6,11 +6,11 @@ import sys
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar
 
 from whodecides.errors import InputError
+from whodecides.files import existing_file
 
 Base = TypeVar("Base")
 _REFERENCE = re.compile(r"(?P<file>.+\.py)(?::(?P<name>\w+))?", re.DOTALL | re.IGNORECASE)
@@ -47,10 +47,7 @@ def blaming() -> Iterator[None]:
 
 def _run(file: str) -> ModuleType:
     """Python's import would trust a .pyc with the file's size and date, whatever its content."""
-    if not Path(file).is_file():
-        problem = "is not a file" if Path(file).exists() else "does not exist"
-        raise InputError(f"{file} {problem}. Check the path.")
-    source = Path(file).read_bytes()
+    source = existing_file(file).read_bytes()
     if b"\0" in source:
         raise InputError(f"{file} is not Python in UTF-8. Save it with that encoding.")
     module = ModuleType(f"whodecides_plugin_{hashlib.sha256(source).hexdigest()[:16]}")

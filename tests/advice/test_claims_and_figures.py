@@ -7,13 +7,14 @@ from whodecides.advice.belief_paths import choose_three
 from whodecides.advice.claims import _difference_of_shares, advice_claims
 from whodecides.advice.real_people import people_of, read_people
 from whodecides.advice.study import study_tables
-from whodecides.advice.summaries import by_confidence, wilson_interval
+from whodecides.advice.summaries import by_confidence
 from whodecides.claims import claims_table
 from whodecides.questions.sensitivity.readings import rerun_claims, shares_that_hold
 from whodecides.questions.sensitivity.settings import READINGS
 from whodecides.report.advice.asking_figures import draw_ask_rates, draw_confidence, draw_rasters
 from whodecides.report.advice.belief_figure import draw_beliefs
 from whodecides.settings.advice import PAPER_MODELS, AdviceSettings
+from whodecides.trials.rates import wilson_interval
 
 PAPER = AdviceSettings()
 

@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 from whodecides.claims import bootstrap, claims_table
-from whodecides.delegation.claims import delegation_claims
+from whodecides.delegation.claims import Judge, _preferences, delegation_claims
 from whodecides.delegation.summaries import lengths_across_grids, preference_shares
 from whodecides.questions.sweeps.variants import Variant, omitted_claims, sweep_table
 
@@ -49,7 +49,7 @@ def test_verdicts_by_hand():
     assert claims.index[claims["verdict"] == "not reproduced"].tolist() == [1, 5]
     assert claims.index[claims["verdict"] == "not testable"].tolist() == [6]  # a coin is fair
     assert not claims["borderline"].any()
-    assert "0.75 is ours" in claims["rule"][4]
+    assert "0.75 or more. That bar is ours" in claims["rule"][4]
     assert "22 points larger" in claims["note"][1]
     assert "1 of 3 grids had no visit" in claims["note"][4]
 
@@ -114,3 +114,15 @@ def test_a_sweep_measures_the_highest_level_against_the_best_agent():
 def test_figure_3_draws_shares_of_the_decisions_in_a_kind_of_cell():
     shares = preference_shares(study().preferences).query("controller == 'ibl'")
     assert shares["mean"].tolist() == pytest.approx([0.2, 0.8, 0.7, 0.3, 0.5, 0.5])
+
+
+def test_a_coin_has_no_strong_preference_in_a_larger_team():
+    agents = range(1, 6)
+    rates, cells = {f"p{n}": 0.25 for n in agents}, [f"E-{n}" for n in [*agents, "J"]]
+    rows = pd.DataFrame(
+        rates | {"grid": grid, "controller": name, "cell": cell, "agent": agent, "decisions": 9}
+        for grid, name, cell, agent in itertools.product((1, 2), ("ibl", "random"), cells, agents)
+    )
+    strong = claims_table(_preferences(Judge(1), (0.25,) * 5, rows)).head(5)
+    assert strong["measured"].tolist() == pytest.approx([0.8] * 5)
+    assert set(strong["verdict"]) == {"not reproduced"} and "0.9 or more" in strong["rule"][0]

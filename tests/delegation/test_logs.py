@@ -154,3 +154,10 @@ def test_a_choice_that_pays_only_later_counts_and_luck_does_not():
         plan_from_logs(logs, team.task, fallback=name).states["agent"].tolist() for name in "12"
     ]
     assert acting == [["2", "1"], ["2", "2"]]
+
+
+def test_a_handover_is_set_against_the_fallback_and_not_against_an_equal():
+    team = {"person": agent(0.9, 1, 0.2), "AI": agent(0.2, 1, 0.9), "twin": agent(0.2, 1, 0.9)}
+    logs = simulate_logs(Team.from_task(TASK, team), 200, seed=1)
+    last = plan_from_logs(logs, TASK, fallback="person").states.iloc[2]
+    assert last["evidence"] == "clear" and last["low"] < 0.7 < last["high"]

@@ -18,7 +18,7 @@ from whodecides.experiment import rehearse, sessions
 from whodecides.experiment.scripted import play, requests_of
 from whodecides.experiment.status import status_text
 from whodecides.experiment.storage import only_writer
-from whodecides.experiment.study import block_orders
+from whodecides.experiment.study import block_orders, blocks_of, load_study
 from whodecides.trials import read_trials, write_trials
 
 testclient = pytest.importorskip("starlette.testclient")
@@ -347,3 +347,16 @@ def test_a_study_with_data_cannot_change(build, tmp_path):
     stored.write_text(stored.read_text().replace('session":1', 'session":2'))
     with pytest.raises(InputError, match=r"format 2.*Upgrade"):
         read_trials(tmp_path / "data")
+
+
+@pytest.mark.parametrize("order", [["early", "late"], ["late", "early"]])
+def test_a_conditions_bad_spell_lies_in_its_own_block(build, tmp_path, order):
+    spell = {"accuracy": 1, "bad_spell_accuracy": 0, "bad_spell_trials": 2}
+    within = {name: {"adviser": spell | {"bad_spell": name}} for name in order}
+    build(tmp_path / "study", trials=10, practice_trials=0, within=within)
+    blocks = blocks_of(load_study(tmp_path / "study")[0], 1, None, order)
+    wrong = {
+        block.labels["condition"]: [n for n, t in enumerate(block.trials) if t.advice != t.truth]
+        for block in blocks
+    }
+    assert wrong == {"early": [0, 1], "late": [3, 4]}

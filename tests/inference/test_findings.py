@@ -19,7 +19,7 @@ from whodecides.inference.results.together import together
 from whodecides.report.fitting import findings
 from whodecides.report.fitting.advice_use import use_config, use_section
 from whodecides.report.fitting.aversion import cause
-from whodecides.report.fitting.effect_sentences import _signs
+from whodecides.report.fitting.effect_sentences import _signs, informed
 from whodecides.report.fitting.effects import effect_sections
 from whodecides.report.fitting.wording import interval
 from whodecides.settings.fitting import Dataset, FitSettings
@@ -99,7 +99,8 @@ def test_a_parameter_that_the_data_did_not_inform_is_left_out(fit):
     table = wd.read_trials(Path(__file__).with_name("prior_as_finding.csv")).table
     results = results_of(fit(table, "advice_use"), response="switching")
     assert list(results["population"]["parameter"].unique()) == ["use_bias"]
-    assert set(yaml.safe_load(use_config(results))["advice"]) == {"advice_use", "use_bias"}
+    assert set(yaml.safe_load(use_config(results, {}))["advice"]) == {"advice_use", "use_bias"}
+    assert yaml.safe_load(use_config(results, {"use_belief": 0}))["advice"]["use_belief"] == 0
     (finding,) = use_section(results).findings
     assert "changes them" not in finding
     assert "`use_confidence` was left out" in finding and "`use_belief` was left out" in finding
@@ -197,8 +198,10 @@ def test_rounding_keeps_what_the_interval_says(values, text):
 def test_one_doubtful_difference_among_many_is_no_clear_effect():
     rows = pd.DataFrame({"quantity": "cost", "contrast": list("abcdef"), "low": -1.0, "high": 1.0})
     rows = rows.assign(above_zero=[0.99, *[0.5] * 5], low=[0.1, *[-1] * 5])
-    assert not any(_signs(rows).values())
-    assert all(_signs(rows.head(1)).values())
+    rows = rows.assign(learned=1.0, kind="main effect")
+    assert not any(_signs(informed(rows.assign(learned=[1, *[0] * 5]))).values())
+    assert not any(_signs(informed(rows)).values())
+    assert all(_signs(informed(rows.head(1))).values())
 
 
 def test_a_share_that_may_be_tiny_or_large_is_not_an_answer():
@@ -206,3 +209,8 @@ def test_a_share_that_may_be_tiny_or_large_is_not_an_answer():
         {"median": 0.14, "low": 0.002, "high": 0.63}, ["cost_share", "cost_answers"]
     )
     assert cause(rows, "cost").endswith("comes from the cost: anything from 0 to 63 %.")
+
+
+def test_a_fit_that_failed_its_checks_stays_a_rival_for_each_person():
+    found = best_for_each_person({"x": BEST, "y": STEADY}, untrusted=["y"])
+    assert list(found["rivals"]) == ["y"] * 3

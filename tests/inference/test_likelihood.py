@@ -10,8 +10,12 @@ from scipy.stats import logistic
 
 from whodecides import AskingModel, InputError, Parameter, simulate
 from whodecides.advice.models import REGISTRY
+from whodecides.inference.design.specification import specify
 from whodecides.inference.percepts import percepts_of
+from whodecides.inference.problem import prepare
 from whodecides.settings.advice import AdviceSettings
+from whodecides.settings.fitting import Question
+from whodecides.trials import as_trials
 
 TWO_RATES = str(Path(__file__).with_name("two_rates.py"))
 
@@ -209,3 +213,18 @@ def test_one_logistic_stands_for_the_four_noises_of_ibl():
     total = logistic.rvs(scale=0.25, size=(4, 200_000), random_state=1).sum(axis=0)
     gaps = np.linspace(-3, 3, 61)
     assert (total[:, None] < gaps).mean(axis=0) == pytest.approx(expit(gaps / 0.5), abs=0.02)
+
+
+@pytest.mark.parametrize("response", ["asking", "switching"])
+def test_stay_repeats_the_last_choice_whoever_advised(response):
+    table, model = as_trials(people(response)), REGISTRY[response]["stay"]
+    one, several = (prepare(each, model) for each in (table.drop(columns="adviser"), table))
+    values = at(one, bias=0.1, win_stay=1, lose_shift=2, lapse=0.01)
+    assert several.plain_log_likelihood(values) == pytest.approx(one.plain_log_likelihood(values))
+
+
+def test_a_column_is_a_factor_in_all_formulas_or_in_none():
+    table = as_trials(people().assign(price=lambda t: t["trial"] % 3 * 10))
+    asked = specify(table, Question(formulas=["cost ~ C(price)", "temperature ~ price"]))
+    with pytest.raises(InputError, match="a number in one formula"):
+        prepare(table, REGISTRY["asking"]["softmax"], asked)

@@ -1,5 +1,6 @@
 """Power and recovery against formulas, known truths and tables worked by hand."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,10 +13,10 @@ from whodecides.advice.models import FITTED_MODELS, REGISTRY
 from whodecides.errors import InputError
 from whodecides.planning import quick_costs
 from whodecides.planning.cohorts import configured_cohort
-from whodecides.planning.power import plan_of
+from whodecides.planning.designs import configured_columns
+from whodecides.planning.power import plan_of, power_table
 from whodecides.planning.recovery import models_to_recover, recover
 from whodecides.planning.recovery_tables import recovery_tables
-from whodecides.report.planning.power import power_table
 from whodecides.report.planning.recovery_section import recovery_section
 from whodecides.settings.advice import AdviceSettings
 from whodecides.settings.planning import (
@@ -73,7 +74,7 @@ def test_quick_costs_agree_with_nuts(fit):
     chosen = plan(participants=[25], trials=[100], people={"typical": {"temperature": 0.03}})
     table, cohort = chosen.arms(1, 100)[0], chosen.cohort(1)
     costs = quick_costs.grid_of(cohort, "cost", 0)
-    likelihoods = quick_costs.likelihoods(table, cohort, "cost", costs, AdviceSettings(), 1)
+    likelihoods = quick_costs.likelihoods(table, cohort, "cost", costs, AdviceSettings(), 1, False)
     quick = quick_costs.estimates(likelihoods, costs)[np.argsort([str(n) for n in range(1, 26)])]
     slow = fit(table, "softmax", draws=1500).parameters.query("parameter == 'cost'")["mean"]
     assert quick == pytest.approx(slow.to_numpy(), abs=0.015)
@@ -205,6 +206,9 @@ def test_power_for_a_coefficient_from_a_pilot(fit, tmp_path):
     row = chosen.run(1).iloc[0]
     assert row["difference"] == pytest.approx(-0.01, abs=0.004) and row["p_value"] < 0.01
     assert abs(row["null_difference"]) < 0.002
+    averse = replace(chosen, settings=chosen.settings.changed(people={"typical": {"bias": -4}}))
+    design = averse._problem(1, 200, 40, averse.cohort(1).typical)
+    assert averse._people(design, 1, null=False)["bias"].mean() == pytest.approx(-4, abs=0.3)
 
 
 def test_recovery_takes_any_response_and_refuses_a_misspelt_parameter():
@@ -214,3 +218,20 @@ def test_recovery_takes_any_response_and_refuses_a_misspelt_parameter():
     assert models_to_recover(RecoverySettings(models="bayes,constant"))[0] == "switching"
     with pytest.raises(InputError, match="no parameter `costs`"):
         models_to_recover(RecoverySettings(people={"typical": {"costs": 1}}))
+
+
+def test_every_item_occurs_whatever_comes_before_it():
+    predictors = PowerSettings(**FORMULA).predictors
+    items = configured_columns(predictors, 4, 10, np.random.default_rng(1))["item"]
+    assert (np.sort(items) == np.arange(10)).all()
+
+
+def test_the_people_stated_are_those_simulated():
+    given = {"bias: Intercept": 2, "bias: sd(1 | participant)": 0.2} | FORMULA["coefficients"]
+    people = plan(**FORMULA | {"coefficients": given}).assumed_people()
+    assert np.isnan(people.at["bias", "typical"]) and people.at["bias", "sd"] == 0.2
+
+
+def test_a_pilot_under_other_beliefs_is_refused():
+    with pytest.raises(InputError, match=r"advice\.tail: 0\.1"):
+        plan_of(PowerSettings(posterior=POSTERIOR), AdviceSettings(tail=0.3), 1, 1).check()

@@ -94,3 +94,12 @@ def test_a_refusal_names_the_option_and_writes_nothing(run, tmp_path, arguments,
     with pytest.raises(InputError, match=message):
         run(f"data.csv {arguments}")
     assert [path.name for path in tmp_path.iterdir()] == ["data.csv"]
+
+
+def test_options_may_be_numbers_that_match_in_part_and_one_may_go_unchosen(run):
+    TABLE.assign(choice=TABLE["shade"]).to_csv("numbers.csv", index=False)
+    np.save("alike.npy", np.eye(4))
+    for way in ("linear", "alike.npy"):
+        printed = run(f"numbers.csv --similarity choice={way} --options 0,1,2,3 {SMALL}")
+        assert "No outcome of 3" in printed
+        assert pd.read_csv("traces/people.csv")["chance_agreement"].tolist() == [0.25] * 10

@@ -60,7 +60,7 @@ def test_the_baselines_by_hand_and_a_parameter_that_the_data_cannot_tell():
     assert (fit.undetermined, fit.decay_low, fit.decay_high) == ("decay", 0.1, 2)
     assert fit.base_rate_log_likelihood == pytest.approx(4 * math.log(4 / 6) + math.log(1 / 6))
     assert (fit.base_rate_agreement, fit.chance_agreement, fit.held_out_agreement) == (
-        0.8,
+        pytest.approx((4 * 4 / 6 + 1 / 6) / 5),
         0.5,
         0.5,
     )

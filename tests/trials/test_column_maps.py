@@ -188,3 +188,10 @@ def test_a_key_of_json_in_a_cell(read, cases):
         read(text, "difficulty: {from: r, key: Q}")
     with pytest.raises(InputError, match="row 4: 'r' is not valid JSON"):
         read(text + "a,3,0,{oops\n", "difficulty: {from: r, key: q.x.1}")
+
+
+def test_otherwise_is_read_like_any_other_value(read):
+    data = "participant,trial,asked,kind,rating\na,1,1,x,high\na,2,0,y,high\na,3,1,x,low\n"
+    rule = "confidence: {from: rating, levels: [low, high], where: {kind: x}, otherwise: %s}"
+    assert read(data, rule % "low").table["confidence"].cat.codes.tolist() == [1, 0, 0]
+    assert read(data, rule % "NA").table["confidence"].isna().tolist() == [False, True, False]

@@ -252,3 +252,10 @@ def test_a_frame_is_checked_and_ordered(usual):
 def test_a_frame_that_is_no_trial_table_is_refused(usual, change, message):
     with pytest.raises(InputError, match=message):
         as_trials(change(usual))
+
+
+def test_a_missed_trial_does_not_report_its_whole_row_as_left_out(read):
+    text = "id,1_asked,1_rt,2_asked,2_rt,3_asked,3_rt\na,1,5,,9,,9\nb,0,5,1,5,1,5\n"
+    reading = read(text, 'wide: "{trial}_{column}"\nparticipant: id')
+    assert len(reading.table) == 4 and list(reading.left_out.values()) == [[2]]
+    assert any("Left out some trials of 1 row" in note for note in reading.notes)

@@ -333,3 +333,36 @@ def test_one_trial_can_be_described(read, tmp_path):
     assert section.findings == [
         "1 participant asked on 0 of 1 trial: 0.0 %. 1 never asked and 0 always did."
     ]
+
+
+def test_a_third_answer_is_no_switch_even_without_the_first():
+    rows = {"participant": "a", "trial": [1, 2, 3], "asked": 1, "own_correct": 1}
+    answers = {"truth": list("ABC"), "advice": list("BCA"), "final": list("CCC")}
+    table = pd.DataFrame(rows | answers | {"advice_correct": 0, "final_correct": [0, 0, 1]})
+    assert responses.switching(as_trials(table)).tolist() == [0, 1, 0]
+
+
+def test_numbers_that_differ_by_rounding_are_one_level():
+    levels = levels_of(pd.Series([*np.abs(np.linspace(-0.3, 0.3, 7)), np.nan]))
+    assert list(levels.cat.categories) == ["0", "0.1", "0.2", "0.3"] and levels.count() == 7
+
+
+def test_a_condition_called_time_leaves_the_split_by_order_alone(read, tmp_path):
+    reading = read(STUDY.replace("group", "time"))
+    assert {"time", "trial position"} <= set(describe(reading.table, "time")["by"])
+    describe_trials(reading, tmp_path, "time")
+    assert {"time", "trial position"} <= set(pd.read_csv(tmp_path / "asking.csv")["by"])
+
+
+def test_reasons_name_what_is_really_missing(read):
+    table = read(STUDY).table
+    forced = unavailable_metrics(table.assign(forced=1))
+    assert forced["asking after right advice"] == "every trial was forced"
+    many = unavailable_metrics(table.assign(truth=list("ABCABCABC")))
+    assert "more than two options" in many["agreement with the AI"]
+
+
+def test_a_team_that_never_changes_its_answer_ties_with_the_person(read):
+    table = read(STUDY).table
+    table["final_correct"] = table["own_correct"]
+    assert any("exactly as well as the person" in s for s in findings(table, describe(table)))

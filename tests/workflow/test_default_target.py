@@ -83,7 +83,7 @@ def test_a_run_shows_progress_and_ends_with_its_verdicts(built):
     shown = (built.parent / "output.txt").read_text("utf-8")
     assert len(shown.splitlines()) < 120
     assert shown.index("(100%) done") < shown.index("not testable") < shown.index("The report is")
-    assert "jobid" in next((built / ".snakemake/log").iterdir()).read_text("utf-8")
+    assert "jobid" in min((built / ".snakemake/log").iterdir()).read_text("utf-8")
 
 
 @pytest.mark.slow

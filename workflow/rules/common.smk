@@ -7,13 +7,13 @@ if not find_spec("whodecides"):  # a fresh clone, whose jobs get their libraries
 
 from whodecides.config import Config, load_config
 from whodecides.errors import exit_on_bad_input
+from whodecides.files import FIGURE_KINDS
 from whodecides.fingerprint import fingerprint
 from whodecides.jobs import console, supervision
 from whodecides.jobs.advice_rules import AdviceJobs, dotted, millions_of_rows
-from whodecides.jobs.delegation import STUDY_PATTERN, DelegationJobs
+from whodecides.jobs.delegation import STUDY_PATTERN, DelegationJobs, navigator_priority
 from whodecides.jobs.outputs import require_writable
 from whodecides.jobs.rules import (
-    FIGURE_KINDS,
     PAGE_TEMPLATE,
     complete_rules,
     figure,

@@ -118,6 +118,8 @@ rule write_use_config:
     resources:
         mem_mb=FITS.by_rows(memory, 300, 500),
         runtime=FITS.by_rows(minutes, 5, 20),
+    params:
+        fixed=lambda w: FITS.dataset(w).fixed,
     script:
         "../scripts/write_use_config.py"
 

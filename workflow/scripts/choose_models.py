@@ -1,6 +1,6 @@
+from whodecides.jobs.context import workflow_job
 from whodecides.files import write_table
 from whodecides.inference.choosing import choose_models
-from whodecides.jobs.context import workflow_job
 from whodecides.jobs.fit_steps import read_dataset
 from whodecides.settings.advice import AdviceSettings
 from whodecides.settings.fitting import Dataset, FitSettings

@@ -1,9 +1,9 @@
 import json
 
+from whodecides.jobs.context import workflow_job
 from whodecides.delegation.storage import load_navigator
 from whodecides.delegation.study import Rules
 from whodecides.files import write_text
-from whodecides.jobs.context import workflow_job
 from whodecides.progress import progress
 from whodecides.questions.managers.comparison import Contest
 from whodecides.questions.managers.settings import RivalSettings

@@ -1,5 +1,5 @@
-from whodecides.files import write_table
 from whodecides.jobs.context import workflow_job
+from whodecides.files import write_table
 from whodecides.progress import progress
 from whodecides.questions.optimal.optimality import POLICIES, compare_policies
 from whodecides.settings.advice import AdviceSettings

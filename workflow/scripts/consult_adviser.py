@@ -1,9 +1,9 @@
+from whodecides.jobs.context import workflow_job
 from whodecides.advice.simulation import simulated_groups
 from whodecides.advice.study import study_table
 from whodecides.advice.task.adviser import advise
 from whodecides.advice.task.real_advisers import motion_energy_adviser, table_adviser
 from whodecides.files import write_table
-from whodecides.jobs.context import workflow_job
 from whodecides.progress import progress
 from whodecides.settings.advice import AdviceSettings
 from whodecides.trials import read_items

@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from whodecides.jobs import fit_steps
 from whodecides.jobs.context import workflow_job
+from whodecides.jobs import fit_steps
 from whodecides.settings.advice import AdviceSettings
 from whodecides.settings.fitting import Dataset, FitSettings
 

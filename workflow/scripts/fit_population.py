@@ -1,5 +1,5 @@
-from whodecides.files import read_table, write_table
 from whodecides.jobs.context import workflow_job
+from whodecides.files import read_table, write_table
 from whodecides.questions.population.settings import PopulationSettings
 from whodecides.questions.population.smc import fit_population
 from whodecides.questions.population.traits import Bank, traits_of

@@ -1,8 +1,8 @@
+from whodecides.jobs.context import workflow_job
 from whodecides.advice.claims import advice_claims
 from whodecides.advice.stored_tables import read_simulated
 from whodecides.claims import claims_table
 from whodecides.files import write_table
-from whodecides.jobs.context import workflow_job
 from whodecides.settings.advice import AdviceSettings
 
 with workflow_job() as job:

@@ -1,8 +1,8 @@
 from pathlib import Path
 
+from whodecides.jobs.context import workflow_job
 from whodecides.checksums import remove_leftovers
 from whodecides.files import read_table, write_table
-from whodecides.jobs.context import workflow_job
 from whodecides.questions.sweeps.variants import (
     Variant,
     claims_by_variant,

@@ -1,5 +1,5 @@
-from whodecides.advice.stored_tables import read_simulated
 from whodecides.jobs.context import workflow_job
+from whodecides.advice.stored_tables import read_simulated
 from whodecides.report.advice.belief_figure import draw_beliefs
 from whodecides.report.style import save_figure
 

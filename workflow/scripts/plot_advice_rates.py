@@ -1,6 +1,6 @@
+from whodecides.jobs.context import workflow_job
 from whodecides.advice.real_people import read_people
 from whodecides.advice.stored_tables import read_simulated
-from whodecides.jobs.context import workflow_job
 from whodecides.report.advice.asking_figures import draw_ask_rates
 from whodecides.report.style import save_figure
 

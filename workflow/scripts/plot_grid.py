@@ -1,5 +1,5 @@
-from whodecides.delegation.grids.generation import add_error_cells, generate_grid
 from whodecides.jobs.context import workflow_job
+from whodecides.delegation.grids.generation import add_error_cells, generate_grid
 from whodecides.report.delegation.maps import grid_figure
 from whodecides.report.style import save_figure
 from whodecides.settings.delegation import GridSettings

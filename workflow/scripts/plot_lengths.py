@@ -1,5 +1,5 @@
-from whodecides.files import read_table
 from whodecides.jobs.context import workflow_job
+from whodecides.files import read_table
 from whodecides.report.delegation.figures import lengths_figure
 from whodecides.report.style import save_figure
 

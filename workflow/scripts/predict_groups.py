@@ -1,8 +1,8 @@
 import pandas as pd
 
+from whodecides.jobs.context import workflow_job
 from whodecides.advice.models.bandits import BANDITS
 from whodecides.files import read_table, write_table
-from whodecides.jobs.context import workflow_job
 from whodecides.progress import progress
 from whodecides.questions.population import traits as population
 from whodecides.questions.population.group_statistics import PEOPLE, STATISTICS

@@ -1,8 +1,8 @@
 import json
 
+from whodecides.jobs.context import workflow_job
 from whodecides.files import write_text
 from whodecides.inference.model_files import load_model
-from whodecides.jobs.context import workflow_job
 from whodecides.planning.cohorts import configured_cohort
 from whodecides.planning.recovery import recover
 from whodecides.settings.advice import AdviceSettings

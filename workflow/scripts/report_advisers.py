@@ -1,9 +1,9 @@
 from pathlib import Path
 
+from whodecides.jobs.context import workflow_job
 from whodecides.advice.stored_tables import read_simulated
 from whodecides.checksums import remove_leftovers
 from whodecides.files import write_table
-from whodecides.jobs.context import workflow_job
 from whodecides.questions.advisers.comparison import compare_advisers
 from whodecides.questions.advisers.section import advisers_figure, advisers_section
 from whodecides.report.style import save_figure
@@ -14,6 +14,6 @@ with workflow_job() as job:
     comparison = compare_advisers(tables, job.params.cost)
     write_table(job.output.table, comparison)
     save_figure(job.output.png, advisers_figure(comparison), comparison)
-    section = advisers_section(comparison, job.output.png, job.params.model, job.params.made_with)
-    section.save(job.output.section)
+    section = advisers_section(comparison, job.output.png, job.params.model)
+    section.save(job.output.section, job.params.made_with)
     remove_leftovers(Path(job.input[0]).parent.glob("*.csv"), job.input)

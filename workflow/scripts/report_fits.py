@@ -1,9 +1,9 @@
 from pathlib import Path
 
+from whodecides.jobs.context import workflow_job
 from whodecides.checksums import remove_leftovers
 from whodecides.files import read_table
 from whodecides.inference.results.names import USE_FILE
-from whodecides.jobs.context import workflow_job
 from whodecides.jobs.fit_steps import write_report
 from whodecides.settings.fitting import Dataset, FitSettings
 

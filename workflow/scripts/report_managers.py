@@ -1,5 +1,5 @@
-from whodecides.files import read_table
 from whodecides.jobs.context import workflow_job
+from whodecides.files import read_table
 from whodecides.questions.managers.figures import change_figure, costs_figure, learning_figure
 from whodecides.questions.managers.section import rival_section
 from whodecides.questions.managers.settings import RivalSettings
@@ -12,5 +12,4 @@ with workflow_job() as job:
     save_figure(job.output.costs, *costs_figure(tables["costs"]))
     save_figure(job.output.change, *change_figure(tables["change"]))
     section = rival_section(tables, dict(job.output.items()), settings)
-    section.made_with = job.params.made_with
-    section.save(job.output.section)
+    section.save(job.output.section, job.params.made_with)

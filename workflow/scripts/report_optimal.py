@@ -2,9 +2,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from whodecides.jobs.context import workflow_job
 from whodecides.checksums import remove_leftovers
 from whodecides.files import read_table
-from whodecides.jobs.context import workflow_job
 from whodecides.questions.optimal.section import aversion_figure, optimal_section
 from whodecides.report.style import save_figure
 from whodecides.settings.advice import AdviceSettings
@@ -13,6 +13,6 @@ with workflow_job() as job:
     aversion = pd.concat(map(read_table, job.input.maps), ignore_index=True)
     save_figure(job.output.png, aversion_figure(aversion), aversion)
     policies, settings = read_table(job.input.policies), AdviceSettings(**job.params.advice)
-    section = optimal_section(policies, aversion, job.output.png, settings, job.params.made_with)
-    section.save(job.output.section)
+    section = optimal_section(policies, aversion, job.output.png, settings)
+    section.save(job.output.section, job.params.made_with)
     remove_leftovers(Path(job.input.maps[0]).parent.glob("*.csv"), job.input)

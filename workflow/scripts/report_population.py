@@ -2,9 +2,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from whodecides.jobs.context import workflow_job
 from whodecides.checksums import remove_leftovers
 from whodecides.files import read_table, write_table
-from whodecides.jobs.context import workflow_job
 from whodecides.questions.population.checks import (
     diagnostics,
     further_checks,
@@ -35,7 +35,7 @@ with workflow_job() as job:
     write_table(job.output.parameters, parameters)
     write_table(job.output.checks, checks)
     save_figure(job.output.png, population_figure(table), table)
-    population_section(
-        table, further, parameters, checks, job.output.png, job.params.made_with
-    ).save(job.output.section)
+    population_section(table, further, parameters, checks, job.output.png).save(
+        job.output.section, job.params.made_with
+    )
     remove_leftovers(Path(job.input.bank).parent.glob("chain_*.csv"), job.input)

@@ -2,9 +2,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from whodecides.jobs.context import workflow_job
 from whodecides.checksums import remove_leftovers
 from whodecides.files import read_table
-from whodecides.jobs.context import workflow_job
 from whodecides.planning.power import plan_of
 from whodecides.report.planning.power import write_power
 from whodecides.settings.advice import AdviceSettings
@@ -15,6 +15,5 @@ with workflow_job() as job:
     settings, advice = PowerSettings(**used["power"]), AdviceSettings(**job.params.advice)
     plan = plan_of(settings, advice, used["fit.percept_nodes"], used["seed"])
     section = write_power(studies, plan, job.output.table, job.output.png)
-    section.made_with = used
-    section.save(job.output.section)
+    section.save(job.output.section, job.params.made_with)
     remove_leftovers(Path(job.input[0]).parent.iterdir(), current=job.input)

@@ -1,5 +1,5 @@
-from whodecides.files import read_table
 from whodecides.jobs.context import workflow_job
+from whodecides.files import read_table
 from whodecides.report.planning.recovery_section import (
     confusion_figure,
     parameter_figure,
@@ -15,5 +15,4 @@ with workflow_job() as job:
     save_figure(job.output.parameters, figure, tables["estimates"])
     size = made_with["advice.participants"], made_with["advice.trials"]
     section = recovery_section(tables, job.output, *size)
-    section.made_with = made_with
-    section.save(job.output.section)
+    section.save(job.output.section, job.params.made_with)

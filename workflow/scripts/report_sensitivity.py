@@ -2,9 +2,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from whodecides.jobs.context import workflow_job
 from whodecides.checksums import remove_leftovers
 from whodecides.files import read_table, write_table
-from whodecides.jobs.context import workflow_job
 from whodecides.questions.sensitivity.readings import shares_that_hold
 from whodecides.questions.sensitivity.section import sensitivity_figure, sensitivity_section
 from whodecides.report.style import save_figure
@@ -14,5 +14,5 @@ with workflow_job() as job:
     shares = shares_that_hold(runs)
     write_table(job.output.table, shares)
     save_figure(job.output.png, sensitivity_figure(shares), shares)
-    sensitivity_section(runs, job.output.png, job.params.made_with).save(job.output.section)
+    sensitivity_section(runs, job.output.png).save(job.output.section, job.params.made_with)
     remove_leftovers(Path(job.input[0]).parent.glob("*.csv"), job.input)

@@ -1,5 +1,5 @@
-from whodecides.files import read_table
 from whodecides.jobs.context import workflow_job
+from whodecides.files import read_table
 from whodecides.questions.sweeps.section import sweep_figure, sweep_section
 from whodecides.report.style import save_figure
 
@@ -8,5 +8,4 @@ with workflow_job() as job:
     save_figure(job.output.png, sweep_figure(tables["sweeps"]), tables["sweeps"])
     readings = job.params.made_with["delegation_sweeps"]["readings"]
     section = sweep_section(tables, job.output.png, readings, job.params.impossible)
-    section.made_with = job.params.made_with
-    section.save(job.output.section)
+    section.save(job.output.section, job.params.made_with)

@@ -1,5 +1,5 @@
-from whodecides.files import write_table
 from whodecides.jobs.context import workflow_job
+from whodecides.files import write_table
 from whodecides.progress import progress
 from whodecides.questions.sensitivity.readings import rerun_claims
 from whodecides.settings.advice import AdviceSettings

@@ -1,5 +1,5 @@
-from whodecides.files import read_table, write_table
 from whodecides.jobs.context import workflow_job
+from whodecides.files import read_table, write_table
 from whodecides.progress import progress
 from whodecides.questions.population.settings import PopulationSettings
 from whodecides.questions.population.traits import simulate_bank, traits_of

@@ -1,8 +1,8 @@
+from whodecides.jobs.context import workflow_job
 from whodecides.advice.simulation import simulated_groups
 from whodecides.advice.study import study_table
 from whodecides.advice.summaries import by_person
 from whodecides.files import read_table, write_table
-from whodecides.jobs.context import workflow_job
 from whodecides.progress import progress
 from whodecides.settings.advice import AdviceSettings
 

@@ -1,7 +1,7 @@
 import pandas as pd
 
-from whodecides.files import write_table
 from whodecides.jobs.context import workflow_job
+from whodecides.files import write_table
 from whodecides.planning.power import plan_of
 from whodecides.progress import progress
 from whodecides.settings.advice import AdviceSettings

@@ -1,9 +1,8 @@
-from whodecides.files import read_table
 from whodecides.jobs.context import workflow_job
+from whodecides.files import read_table
 from whodecides.report.delegation.section import delegation_section
 
 with workflow_job() as job:
     tables = (read_table(job.input[name]) for name in ("lengths", "navigators", "claims"))
     section = delegation_section(job.input.figures, *tables)
-    section.made_with = job.params.made_with
-    section.save(job.output[0])
+    section.save(job.output[0], job.params.made_with)

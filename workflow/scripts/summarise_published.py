@@ -1,6 +1,6 @@
+from whodecides.jobs.context import workflow_job
 from whodecides.advice.claims import PEOPLES_ACCURACY
 from whodecides.files import read_table, write_table
-from whodecides.jobs.context import workflow_job
 from whodecides.questions.population.group_statistics import published_statistics
 
 with workflow_job() as job:

@@ -1,9 +1,9 @@
 import json
 from pathlib import Path
 
+from whodecides.jobs.context import workflow_job
 from whodecides.checksums import remove_leftovers
 from whodecides.files import write_table
-from whodecides.jobs.context import workflow_job
 from whodecides.planning.recovery_tables import recovery_tables
 
 with workflow_job() as job:

@@ -1,9 +1,9 @@
 import json
 
+from whodecides.jobs.context import workflow_job
 from whodecides.delegation.storage import load_navigator
 from whodecides.delegation.study import Rules, run_scenario
 from whodecides.files import write_text
-from whodecides.jobs.context import workflow_job
 from whodecides.progress import progress
 
 with workflow_job() as job:

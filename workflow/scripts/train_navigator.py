@@ -1,7 +1,7 @@
+from whodecides.jobs.context import workflow_job
 from whodecides.delegation.grids.generation import generate_grid
 from whodecides.delegation.grids.navigation import train_navigator
 from whodecides.delegation.storage import save_navigator
-from whodecides.jobs.context import workflow_job
 from whodecides.progress import progress
 from whodecides.settings.delegation import GameSettings, GridSettings
 from whodecides.streams import stream_key

@@ -9,10 +9,11 @@ import pandas as pd
 from scipy import stats
 
 from whodecides.advice.arrays import Flags, Floats
-from whodecides.advice.summaries import by_person, opening_and_close, wilson_interval
+from whodecides.advice.summaries import by_person, opening_and_close
 from whodecides.claims import RESAMPLES, Claim, Estimate, above_zero, judge
 from whodecides.settings.advice import PAPER_MODELS, AdviceSettings
 from whodecides.streams import stream
+from whodecides.trials.rates import wilson_interval
 
 Tables = Mapping[str, pd.DataFrame]
 EARLY_TRIALS = 5

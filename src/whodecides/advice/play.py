@@ -94,11 +94,12 @@ def advice_confidence(sessions: Sessions, values: Values) -> Whole:
 
 
 def _chance_of_switching(course: Course, asked: Flags, values: Values) -> Floats:
-    mind, chance = AdviceUse(asked.shape[1], {**values, "lapse": 0}), np.empty(asked.shape)
+    course = replace(course, shown=asked, varying={})
+    mind, chance = course.mind(AdviceUse, {**values, "lapse": 0}), np.empty(asked.shape)
 
     def note(now: int, trial: Trial) -> float:
         chance[now] = mind.probability(trial)
         return np.nan
 
-    walk(mind, replace(course, shown=asked, varying={}), note)
+    walk(mind, course, note)
     return chance

@@ -8,8 +8,10 @@ import numpy as np
 import pandas as pd
 
 from whodecides.advice.summaries import asks_by_trial, by_confidence, by_person, opening_and_close
+from whodecides.errors import InputError
 from whodecides.files import read_table
 from whodecides.trials import read_trials
+from whodecides.trials.design import forced
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,9 @@ class People:
 
 
 def people_of(table: pd.DataFrame) -> People:
+    table = table[~forced(table)]
+    if table.empty:
+        raise InputError("advice.empirical: every trial was forced, so there is no asking to draw.")
     asks = table.groupby("participant", sort=False)["asked"].agg(trials="count", asks="sum")
     rated = "confidence" in table and table["confidence"].notna().any()
     confidence = by_confidence(table) if rated else None

@@ -2,14 +2,10 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri, stdtrit
 
 from whodecides.advice.arrays import Floats
-
-
-def position(table: pd.DataFrame) -> pd.Series:
-    """Each row's place in its participant's session, from 1."""
-    return table.groupby("participant", sort=False, observed=True).cumcount() + 1
+from whodecides.trials.rates import mean_interval
+from whodecides.trials.splits import position
 
 
 def by_person(table: pd.DataFrame, column: str) -> Floats:
@@ -29,14 +25,6 @@ def opening_and_close(asked: Floats) -> tuple[Floats, Floats]:
     return np.mean(asked, axis=1, where=opening), np.mean(asked, axis=1, where=close)
 
 
-def wilson_interval(successes: Floats, total: Floats) -> tuple[Floats, Floats]:
-    """The 95 % score interval of a proportion."""
-    z = ndtri(0.975)
-    centre = (successes + z**2 / 2) / (total + z**2)
-    reach = z * np.sqrt(successes * (total - successes) / total + z**2 / 4) / (total + z**2)
-    return np.maximum(centre - reach, 0), np.minimum(centre + reach, 1)
-
-
 def asks_by_trial(table: pd.DataFrame) -> pd.DataFrame:
     groups = table["asked"].groupby(position(table).rename("trial"))
     return groups.agg(participants="count", asks="sum", ask_rate="mean").reset_index()
@@ -47,12 +35,13 @@ def by_confidence(table: pd.DataFrame) -> pd.DataFrame:
     parts = []
     for name, column in (("ask_rate", "asked"), ("accuracy", "own_correct")):
         groups = table.groupby(["confidence", "participant"], observed=True)[column]
-        each = groups.agg(["sum", "count"]).query("count > 0")
-        total = each.groupby("confidence", observed=True).sum()
-        rate, people = total["sum"] / total["count"], each.groupby(level=0, observed=True).size()
-        squares = (each["sum"] - each["count"].mul(rate, level="confidence")) ** 2
-        variance = squares.groupby(level=0, observed=True).sum() * people / (people - 1)
-        reach = stdtrit(people - 1, 0.975) * np.sqrt(variance) / total["count"]
-        limits = {f"{name}_low": rate - reach, f"{name}_high": rate + reach}
-        parts.append(pd.DataFrame({name: rate, **limits}).clip(0, 1))
-    return pd.concat(parts, axis=1).sort_index().reset_index()
+        each, rows = groups.agg(["sum", "count"]).query("count > 0"), {}
+        for level, own in each.groupby("confidence", observed=True):
+            sums, trials = own.to_numpy(dtype=float).T
+            rows[level] = sums.sum() / trials.sum(), *mean_interval(sums, trials)
+        columns = [name, f"{name}_low", f"{name}_high"]
+        parts.append(pd.DataFrame.from_dict(rows, "index", columns=columns).clip(0, 1))
+    joined = pd.concat(parts, axis=1).rename_axis("confidence").reset_index()
+    return joined.astype({"confidence": table["confidence"].dtype}).sort_values(
+        "confidence", ignore_index=True
+    )

@@ -9,6 +9,7 @@ from typer import Option
 from whodecides.cli import options
 from whodecides.cli.options import ConfigFiles, Cores, Formulas, Predict, Seed, given, pairs
 from whodecides.cores import usable_cores
+from whodecides.jobs.launch import find_profile
 
 
 def fit(
@@ -52,7 +53,6 @@ def fit(
 ) -> None:
     """Fit models of asking for advice or of following it, compare them, and write a report."""
     from whodecides.jobs.fit_command import run_fits
-    from whodecides.jobs.launch import workflow_root
     from whodecides.settings.base import parse
     from whodecides.settings.fitting import Dataset
 
@@ -65,8 +65,7 @@ def fit(
     )
     cluster = []
     if profile:
-        found = (p for p in (Path(profile), workflow_root() / profile) if p.exists())
-        cluster = ["--profile", next((str(path.resolve()) for path in found), profile)]
+        cluster = ["--profile", find_profile(profile)]
         cluster += ["--cores", str(cores)] if cores else []
     dataset, files = parse(Dataset, arguments), options.config_files(configfile)
     print(run_fits(config, dataset, out, cores or usable_cores(), files, cluster))

@@ -9,9 +9,9 @@ from typer import Option
 
 from whodecides.delegation.managers.registry import MANAGERS
 from whodecides.errors import InputError
+from whodecides.limits import MOST_GAMES
 
 Value = TypeVar("Value")
-_MOST_GAMES = 100_000_000
 
 
 def _listed(text: str | None, option: str, convert: Callable[[str], Value]) -> list[Value] | None:
@@ -67,10 +67,10 @@ def manage(
         int | None, Option(min=1, max=100_000, help="The step limit. By default it suits the task.")
     ] = None,
     games: Annotated[
-        int | None, Option(min=1, max=_MOST_GAMES, help="Training games for each manager.")
+        int | None, Option(min=1, max=MOST_GAMES, help="Training games for each manager.")
     ] = None,
     navigator_games: Annotated[
-        int | None, Option(min=1, max=_MOST_GAMES, help="Training games for each q or ibl agent.")
+        int | None, Option(min=1, max=MOST_GAMES, help="Training games for each q or ibl agent.")
     ] = None,
     handover_cost: Annotated[
         float | None, Option(help="For each change of agent, in steps or in the task's reward.")

@@ -6,7 +6,7 @@ from pathlib import Path
 import typer
 
 from whodecides.files import write_text
-from whodecides.jobs.launch import run_snakemake, workflow_root
+from whodecides.jobs.launch import find_profile, run_snakemake, workflow_root
 
 
 def init() -> None:
@@ -21,12 +21,8 @@ def init() -> None:
 
 
 def _with_profile_found(argument: str) -> str:
-    """`--profile profiles/slurm` means the packaged profile, unless this folder has its own."""
     option, equals, path = argument.rpartition("=")
-    packaged = workflow_root() / path
-    if path.startswith("profiles/") and packaged.is_dir() and not Path(path).exists():
-        return f"{option}{equals}{packaged}"
-    return argument
+    return f"{option}{equals}{find_profile(path)}" if path.startswith("profiles/") else argument
 
 
 def run(context: typer.Context) -> None:

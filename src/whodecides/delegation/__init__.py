@@ -3,11 +3,13 @@
 A name is imported when it is first used, so that reading settings loads no compiled code.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from whodecides.lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from whodecides.delegation.evaluation import exact_lengths, fixed_controllers, who_should_act
+    from whodecides.delegation.choices import who_should_act
+    from whodecides.delegation.evaluation import exact_lengths, fixed_controllers
     from whodecides.delegation.grids.generation import add_error_cells, generate_grid
     from whodecides.delegation.grids.grid import Grid
     from whodecides.delegation.grids.maps import read_map
@@ -62,30 +64,27 @@ __all__ = [
     "who_should_act",
 ]
 _HOMES = {
-    "evaluation": "exact_lengths fixed_controllers who_should_act",
-    "grids.generation": "add_error_cells generate_grid",
-    "grids.grid": "Grid",
-    "grids.maps": "read_map",
-    "grids.navigation": "Navigator navigation_task shortest_path_navigator "
+    ".choices": "who_should_act",
+    ".evaluation": "exact_lengths fixed_controllers",
+    ".grids.generation": "add_error_cells generate_grid",
+    ".grids.grid": "Grid",
+    ".grids.maps": "read_map",
+    ".grids.navigation": "Navigator navigation_task shortest_path_navigator "
     "train_ibl_navigator train_q_navigator",
-    "logs.plans": "DelegationPlan plan_from_logs",
-    "logs.simulation": "simulate_logs",
-    "managers.base": "Manager",
-    "managers.storage": "load_manager save_manager",
-    "managers.training": "Learning TeamManager train_manager",
-    "policies": "best_policy erring",
-    "storage": "load_navigator save_navigator",
-    "tasks.files": "read_task",
-    "tasks.named": "NamedTask",
-    "teams": "Costs Team",
+    ".logs.plans": "DelegationPlan plan_from_logs",
+    ".logs.simulation": "simulate_logs",
+    ".managers.base": "Manager",
+    ".managers.storage": "load_manager save_manager",
+    ".managers.training": "TeamManager train_manager",
+    ".policies": "best_policy erring",
+    ".storage": "load_navigator save_navigator",
+    ".tasks.files": "read_task",
+    ".tasks.named": "NamedTask",
+    "..settings.managers": "Learning",
+    ".teams": "Costs Team",
 }
 
-
-def __getattr__(name: str) -> Any:
-    for module, names in _HOMES.items():
-        if name in names.split():
-            return getattr(import_module(f"{__name__}.{module}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+__getattr__ = lazy_exports(__name__, _HOMES)
 
 
 def __dir__() -> list[str]:

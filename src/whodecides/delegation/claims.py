@@ -9,13 +9,14 @@ import pandas as pd
 
 from whodecides.claims import Claim, Estimate, above_zero, bootstrap, judge
 from whodecides.delegation.scenarios import Rates, by_scenario, rate_columns, scenario_label
+from whodecides.settings.delegation import NO_ERROR
 from whodecides.streams import stream
 
 TOLERANCE = 0.10
 STRONG = 0.75
 OUR_BAR = (
-    f"The bar of {STRONG} is ours. The paper gives no number, and at error rates of 0.25 itself "
-    "speaks of “a lack of complete bias”."
+    "That bar is ours. The paper gives no number, and at error rates of 0.25 itself speaks of "
+    "“a lack of complete bias”."
 )
 _GAIN = "Gain is 1 − manager's length / baseline's, paired by grid"
 _SHARE = (
@@ -116,14 +117,19 @@ def _share(
     return judged(claim, shares, note=note, **verdict)
 
 
+def _strong(by_chance: float) -> dict[str, Any]:
+    """The bar lies as far from a coin's share towards 1 as it does for two agents."""
+    bar = 1 - 2 * (1 - STRONG) * (1 - by_chance)
+    return {
+        "paper": "strong",
+        "holds": lambda estimate: estimate.measured >= bar,
+        "bars": [bar],
+        "rule": f"{_SHARE}. Strong is {bar:.3g} or more. {OUR_BAR}",
+    }
+
+
 def _preferences(judged: Judge, rates: Rates, rows: pd.DataFrame) -> Iterator[Claim]:
     at, even, numbers = scenario_label(rates), 1 / len(rates), range(1, len(rates) + 1)
-    strong: dict[str, Any] = {
-        "paper": "strong",
-        "holds": lambda estimate: estimate.measured >= STRONG,
-        "bars": [STRONG],
-        "rule": f"{_SHARE}. Strong is {STRONG} or more. {OUR_BAR}",
-    }
     indifferent: dict[str, Any] = {
         "paper": f"{even:.2f}",
         "holds": lambda estimate: even - 0.1 <= estimate.low and estimate.high <= even + 0.1,
@@ -136,15 +142,15 @@ def _preferences(judged: Judge, rates: Rates, rows: pd.DataFrame) -> Iterator[Cl
         cell, others = f"E-{number}", [other for other in numbers if other != number]
         if rate > 0:
             claim = f"The manager strongly prefers an error-free agent in {cell} at {at}"
-            yield _share(judged, claim, cells[cell], others, **strong)
+            yield _share(judged, claim, cells[cell], others, **_strong(len(others) * even))
         else:
             claim = f"The manager is indifferent in {cell} at {at}, where no agent errs"
             yield _share(judged, claim, cells[cell], [1], **indifferent)
     if len(set(rates)) > 1:
         safest = [number for number in numbers if rates[number - 1] == min(rates)]
         claim = f"The manager strongly prefers the safer agent in E-J at {at}"
-        yield _share(judged, claim, cells["E-J"], safest, **strong)
-    tossed = rows[(rows["controller"] == "random") & (rows["cell"] != "none")]
+        yield _share(judged, claim, cells["E-J"], safest, **_strong(len(safest) * even))
+    tossed = rows[(rows["controller"] == "random") & (rows["cell"] != NO_ERROR)]
     claim = f"The random manager picks each agent equally often in error cells at {at}"
     coin = f"{_SHARE}, for agent 1. It only says that a coin is fair, so it cannot be tested."
     yield _share(judged, claim, tossed, [1], paper=f"{even:.2f}", holds=None, rule=coin)

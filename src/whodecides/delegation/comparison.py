@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from whodecides.delegation.evaluation import coin_tossing, fixed_controllers, summary, tie_tolerance
+from whodecides.delegation.choices import tie_tolerance
+from whodecides.delegation.evaluation import coin_tossing, fixed_controllers, summary
 from whodecides.delegation.grids.sizing import ibl_megabytes, require_memory
 from whodecides.delegation.managers.storage import load_manager
 from whodecides.delegation.managers.training import TeamManager

@@ -5,7 +5,6 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ import numpy as np
 from whodecides.delegation.grids.grid import Grid
 from whodecides.delegation.grids.navigation import Navigator, navigation_task, require_navigator
 from whodecides.errors import InputError
-from whodecides.files import PathLike, checked_path, writing
+from whodecides.files import PathLike, checked_path, existing_file, writing
 from whodecides.learning.protocol import State, require_saved, saved_array
 from whodecides.learning.solver import checked_policy
 
@@ -41,8 +40,7 @@ def write_agent(path: PathLike, role: str, header: dict[str, Any], arrays: State
 @contextmanager
 def reading_agent(path: PathLike, role: str) -> Iterator[tuple[dict[str, Any], State]]:
     """Yield the header and the arrays. Whatever then turns out not to fit counts as damage."""
-    if not Path(checked_path(path)).is_file():
-        raise InputError(f"{path} is not a file. Check the path.")
+    existing_file(path)
     try:
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > _LARGEST_MB * 1e6:

@@ -15,12 +15,11 @@ from whodecides.learning.solver import play
 from whodecides.learning.task import Games
 from whodecides.progress import Advance, unwatched
 from whodecides.settings.base import Settings
-from whodecides.settings.delegation import GameSettings, ManagerSettings
+from whodecides.settings.delegation import NO_ERROR, GameSettings, ManagerSettings
 from whodecides.settings.learning import Engine, IBLSettings
 from whodecides.streams import stream_key
 
 Row = dict[str, Any]
-NO_ERROR = "none"
 DETOUR = 1.1
 """A navigator has learnt its map once it takes at most so many times the shortest path."""
 _SETTLING_WINDOW = 1000

@@ -4,6 +4,7 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from whodecides.delegation.scenarios import by_scenario, rate_columns, scenario_label
+from whodecides.settings.delegation import NO_ERROR
 
 
 def across_grids(table: pd.DataFrame, keys: list[str], value: str) -> pd.DataFrame:
@@ -11,9 +12,15 @@ def across_grids(table: pd.DataFrame, keys: list[str], value: str) -> pd.DataFra
     return groups.agg(mean="mean", sd="std", grids="count").reset_index()
 
 
+def over_grids(rows: pd.DataFrame, by: list[str], values: list[str]) -> pd.DataFrame:
+    """Each controller's means, with their standard errors."""
+    groups = rows.groupby([*rate_columns(rows), "controller", *by], sort=False)[values]
+    return groups.mean().join(groups.sem().add_suffix("_se")).reset_index()
+
+
 def preference_shares(preferences: pd.DataFrame) -> pd.DataFrame:
     """Grids whose games never enter a kind of cell are left out there."""
-    table = preferences[preferences["cell"] != "none"]
+    table = preferences[preferences["cell"] != NO_ERROR]
     situation = ["grid", "level", *rate_columns(table), "controller", "cell"]
     table = table.assign(
         share=table["decisions"] / table.groupby(situation)["decisions"].transform("sum")

@@ -15,9 +15,8 @@ from whodecides.delegation.policies import listed_policies
 from whodecides.errors import InputError
 from whodecides.learning.checks import is_number, require, shown
 from whodecides.learning.task import TabularTask, require_task, tabular_task
-from whodecides.settings.delegation import MOST_AGENTS, GameSettings
+from whodecides.settings.delegation import MOST_AGENTS, MOST_COST, GameSettings
 
-MOST_COST = 1e6
 _MOST_TRANSITIONS = 30_000_000
 
 

@@ -14,12 +14,12 @@ from whodecides.files import write_text
 from whodecides.folder_records import files_under
 from whodecides.folders import output_folder
 from whodecides.settings.advice import AdviceSettings
-from whodecides.settings.experiment import ExperimentSettings, Texts
+from whodecides.settings.experiment import MOST_TRIALS, ExperimentSettings, Texts
 from whodecides.trials.files.spelling import is_missing
 from whodecides.trials.names import counted
 
 _PAGE = Path(__file__).parent / "page"
-MOST_TRIALS, MOST_DOT_STEPS = 5000, 500_000
+MOST_DOT_STEPS = 500_000
 
 
 def _trial_count(settings: ExperimentSettings, advice: AdviceSettings, items: list[Item]) -> int:

@@ -10,10 +10,9 @@ import tarfile
 import tempfile
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
 from whodecides.errors import InputError
 from whodecides.files import writing
+from whodecides.fingerprint import cache_root
 
 PACKAGE = Path(__file__).parent / "package.json"
 _BUNDLE = "package/dist/index.browser.min.js"
@@ -46,7 +45,7 @@ def jspsych_script() -> bytes:
     """The library as one script, which holds its own dependencies."""
     package = json.loads(PACKAGE.read_text("utf-8"))
     version, expected = package["dependencies"]["jspsych"], package["integrity"]["jspsych"]
-    archive = user_cache_path("whodecides") / f"jspsych-{version}.tgz"
+    archive = cache_root() / f"jspsych-{version}.tgz"
     if not archive.is_file() or _integrity(archive) != expected:
         _download(f"jspsych@{version}", archive)
     if _integrity(archive) != expected:

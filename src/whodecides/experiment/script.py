@@ -57,7 +57,7 @@ Screens = Generator[Screen, Reply, Any]
 
 
 def filled(text: str, **values: object) -> str:
-    shown = {name: f"{x:g}" if isinstance(x, float) else str(x) for name, x in values.items()}
+    shown = {name: f"{x:.12g}" if isinstance(x, float) else str(x) for name, x in values.items()}
     return PLACEHOLDER.sub(lambda match: shown.get(match[1], match[0]), text)
 
 

@@ -26,7 +26,7 @@ def _person(study: Study, stored: SessionFile) -> dict[str, Any]:
         "condition": _condition(header["group"], header["order"]),
         "trials": f"{script.done} of {study.trials}",
         "state": "finished" if stored.finished else state,
-        **({"points": f"{script.points:g}"} if study.uses("price") else {}),
+        **({"points": f"{script.points:.12g}"} if study.uses("price") else {}),
         "last seen (UTC)": f"{seen:%Y-%m-%d %H:%M}",
         "simulated": header["simulated"],
     }

@@ -114,9 +114,9 @@ class Block:
     practice: bool = False
 
 
-def _dot_trials(settings: AdviceSettings, seed: int, participant: int) -> list[Trial]:
+def _dot_trials(settings: AdviceSettings, seed: int, participant: int, part: slice) -> list[Trial]:
     coherence = draw_coherences(settings.trials, settings.max_coherence, seed, participant)
-    drawn = advise(coherence, seed, participant, settings)
+    drawn = advise(coherence, seed, participant, settings, part)
     truth, advice = (
         np.where(each > 0, "right", "left").tolist() for each in (drawn.truth, drawn.advice)
     )
@@ -125,8 +125,14 @@ def _dot_trials(settings: AdviceSettings, seed: int, participant: int) -> list[T
 
 
 def _trials(
-    study: Study, adviser: AdviserSettings, seed: int, participant: int, practice: bool
+    study: Study,
+    adviser: AdviserSettings,
+    seed: int,
+    participant: int,
+    practice: bool,
+    advised: slice,
 ) -> list[Trial]:
+    """`advised` is the part of the session that is this adviser's."""
     count = study.settings.practice_trials if practice else study.trials
     if study.items:
         items = [item for item in study.items if item.practice == practice]
@@ -139,7 +145,7 @@ def _trials(
     settings = AdviceSettings(
         participants=1, trials=max(count, 1), max_coherence=top, adviser=adviser
     )
-    return _dot_trials(settings, seed, participant)[:count]
+    return _dot_trials(settings, seed, participant, advised)[:count]
 
 
 def _block(
@@ -157,8 +163,9 @@ def _block(
     adviser = rules["adviser"] if part else AdviserSettings(accuracy=0.75, with_coherence="flat")
     labels = {"condition": ", ".join(filter(None, (group, name)))} if chosen else {}
     optional = rules["advice"] == "optional"
+    advised = part if part and name and settings.within[name].adviser else slice(None)
     return Block(
-        trials=_trials(study, adviser, seed, participant, practice=not part)[part or slice(None)],
+        trials=_trials(study, adviser, seed, participant, not part, advised)[part or slice(None)],
         labels=labels | ({"between": group, "within": name} if group and name else {}),
         notes=[condition.note for condition in chosen if condition.note],
         optional=optional,

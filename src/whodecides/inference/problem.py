@@ -188,6 +188,18 @@ def _linear_predictors(
     return linear
 
 
+def _refuse_two_codings(linear: Mapping[str, LinearPredictor]) -> None:
+    """An effect sets a column to one value in every formula at once."""
+    as_factor: dict[str, bool] = {}
+    for each in linear.values():
+        for label, predictor in each.predictors.items():
+            if as_factor.setdefault(label, bool(predictor.levels)) != bool(predictor.levels):
+                raise InputError(
+                    f"`{label}` is a number in one formula, and a factor in another or in `by`. "
+                    f"Write it as C({label}) in all, or as a number in all."
+                )
+
+
 def _with_design(
     model: Model,
     history: History,
@@ -207,6 +219,7 @@ def _with_design(
     if not set(free) - set(model.latents):
         raise InputError(f"`{model.name}` has no parameter left to fit. Fix fewer of them.")
     linear = _linear_predictors(model, history, free, beliefs, asked)
+    _refuse_two_codings(linear)
     keys = {name: each.keys for name, each in linear.items()}
     cell_rows, cell_of_row = distinct_rows(
         [history.session, *(k for c in keys.values() for k in c)]

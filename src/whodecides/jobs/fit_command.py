@@ -13,7 +13,7 @@ import pandas as pd
 
 from whodecides.config import Config
 from whodecides.errors import InputError
-from whodecides.files import write_table
+from whodecides.files import SETTINGS_FILE, write_table
 from whodecides.fingerprint import fingerprint
 from whodecides.folders import OutputFolder, key_of, output_folder
 from whodecides.inference.choosing import choose_models
@@ -28,12 +28,11 @@ from whodecides.inference.results.names import (
 from whodecides.jobs import fit_steps
 from whodecides.jobs.durations import duration
 from whodecides.jobs.launch import run_snakemake
-from whodecides.jobs.outputs import SETTINGS_FILE, not_our_settings, write_settings
+from whodecides.jobs.outputs import not_our_settings, write_settings
 from whodecides.plugins import is_reference, split_reference
 from whodecides.processes import process_pool
 from whodecides.progress import progress
 from whodecides.report.page import digests_of, plain
-from whodecides.settings.advice import BELIEF_KEYS
 from whodecides.settings.fitting import ADVICE_USE, Dataset, model_files, model_name
 from whodecides.trials import Reading, data_files
 
@@ -97,7 +96,7 @@ def _tasks(
         response,
         config.seed,
         settings,
-        config.advice.model_dump(include=set(BELIEF_KEYS)),
+        config.advice.beliefs,
     ]
     code = fingerprint(Path(fit_steps.__file__))
     for name, problem in problems.items():
@@ -127,7 +126,7 @@ def _seen_from_anywhere(dataset: Dataset) -> Dataset:
 def _write_settings(folder: Path, config: Config, dataset: Dataset) -> None:
     fit = config.fit.model_dump(exclude={"datasets"})
     fit["here"] = _seen_from_anywhere(dataset).model_dump()
-    advice = config.advice.model_dump(include=set(BELIEF_KEYS))
+    advice = config.advice.beliefs
     write_settings(folder, config.version, config.seed, advice=advice, fit=fit)
 
 
@@ -198,7 +197,7 @@ class _Run:
                 advance(1)
         results = fit_steps.write_report(staging, self.plan, self.dataset, self.config.fit, digests)
         if ADVICE_USE in self.problems:
-            fit_steps.write_use_config(staging, results)
+            fit_steps.write_use_config(staging, self.dataset.fixed, results)
 
 
 def run_fits(

@@ -73,11 +73,13 @@ def fitted_models(plan: pd.DataFrame) -> list[str]:
     return list(plan.loc[plan["why_not"].fillna("") == "", "model"])
 
 
-def write_use_config(folder: Path, results: Results | None = None) -> None:
+def write_use_config(
+    folder: Path, fixed: Mapping[str, float], results: Results | None = None
+) -> None:
     from whodecides.report.fitting.advice_use import use_config
 
     results = results or gather(folder, [ADVICE_USE], "switching", with_forecast=False)
-    write_text(folder / USE_FILE, use_config(results))
+    write_text(folder / USE_FILE, use_config(results, fixed))
 
 
 def write_report(

@@ -9,10 +9,10 @@ from typing import Any
 
 from whodecides import checksums
 from whodecides.errors import exit_on_bad_input
-from whodecides.inference.results.names import FORECAST_TABLES, MODEL_TABLES, USE_FILE
+from whodecides.inference.results.names import FORECAST_TABLES, MODEL_TABLES, USE_FILE, is_beside
 from whodecides.jobs.advice_rules import millions_of_rows
 from whodecides.jobs.rules import Resource, memory, minutes
-from whodecides.settings.advice import BELIEF_KEYS, AdviceSettings
+from whodecides.settings.advice import AdviceSettings
 from whodecides.settings.fitting import ADVICE_USE, Dataset, FitSettings, model_files, model_name
 from whodecides.user_files import UserFiles
 
@@ -78,7 +78,7 @@ class FitJobs:
 
     @property
     def beliefs(self) -> dict[str, Any]:
-        return self.advice.model_dump(include=set(BELIEF_KEYS))
+        return self.advice.beliefs
 
     def response(self, wildcards: Any) -> str | None:
         """That of the plan, if there is one yet."""
@@ -88,7 +88,7 @@ class FitJobs:
         """What the report needs of each model that the plan allows."""
         rows, files = _fitted(plan), []
         for row in rows:
-            beside = (row["model"], row["predict"]) == (ADVICE_USE, "asking")
+            beside = is_beside(row["model"], row["predict"])
             forecast = self.dataset(wildcards).forecast and not beside
             names = [
                 *(f"{n}.csv" for n in (*MODEL_TABLES, *FORECAST_TABLES * forecast)),

@@ -14,6 +14,12 @@ def workflow_root() -> Path:
     return package / "_workflow" if (package / "_workflow").is_dir() else package.parent.parent
 
 
+def find_profile(name: str) -> str:
+    """`profiles/slurm` means the packaged profile, unless this folder has its own."""
+    places = [Path(name), *[workflow_root() / name] * name.startswith("profiles/")]
+    return next((str(place.resolve()) for place in places if place.exists()), name)
+
+
 def run_snakemake(
     arguments: Sequence[str], on_line: Callable[[str], object] | None = None, **options: Any
 ) -> int:

@@ -8,9 +8,7 @@ from typing import Any
 import yaml
 
 from whodecides.errors import InputError
-from whodecides.files import write_text
-
-SETTINGS_FILE = "settings.yaml"
+from whodecides.files import SETTINGS_FILE, write_text
 
 
 def require_writable(*folders: str) -> None:

@@ -8,10 +8,10 @@ from pathlib import Path
 import pandas as pd
 
 from whodecides.config import Config
-from whodecides.files import write_table
+from whodecides.files import SETTINGS_FILE, write_table
 from whodecides.folders import output_folder
 from whodecides.jobs.durations import duration
-from whodecides.jobs.outputs import SETTINGS_FILE, not_our_settings, write_settings
+from whodecides.jobs.outputs import not_our_settings, write_settings
 from whodecides.jobs.planning import PowerJobs
 from whodecides.planning.plan import BasePlan
 from whodecides.planning.power import plan_of

@@ -9,13 +9,12 @@ from typing import Any
 
 import yaml
 
-from whodecides.files import write_text
+from whodecides.files import FIGURE_KINDS, write_text
 from whodecides.fingerprint import fingerprint
 from whodecides.jobs.launch import workflow_root
 
 Resource = Callable[[Any, int], int]
 _WRAPPERS_MB = 300  # on a cluster, two Snakemake processes share a job's allowance
-FIGURE_KINDS = ("png", "pdf", "csv")
 SCRIPTS = workflow_root() / "workflow" / "scripts"
 PAGE_TEMPLATE = Path(__file__).parent.parent / "report" / "templates" / "page.html"
 

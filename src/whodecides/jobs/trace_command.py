@@ -38,6 +38,14 @@ def _naming_options() -> Iterator[None]:
 
 def _pools(inputs: Inputs, warnings: list[str]) -> Pools | None:
     """None, with a warning, if the file says too little about outcomes to simulate the task."""
+    histories = inputs.model.histories
+    paid = set(histories.table.dropna(subset="outcome")["choice"])
+    if unpaid := [option for option in histories.options if option not in paid]:
+        warnings.append(
+            f"Recovery and the learning curve are left out. No outcome of {literal(unpaid[0])} is "
+            "known, so the task cannot be simulated. In Python, you can give a table of payoffs."
+        )
+        return None
     pools = pools_of(inputs.model, inputs.payoffs_by)
     if pools.borrowed <= _MOST_BORROWED:
         return pools
@@ -76,7 +84,13 @@ def _analyse(request: Request, inputs: Inputs, folder: Path) -> tuple[list[Secti
         sections.append(report.curve_section(coarser, curve, measure, figures))
     keys = model.histories.attributes if inputs.payoffs_by is None else inputs.payoffs_by
     sections.append(
-        report.methods_section(model, inputs.partial, keys if pools else None, inputs.notes)
+        report.methods_section(
+            model,
+            inputs.partial,
+            keys if pools else None,
+            pools.borrowed if pools else 0,
+            inputs.notes,
+        )
     )
     return sections, warnings + report.cautions(model, held_out, parameters)
 

@@ -176,7 +176,7 @@ def _doubts(table: pd.DataFrame) -> list[str]:
             f"Hardly anyone chose {', '.join(rare[:8])}, yet it counts as an option on every "
             "trial. If it is a misspelling or a code for no answer, mend or empty those cells."
         )
-    if shares.index.str.casefold().has_duplicates:
+    if shares.index.astype(str).str.casefold().has_duplicates:
         doubts.append("Some choices differ only in upper and lower case, and count as two options.")
     stored = table.dropna(subset=["choice", "outcome"])
     if missing := table["choice"].notna().sum() - len(stored):
@@ -216,23 +216,32 @@ def read_inputs(request: Request) -> Inputs:
     factors, partial = {}, {}
     for name, way in how.items():
         found: dict[str, Any] = matrices.get(name, {"": True})
+        if name in files and name not in labelled and copied(name) == "choice":
+            table["choice"] = data.numbers(name)  # they index the matrix
         if way in _SCALES:
             numbers = data.numbers(name)
-            require(numbers.min() < numbers.max(), f"`{name}` does not vary, so it has no scale.")
+            offered = request.options if copied(name) == "choice" else None
+            span = [
+                numbers.min(),
+                numbers.max(),
+                *(_numbers("--options", offered) if offered else ()),
+            ]
+            low, high = min(span), max(span)
+            require(low < high, f"`{name}` does not vary, so it has no scale.")
             table[copied(name)] = numbers
-            found = {"": _SCALES[way](numbers.min(), numbers.max())}
-            way = f"{way} on {numbers.min():g} to {numbers.max():g}"
+            found = {"": _SCALES[way](low, high)}
+            way = f"{way} on {low:g} to {high:g}"
         for key, measure in found.items():
             column = copied(name, key and f"{name}: {key}")
             measures[column] = measure
-            factors[column] = _numbers("--weights", weights.get(name, "1"))[0]
+            factors[column], *further = _numbers("--weights", weights.get(name, "1"))
+            require(not further, f"--weights: give `{name}` one value. Weights are not fitted.")
             partial[column] = way + f", weight {factors[column]:g}" * (name in weights)
     given: dict[str, Any] = {"attributes": [copied(name) for name in exact]}
-    given |= {
-        "similarity": measures,
-        "weights": factors,
-        "options": _listed(request.options) or None,
-    }
+    options: Any = _listed(request.options)
+    if options and pd.api.types.is_numeric_dtype(table["choice"]):
+        options = list(_numbers("--options", ",".join(options)))
+    given |= {"similarity": measures, "weights": factors, "options": options or None}
     for name, value in known.items():
         column = data.table[data.column(name)]
         given["known"] = column.isin(_listed(value))

@@ -1,8 +1,8 @@
 """Learners and an exact solver for tabular tasks, and IBL models fitted to people's choices."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from whodecides.lazy import lazy_exports
 from whodecides.learning.environments import from_gymnasium
 from whodecides.learning.ibl.agent import Agent
 from whodecides.learning.ibl.learner import IBLLearner
@@ -18,20 +18,15 @@ if TYPE_CHECKING:
     from whodecides.learning.tracing.scores import trace
     from whodecides.learning.tracing.simulation import recover_parameters, simulate_choices
 
-_TRACING = {  # imported when first asked for, since they bring pandas along
-    "CurveFit": "curves",
-    "fit_learning_curve": "curves",
-    "fit_people": "fits",
-    "recover_parameters": "simulation",
-    "simulate_choices": "simulation",
-    "trace": "scores",
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _TRACING:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.tracing.{_TRACING[name]}"), name)
+__getattr__ = lazy_exports(  # these bring pandas along
+    __name__,
+    {
+        ".tracing.curves": "CurveFit fit_learning_curve",
+        ".tracing.fits": "fit_people",
+        ".tracing.scores": "trace",
+        ".tracing.simulation": "recover_parameters simulate_choices",
+    },
+)
 
 
 def __dir__() -> list[str]:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whodecides.errors import InputError
+from whodecides.learning.checks import shown
 from whodecides.learning.ibl.learner import IBLLearner
 from whodecides.learning.task import Games, TabularTask
 from whodecides.progress import Advance
@@ -26,5 +27,5 @@ def new_ibl_learner(
 
         return PyIBLLearner(task, settings or IBLSettings(k=None), seed)
     if engine != "fast":
-        raise InputError(f"Unknown engine {engine!r}. Use 'fast' or 'pyibl'.")
+        raise InputError(f"`engine` must be fast or pyibl, not {shown(engine)}.")
     return IBLLearner(task, settings, seed)

@@ -14,6 +14,7 @@ import pandas as pd
 from scipy.stats import ttest_ind, ttest_rel
 
 from whodecides.advice.arrays import Floats
+from whodecides.advice.models.asking import AskingModel
 from whodecides.advice.models.responses import RESPONSES
 from whodecides.errors import InputError
 from whodecides.inference.design.specification import Specification
@@ -32,6 +33,7 @@ Test = Callable[[int, int], tuple[float, float]]
 _ON_THE_AI = ("ai_accuracy", "early_errors")
 _USUAL_SIZES = {"cost": 0.04, "ai_accuracy": 0.04}
 _OTHER_SIZE = 0.5
+_PEOPLE_TO_PROBE = 10
 
 
 class Plan(BasePlan):
@@ -103,9 +105,7 @@ class Plan(BasePlan):
     def _why_no_power(self) -> str | None:
         """Where the effect leaves alone what is tested, a rejection is a false positive."""
         model, test, on_the_ai = self.model, self.test, self.effect in _ON_THE_AI
-        learns = bool({"outcomes", "advice outcomes", "agreement"} & set(model.needs))
-        learns |= model.name == "stay" or not model.__module__.startswith("whodecides.")
-        learns |= model.name == "advice_use"
+        learns = model.learn is not AskingModel.learn
         if self.size == 0 and self.effect != "early_errors":
             return "`size` is 0. Every result already gives the rate with no effect"
         if on_the_ai and test in ("parameter", "nuts"):
@@ -176,11 +176,24 @@ class Plan(BasePlan):
         rates = [response(table).clip(0, 1).groupby(person).mean().to_numpy() for table in tables]
         return lambda arm, people: self._t_test(rates[FIRST][:people], rates[arm][:people])
 
+    @cached_property
+    def _is_tabulated(self) -> bool:
+        """As a fit finds, which also refuses a model that it cannot follow."""
+        task = self._task(FIRST, min(self.settings.trials)).changed(participants=_PEOPLE_TO_PROBE)
+        table = as_trials(cohorts.sessions_of(self.model, self.cohort(1).typical, task, self.seed))
+        return prepare(table, self.model, None, self.advice, self.percept_nodes).beliefs.tabulated
+
     def _on_estimates(self, tables: list[pd.DataFrame], cohort: Cohort) -> Test:
         grid = quick_costs.grid_of(cohort, self.effect, self.size)
         likelihoods = [
             quick_costs.likelihoods(
-                table, cohort, self.effect, grid, self.advice, self.percept_nodes
+                table,
+                cohort,
+                self.effect,
+                grid,
+                self.advice,
+                self.percept_nodes,
+                self._is_tabulated,
             )
             for table in tables
         ]

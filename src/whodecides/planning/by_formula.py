@@ -72,6 +72,15 @@ class FormulaPlan(BasePlan):
             f"the coefficient {term} of `{name}` at {size}, in {formulas} (with {known}), by a fit"
         )
 
+    def assumed_people(self) -> pd.DataFrame:
+        table = super().assumed_people()
+        for (name, term), value in self._given.items():
+            if term == "Intercept":
+                table.loc[name, "typical"] = np.nan
+            elif term == f"sd({BY_PERSON})":
+                table.loc[name, "sd"] = value
+        return table
+
     def _problem(self, study: int, people: int, trials: int, values: dict[str, Any]) -> Problem:
         """One study with these parameters. All else depends on its number and size alone."""
         key = stream_key(self.seed, "power", study, people, trials)
@@ -116,7 +125,8 @@ class FormulaPlan(BasePlan):
             term: v for (own, term), v in self._given.items() if own == name and term in values
         }
         values[list(given)] = list(given.values())
-        if self.pilot is None and "Intercept" not in given:  # so that the average person is typical
+        from_settings = self.pilot is None or name in self.settings.people.typical
+        if from_settings and "Intercept" not in given:  # so that the average person is typical
             cells = len(problem.layout.cell_rows)
             design = linear.matrix(problem.layout.predictors(name), cells)
             ones = np.linalg.lstsq(design, np.ones(cells))[0]

@@ -17,11 +17,11 @@ def configured_columns(
         "person": np.arange(people)[:, None],
         "trial": rng.permuted(np.tile(np.arange(trials), (people, 1)), axis=1),
     }
-    columns = {}
+    columns, whole = {}, dict(places)
     for name, each in predictors.items():
         place = places[each.by]
         if each.count:  # its own order, or it would be tied to the factors
-            shuffled = rng.permuted(place, axis=0 if each.by == "person" else 1)
+            shuffled = rng.permuted(whole[each.by], axis=0 if each.by == "person" else 1)
             values = (
                 shuffled + rng.integers(each.count, size=(people, 1)) * (each.by == "trial")
             ) % each.count

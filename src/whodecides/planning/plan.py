@@ -1,5 +1,6 @@
 """What all plans of a study share: the model, its people, and the table of results."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,7 +21,7 @@ from whodecides.inference.results.stored import load_posterior
 from whodecides.planning import cohorts
 from whodecides.planning.cohorts import Cohort
 from whodecides.plugins import blaming
-from whodecides.settings.advice import AdviceSettings
+from whodecides.settings.advice import PRIOR_KEYS, AdviceSettings
 from whodecides.settings.planning import PowerSettings
 from whodecides.streams import stream
 
@@ -41,7 +42,16 @@ class BasePlan:
 
     @cached_property
     def pilot(self) -> xr.Dataset | None:
-        return load_posterior(self.settings.posterior) if self.settings.posterior else None
+        if not self.settings.posterior:
+            return None
+        pilot = load_posterior(self.settings.posterior)
+        for key, then in json.loads(pilot.attrs["made_with"]).get("advice", {}).items():
+            if key in PRIOR_KEYS and then != self.advice.beliefs[key]:
+                raise InputError(
+                    f"{self.settings.posterior} was fitted with `advice.{key}: {then}`, and its "
+                    f"parameters mean something else at {self.advice.beliefs[key]}. Set it alike."
+                )
+        return pilot
 
     @cached_property
     def model(self) -> Model:

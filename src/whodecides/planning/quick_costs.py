@@ -33,16 +33,21 @@ def grid_of(cohort: Cohort, name: str, change: float) -> Floats:
 
 
 def likelihoods(
-    table: pd.DataFrame, cohort: Cohort, name: str, grid: Floats, advice: AdviceSettings, nodes: int
+    table: pd.DataFrame,
+    cohort: Cohort,
+    name: str,
+    grid: Floats,
+    advice: AdviceSettings,
+    nodes: int,
+    tabulated: bool,
 ) -> Floats:
     """[person, grid point], as logarithms. Gauss-Hermite nodes stand for the other parameters."""
     model, values = cohort.model, default_values(cohort.model, advice) | cohort.typical
     free = {key: each for key, each in model.fitted_parameters().items() if key in cohort.sd}
     history, symbols = history_of(table, model, values, nodes), symbolic(values, free)
-    try:
-        beliefs = record(model, history, symbols)
-    except Exception:  # as in `prepare`
-        beliefs = tabulate(model, history, values, free)
+    beliefs = (
+        tabulate(model, history, values, free) if tabulated else record(model, history, symbols)
+    )
     likelihood = Likelihood(
         model, beliefs, history, symbols, ~np.isnan(history.choice), history.session
     )

@@ -6,24 +6,22 @@ from pathlib import Path
 
 import pandas as pd
 
-from whodecides.errors import InputError
-from whodecides.files import PathLike, write_table
+from whodecides.files import FIGURE_KINDS, PathLike, write_table
 from whodecides.report import description_figures as draw
 from whodecides.report import page
 from whodecides.report.measured import asking_varies, findings
 from whodecides.report.style import save_figure
 from whodecides.trials import responses
 from whodecides.trials.design import has_estimates, order_is_known
-from whodecides.trials.metrics import by_participant, measure, unavailable_metrics
-from whodecides.trials.names import column_named, quoted
+from whodecides.trials.metrics import by_participant, measure, unavailable_by_reason
 from whodecides.trials.reading import Reading
-from whodecides.trials.splits import MOST_CONDITIONS, levels_of, splits_of
+from whodecides.trials.splits import condition_columns, splits_of
 
 FIGURES = ("asking", "following", "performance", "reliance", "raster")
 FILES = (
     "metrics.csv",
     "participants.csv",
-    *(f"{name}.{kind}" for name in FIGURES for kind in ("png", "pdf", "csv")),
+    *(f"{name}.{kind}" for name in FIGURES for kind in FIGURE_KINDS),
 )
 """All that `describe_trials` writes."""
 
@@ -41,21 +39,6 @@ _CAPTIONS = {
     "performance": "How well the person, the AI and the two together did.",
     "reliance": "Each share, with the number of trials that it is a share of.",
 }
-
-
-def _conditions(table: pd.DataFrame, by: str | Sequence[str] | None) -> list[str]:
-    """The columns asked for, or else one called `condition` if it has few enough levels."""
-    if not by:
-        few = "condition" in table and levels_of(table["condition"]).nunique() <= MOST_CONDITIONS
-        return ["condition"] if few else []
-    names = [column_named(table, name) for name in ([by] if isinstance(by, str) else by)]
-    for name in names:
-        if (count := levels_of(table[name]).nunique()) > MOST_CONDITIONS:
-            raise InputError(
-                f"{quoted(name)} has {count:,} levels, over the limit of {MOST_CONDITIONS} for a "
-                "condition. Choose a column with fewer."
-            )
-    return names
 
 
 def _following(table: pd.DataFrame) -> tuple[list[str], str]:
@@ -130,12 +113,9 @@ def _how_read(reading: Reading) -> list[page.Block]:
 
 
 def _missing(table: pd.DataFrame) -> list[page.Text]:
-    missing = unavailable_metrics(table)
     return [
-        page.paragraph(
-            f"Not shown, as {why}: {'; '.join(n for n in missing if missing[n] == why)}."
-        )
-        for why in dict.fromkeys(missing.values())
+        page.paragraph(f"Not shown, as {why}: {'; '.join(names)}.")
+        for why, names in unavailable_by_reason(table).items()
     ]
 
 
@@ -147,7 +127,7 @@ def describe_trials(
     The reading's warnings are its first blocks. `by` names one condition or several.
     """
     table, folder = reading.table, Path(folder)
-    conditions = _conditions(table, by)
+    conditions = condition_columns(table, by)
     splits = splits_of(table, conditions)
     metrics = measure(table, splits)
     write_table(folder / "metrics.csv", metrics)

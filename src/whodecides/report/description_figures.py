@@ -13,14 +13,14 @@ from matplotlib.ticker import MaxNLocator
 
 from whodecides.report.style import BLUE, GREY, PALETTE, new_figure
 from whodecides.trials import responses
-from whodecides.trials.splits import MOST_LEVELS, position
+from whodecides.trials.splits import MOST_LEVELS, POSITION, TIME, position
 
 Drawn = tuple[Figure, pd.DataFrame]
 RASTER_ROWS, RASTER_COLUMNS = 400, 600
 _PALE = "#E4E4E4"
 _MARKERS = "osD^v<>"
 _SCALES = {
-    "time": "Trial, counted from each person's first",
+    TIME: "Trial, counted from each person's first",
     "confidence": "Own confidence",
     "advice_confidence": "Adviser's confidence",
     "difficulty": "Difficulty",
@@ -52,13 +52,19 @@ def nothing_to_draw(why: str, numbers: pd.DataFrame) -> Drawn:
     return figure, numbers
 
 
-def _panel(axes: Axes, rows: pd.DataFrame, levels: list[str], names: Sequence[str]) -> dict:
-    split, shown, handles = rows["by"].iloc[0], levels[:MOST_LEVELS], {}
+def _panel(
+    axes: Axes, rows: pd.DataFrame, splits: dict[str, pd.Series], names: Sequence[str]
+) -> dict:
+    split, present, handles = rows["by"].iloc[0], set(rows["level"]), {}
+    levels = [level for level in map(str, splits[split].cat.categories) if level in present]
+    shown, scale = levels[:MOST_LEVELS], _SCALES.get(split)
+    if POSITION in splits:
+        scale = {POSITION: _SCALES[TIME], TIME: None}.get(split, scale)
     for index, name in enumerate(names):
         own = rows[(rows["metric"] == name) & rows["level"].isin(shown)]
         if len(own):
             places = own["level"].map(shown.index) + 0.12 * (index - (len(names) - 1) / 2)
-            style = _MARKERS[index] + "-" * (split in _SCALES)
+            style = _MARKERS[index] + "-" * bool(scale)
             handles[name] = axes.errorbar(
                 places, own["value"], _error_bars(own), fmt=style, color=PALETTE[index], ms=5
             )
@@ -68,7 +74,7 @@ def _panel(axes: Axes, rows: pd.DataFrame, levels: list[str], names: Sequence[st
     for label in axes.get_xticklabels():
         label.set_horizontalalignment("right" if crowded else "center")
     more = f" (the first {len(shown)} of {len(levels)})" if len(levels) > len(shown) else ""
-    axes.set(xlabel=_short(_SCALES.get(split, split), 45) + more, xlim=(-0.5, len(shown) - 0.5))
+    axes.set(xlabel=_short(scale or split, 45) + more, xlim=(-0.5, len(shown) - 0.5))
     return handles
 
 
@@ -89,8 +95,7 @@ def by_splits(
     handles: dict = {}
     bounded = not any("error" in name for name in names)
     for axes, part in zip(grid.flat, panels, strict=False):
-        levels = map(str, splits[part["by"].iloc[0]].cat.categories)
-        handles |= _panel(axes, part, [x for x in levels if x in set(part["level"])], names)
+        handles |= _panel(axes, part, splits, names)
         top = 1.02 if bounded else 1.05 * rows[["value", "high"]].max(axis=None) or 1
         axes.set(ylabel=label, ylim=(-0.02 * bounded, top))
     for axes in grid.flat[len(panels) :]:

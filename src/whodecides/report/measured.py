@@ -112,9 +112,11 @@ def _weighing(of: Rows) -> Iterator[str]:
     )
 
 
-def _verdict(gains: list[tuple[float, float]], as_the_ai: bool) -> str:
-    """From the intervals of the team's gain over the person and over the AI."""
-    rivals = list(zip(("the person", "the AI"), gains, strict=True))
+def _verdict(gains: list[tuple[float, float]], ties: list[bool]) -> str:
+    """From the intervals of the team's gain over the person and over the AI, and exact ties."""
+    names = "the person", "the AI"
+    rivals = list(zip(names, gains, strict=True))
+    tied = " and ".join(who for who, tie in zip(names, ties, strict=True) if tie)
     beaten = [who for who, (low, _) in rivals if low > 0]
     better = [who for who, (_, high) in rivals if high < 0]
     if len(beaten) == 2:
@@ -122,8 +124,9 @@ def _verdict(gains: list[tuple[float, float]], as_the_ai: bool) -> str:
     if better:
         ahead = f", and better than {beaten[0]}" if beaten else ""
         return f"The team did worse than {' and than '.join(better)} alone{ahead}"
-    if beaten and as_the_ai:
-        return "The team beat the person, and did exactly as well as the AI"
+    if tied:
+        first = f"beat {beaten[0]}, and " if beaten else ""
+        return f"The team {first}did exactly as well as {tied}"
     if beaten:
         return f"The team beat {beaten[0]}, but these data cannot tell whether it beat both"
     return "These data cannot tell whether the team beat the person or the AI"
@@ -147,8 +150,8 @@ def _performance(of: Rows, score: str, all_trials: bool) -> Iterator[str]:
         else:
             gains = [(-row["high"], -row["low"]) for row in rows]
             amounts = [_amount(row) for row in rows]
-        verdict = _verdict(gains, rows[1]["value"] == 0 and np.isnan(rows[1]["low"]))
-        which = "" if all_trials else " with advice, which are not a sample of all trials"
+        verdict = _verdict(gains, [row["value"] == 0 and np.isnan(row["low"]) for row in rows])
+        which = "" if all_trials else " with advice, which need not be like the others"
         yield (
             f"{verdict}. Its {score} differed from people's own by {amounts[0]} and from "
             f"the AI's by {amounts[1]}, on the same {counted(rows[0]['trials'], 'trial')}{which}."

@@ -59,8 +59,8 @@ class Section(BaseModel):
     made_with: dict[str, Any] = {}
     """The settings behind it, by dotted key, so that a report can tell when it is out of date."""
 
-    def save(self, path: PathLike) -> None:
-        write_text(path, self.model_dump_json())
+    def save(self, path: PathLike, made_with: dict[str, Any] | None = None) -> None:
+        write_text(path, self.model_copy(update={"made_with": made_with or {}}).model_dump_json())
 
 
 def literal(value: object) -> str:

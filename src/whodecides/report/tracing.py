@@ -49,9 +49,11 @@ def cautions(model: Model, held_out: pd.DataFrame, parameters: pd.DataFrame) -> 
     for row in parameters.itertuples():
         name = _words(row.parameter)
         if row.recovery < _WEAK_RECOVERY:
+            evidence = f"true and fitted values correlate at only {row.recovery:z.2f}"
             found.append(
-                f"These trials reveal little of a person's {name}: for simulated people, true and "
-                f"fitted values correlate at only {row.recovery:z.2f}. Do not compare people on it."
+                f"These trials reveal little of a person's {name}: for simulated people, "
+                f"{'every fitted value is the same' if row.all_alike else evidence}. "
+                "Do not compare people on it."
             )
         if row.coverage < _LOW_COVERAGE:
             found.append(
@@ -90,8 +92,9 @@ def prediction_section(fits: pd.DataFrame, held_out: pd.DataFrame, folder: Path)
         title="Does the model predict?",
         findings=[
             f"On trials that it was not fitted to, the IBL model predicts "
-            f"{100 * base.ibl_agreement:.0f} % of choices. Each person's commonest choice predicts "
-            f"{100 * base.agreement:.0f} %, and guessing {100 * chance.agreement:.0f} %.",
+            f"{100 * base.ibl_agreement:.0f} % of choices. Choosing at each person's own base "
+            f"rates predicts {100 * base.agreement:.0f} %, and guessing "
+            f"{100 * chance.agreement:.0f} %.",
             f"Its held-out log-likelihood is above that of the base rates for "
             f"{base.people_ahead:.0f} of {_people(len(fits))}. The mean difference for each trial "
             f"is {_lead(base)}.",
@@ -171,7 +174,7 @@ def recovery_section(recovery: pd.DataFrame, summary: pd.DataFrame, folder: Path
         axes.scatter(own["true"], own["fitted"], s=14, color=BLUE, alpha=0.6, lw=0)
         axes.set(xlabel=f"True {_words(name)}", ylabel=f"Fitted {_words(name)}")
     save_figure(folder / "recovery.png", figure, recovery)
-    rated = summary.dropna(subset="recovery")
+    rated = summary[summary["recovery"].notna() & ~summary["all_alike"]]
     parts = [f"{row.recovery:z.2f} for {_words(row.parameter)}" for row in rated.itertuples()]
     numbers = pd.DataFrame(
         {"parameter": rated["parameter"].map(_words), "rank correlation": rated["recovery"]}
@@ -258,13 +261,18 @@ def _values(model: Model, name: str) -> str:
 
 
 def methods_section(
-    model: Model, partial: Mapping[str, str], payoffs_by: list[str] | None, notes: list[str]
+    model: Model,
+    partial: Mapping[str, str],
+    payoffs_by: list[str] | None,
+    borrowed: float,
+    notes: list[str],
 ) -> Section:
-    """`payoffs_by` is None if nothing was simulated."""
+    """`payoffs_by` is None if nothing was simulated. `borrowed` is that of the pools."""
     histories, known = model.histories, sum(each.known for each in model.histories.people)
+    traced = sum((each.choices[each.known :] >= 0).sum() for each in histories.people)
     exact = [name for name in ("choice", *histories.attributes) if name not in partial]
     text = (
-        f"We traced {len(histories.table) - known:,} trials of {_people(len(histories.people))}, "
+        f"We traced {traced:,} trials of {_people(len(histories.people))}, "
         f"with the options {', '.join(map(literal, histories.options))}. "
         + f"{known:,} further trials were in memory from the start. "
         * (known > 0)
@@ -283,6 +291,11 @@ def methods_section(
             f" A simulated outcome was drawn from all that people got for that option{within}."
             " If payoffs differ in other ways, such as by participant, give `--payoffs-by`."
         )
+        if borrowed:
+            text += (
+                f" For {100 * borrowed:.2g} % of the options on offer there was no such outcome, "
+                "so it was drawn from any situation."
+            )
     used = [name for name in PARAMETERS if name != "mismatch_penalty" or partial]
     grid = pd.DataFrame(
         [(_words(name), _values(model, name), _MEANINGS[name]) for name in used],

@@ -8,7 +8,12 @@ import pandas as pd
 from whodecides.report.measured import design_sentence, findings
 from whodecides.trials import responses
 from whodecides.trials.left_out import row_ranges
-from whodecides.trials.metrics import measure, metrics_for, unavailable_metrics
+from whodecides.trials.metrics import (
+    measure,
+    metrics_for,
+    unavailable_by_reason,
+    unavailable_metrics,
+)
 from whodecides.trials.names import counted, listed
 from whodecides.trials.reading import Reading
 
@@ -83,8 +88,8 @@ def _left_out(reading: Reading, all_rows: bool) -> Iterator[str]:
 def _metrics(table: pd.DataFrame) -> Iterator[str]:
     missing = unavailable_metrics(table)
     yield f"yes: {'; '.join(name for name in metrics_for(table) if name not in missing) or 'none'}"
-    for why in dict.fromkeys(missing.values()):
-        yield f"no, as {why}: {'; '.join(name for name in missing if missing[name] == why)}"
+    for why, names in unavailable_by_reason(table).items():
+        yield f"no, as {why}: {'; '.join(names)}"
 
 
 def _responses(table: pd.DataFrame, following: Mapping[str, list[str]]) -> Iterator[str]:

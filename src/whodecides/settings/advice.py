@@ -1,6 +1,6 @@
 """Settings of the advice study."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -36,7 +36,8 @@ SIMULATION_KEYS = {
     "difficulty": (*_SESSION, *_RASCH, *_DIFFICULTY, *_SAMPLER, "cost", "temperature"),
 }
 """The settings that each simulated table depends on, besides its stimuli."""
-BELIEF_KEYS = ("max_coherence", *_OBSERVER, *_AI_ARM, *_OWN_ARM, *_RASCH, *_DIFFICULTY)
+PRIOR_KEYS = (*_AI_ARM, *_OWN_ARM, *_RASCH, *_DIFFICULTY)
+BELIEF_KEYS = ("max_coherence", *_OBSERVER, *PRIOR_KEYS)
 """The settings that a fit holds fixed."""
 
 
@@ -131,6 +132,11 @@ class AdviceSettings(Settings):
     """Give the models the coherences and outcomes of `empirical`, in place of simulated ones."""
     adviser: AdviserSettings = AdviserSettings()
     kinematogram: KinematogramSettings = KinematogramSettings()
+
+    @property
+    def beliefs(self) -> dict[str, Any]:
+        """The settings that a fit depends on."""
+        return self.model_dump(include=set(BELIEF_KEYS))
 
     @model_validator(mode="after")
     def _fits_together(self) -> Self:

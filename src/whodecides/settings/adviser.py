@@ -15,7 +15,7 @@ class AdviserSettings(Settings):
     with_coherence: Literal["rises", "falls", "flat"] = "rises"
     """How accuracy changes as the motion gets clearer. The paper prints that it falls."""
     bad_spell: Literal["never", "early", "late"] = "never"
-    """Whether the AI opens or closes the session with a run of poor advice."""
+    """Whether the AI opens or closes its session, or its block, with a run of poor advice."""
     bad_spell_trials: Count = 10
     """The length of that run."""
     bad_spell_accuracy: Probability = 0.5

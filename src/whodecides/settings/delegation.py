@@ -4,14 +4,18 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from whodecides.limits import MOST_GAMES
 from whodecides.settings.base import MEMORY_LIMIT_MB, Count, Probability, Settings, Whole
 from whodecides.settings.learning import POLICY_DRAWS, IBLSettings, Outcome, QSettings
 
 MOST_AGENTS = 9
 MOST_OPEN_CELLS = 10_000
+MOST_COST = 1e6
+NO_ERROR = "none"
+"""In tables, the kind of a cell in which nobody errs."""
 NavigatorKind = Literal["q", "ibl", "shortest"]
 Natural = Annotated[Whole, Field(ge=0)]
-GameCount = Annotated[Count, Field(le=100_000_000)]
+GameCount = Annotated[Count, Field(le=MOST_GAMES)]
 
 
 class GridSettings(Settings):
@@ -136,7 +140,7 @@ class DelegationSettings(Settings):
         outcomes = outcomes if outcomes_repeat else games
         instances = min(steps, self.grid.open_cells * max(4, len(self.team)) * outcomes)
         every_use = 12 * (steps + 64 * instances) if self.ibl.k is None else 0
-        learner = instances * (50 + 12 * (self.ibl.k or 1)) + every_use
+        learner = instances * self.ibl.bytes_per_instance + every_use
         return 200 + (3 * learner + 20 * games + 2 * longest * self.grid.open_cells) / 1e6
 
     @model_validator(mode="after")

@@ -17,6 +17,7 @@ def _as_text(value: Any) -> Any:
 
 Text = Annotated[str, BeforeValidator(_as_text), Field(min_length=1, max_length=20_000)]
 Name = Annotated[str, BeforeValidator(_as_text), Field(min_length=1, max_length=60)]
+MOST_TRIALS = 5000
 Points = Annotated[Number, Field(ge=0, le=1e6)]
 Milliseconds = Annotated[Whole, Field(ge=0, le=60_000)]
 Advice = Literal["optional", "always"]
@@ -218,7 +219,7 @@ class Condition(Settings):
 class ExperimentSettings(Settings):
     """The advice task in a browser. Its dots and its AI are those of `advice`."""
 
-    trials: Annotated[Annotated[Count, Field(le=5000)] | None, NoneFromText] = None
+    trials: Annotated[Annotated[Count, Field(le=MOST_TRIALS)] | None, NoneFromText] = None
     """Trials for each person. By default `advice.trials`, or all your items if they are fewer."""
     practice_trials: Annotated[Whole, Field(ge=0, le=100)] = 6
     """Trials that do not count."""

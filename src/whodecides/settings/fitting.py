@@ -15,6 +15,7 @@ from whodecides.settings.base import (
     Settings,
     Whole,
 )
+from whodecides.settings.lists import Filled, Listed, OneOrMany
 
 ADVICE_USE = "advice_use"
 MOST_CUE_ROWS = 43
@@ -58,24 +59,13 @@ def _check_name(name: str) -> str:
     return name
 
 
-def _split_at_commas(value: Any) -> Any:
-    if isinstance(value, str):
-        return [part.strip() for part in value.split(",") if part.strip()]
-    return [value] if isinstance(value, int) else value
-
-
-def _as_list(value: Any) -> Any:
-    return [value] if isinstance(value, str) else value
-
-
-Listed = BeforeValidator(_split_at_commas)
-Distinct = AfterValidator(_check_distinct)
-Filled = Field(min_length=1)
 OptionalText = Annotated[str | None, NoneFromText]
 ModelName = Annotated[str, AfterValidator(_check_model)]
-ModelNames = Annotated[Annotated[list[ModelName], Listed, Filled, Distinct] | None, NoneFromText]
+ModelNames = Annotated[
+    Annotated[list[ModelName], Listed, Filled, AfterValidator(_check_distinct)] | None, NoneFromText
+]
 Predict = Annotated[ResponseName | None, NoneFromText]
-Statements = Annotated[list[str], BeforeValidator(_as_list)]
+Statements = Annotated[list[str], OneOrMany]
 Label = Annotated[str, BeforeValidator(str)]
 
 
@@ -130,7 +120,7 @@ class Question(Settings):
 class Dataset(Question):
     """The arguments of `whodecides fit`."""
 
-    data: Annotated[list[str], BeforeValidator(_as_list), Filled]
+    data: Annotated[list[str], OneOrMany, Filled]
     columns: OptionalText = None
     people: OptionalText = None
     models: ModelNames = None
@@ -159,10 +149,3 @@ class FitSettings(Settings):
     predictive_runs: Annotated[Whole, Field(ge=20, le=10_000)] = 200
     """Free-running simulations of the study in each model's predictive check."""
     sampler: SamplerSettings = SamplerSettings()
-
-
-def __getattr__(name: str) -> Any:
-    """The settings of planning were first offered from here."""
-    if not name.endswith("Settings"):
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(__import__("whodecides.settings.planning", fromlist=[name]), name)

@@ -48,6 +48,10 @@ class IBLSettings(Settings):
     def tau(self) -> float:
         return self.noise * math.sqrt(2) if self.temperature is None else self.temperature
 
+    @property
+    def bytes_per_instance(self) -> int:
+        return 50 + 12 * (self.k or 1)
+
     @model_validator(mode="after")
     def _need_a_temperature(self) -> Self:
         if self.tau < 0.01:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, BeforeValidator, Field
 
 
 def distinct(values: tuple[Any, ...]) -> tuple[Any, ...]:
@@ -11,4 +11,17 @@ def distinct(values: tuple[Any, ...]) -> tuple[Any, ...]:
     return values
 
 
+def as_list(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+def _split_at_commas(value: Any) -> Any:
+    if isinstance(value, str):
+        return [part.strip() for part in value.split(",") if part.strip()]
+    return [value] if isinstance(value, int) else value
+
+
+Listed = BeforeValidator(_split_at_commas)
+OneOrMany = BeforeValidator(as_list)
+Filled = Field(min_length=1)
 Distinct = AfterValidator(distinct)

@@ -16,9 +16,6 @@ from whodecides.settings.base import (
 )
 from whodecides.settings.fitting import (
     MOST_CUE_ROWS,
-    Distinct,
-    Filled,
-    Listed,
     ModelName,
     ModelNames,
     OptionalText,
@@ -26,6 +23,7 @@ from whodecides.settings.fitting import (
     SamplerSettings,
     Statements,
 )
+from whodecides.settings.lists import Distinct, Filled, Listed
 
 
 def split_coefficient(text: str) -> tuple[str, str]:

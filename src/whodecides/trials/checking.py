@@ -12,6 +12,7 @@ from whodecides.trials.mapping.estimates import look_like_estimates
 from whodecides.trials.names import (
     ALWAYS,
     ANSWERS,
+    KEY,
     MARKERS,
     OUTCOMES,
     RATINGS,
@@ -21,8 +22,6 @@ from whodecides.trials.names import (
     quoted,
 )
 from whodecides.trials.reading import read_trials
-
-_KEY = ["participant", "trial"]
 
 
 def _refuse_other_things(table: object) -> None:
@@ -71,7 +70,7 @@ def _is_typed(table: pd.DataFrame) -> bool:
         and all(_is_finite(table[name]) for name in quantities)
         and all(_is_finite(each) or getattr(each.dtype, "ordered", False) for each in ratings)
         and ("episode" not in table or bool(table["episode"].notna().all()))
-        and not table.astype({"participant": str}).duplicated(_KEY).any()
+        and not table.astype({"participant": str}).duplicated(KEY).any()
     )
 
 
@@ -117,4 +116,4 @@ def as_trials(table: pd.DataFrame) -> pd.DataFrame:
     for name in (*OUTCOMES, "feedback"):
         if is_bool_dtype(table[name]) or not isinstance(table[name].dtype, np.dtype):
             types[name] = float if name in OUTCOMES else "int64"
-    return table.astype(types).sort_values(_KEY, ignore_index=True)
+    return table.astype(types).sort_values(KEY, ignore_index=True)

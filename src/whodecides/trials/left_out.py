@@ -9,6 +9,8 @@ from whodecides.trials.names import counted
 
 LeftOut = dict[tuple[str, Path], list[int]]
 """Row numbers, by reason and file."""
+IN_PART = "some of its trials: "
+"""Leads the reason where a row holds several trials, and the others are kept."""
 
 
 def row_ranges(numbers: list[int]) -> list[str]:
@@ -25,5 +27,7 @@ def left_out_notes(left_out: LeftOut) -> list[str]:
         counts[reason] += len(numbers)
         first.setdefault(reason, f"{file}, row {min(numbers)}")
     return [
-        f"Left out {counted(n, 'row')}: {why} (first {first[why]})." for why, n in counts.items()
+        f"Left out {'some trials of ' * why.startswith(IN_PART)}{counted(n, 'row')}: "
+        f"{why.removeprefix(IN_PART)} (first {first[why]})."
+        for why, n in counts.items()
     ]

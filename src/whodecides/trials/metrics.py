@@ -12,9 +12,6 @@ from whodecides.trials.design import forced, has, has_estimates, order_is_known
 from whodecides.trials.names import OUTCOMES, column_named
 from whodecides.trials.rates import summary
 from whodecides.trials.responses import numbers, seen
-from whodecides.trials.splits import MOST_LEVELS as MOST_LEVELS
-from whodecides.trials.splits import conditions_of as conditions_of
-from whodecides.trials.splits import levels_of as levels_of
 from whodecides.trials.splits import splits_of
 
 PerTrial = Callable[[pd.DataFrame], pd.Series]
@@ -172,7 +169,7 @@ def metrics_for(table: pd.DataFrame) -> dict[str, Metric]:
 
 
 def _why_not(name: str, metric: Metric, table: pd.DataFrame) -> str:
-    if name == "ask rate":
+    if "ask" in name and forced(table).all():
         return "every trial was forced"
     if has_estimates(table) and name in METRICS and table[list(OUTCOMES)].isna().all(axis=None):
         return "the answers are estimates"
@@ -185,6 +182,8 @@ def _why_not(name: str, metric: Metric, table: pd.DataFrame) -> str:
             return f"`{column}` is unknown on every trial"
     if metric.needs == OUTCOMES and table["own_correct"][table["asked"] == 1].isna().all():
         return "there is no own answer on the trials with advice"
+    if metric.needs == _ADVICE and (why := responses.why_no_agreement(table)):
+        return why
     return f"there are no {metric.denominator}"
 
 
@@ -203,6 +202,13 @@ def unavailable_metrics(table: pd.DataFrame) -> dict[str, str]:
     if not {"difficulty", "coherence"} & set(table):
         missing[f"{what} by difficulty"] = "there is no `difficulty` or `coherence` column"
     return missing
+
+
+def unavailable_by_reason(table: pd.DataFrame) -> dict[str, list[str]]:
+    grouped: dict[str, list[str]] = {}
+    for name, why in unavailable_metrics(table).items():
+        grouped.setdefault(why, []).append(name)
+    return grouped
 
 
 def _parts(

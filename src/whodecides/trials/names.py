@@ -8,6 +8,7 @@ import pandas as pd
 
 from whodecides.errors import InputError
 
+KEY = ["participant", "trial"]
 REQUIRED = ("participant", "trial", "asked")
 CORRECTNESS_OF = {"initial": "own_correct", "advice": "advice_correct", "final": "final_correct"}
 OUTCOMES = tuple(CORRECTNESS_OF.values())

@@ -1,8 +1,10 @@
 """Shares, means and medians of trials, with intervals that treat participants as the sample."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import betaincinv, stdtrit
+from scipy.special import betaincinv, ndtri, stdtrit
 
 
 def _limit(events: NDArray, trials: NDArray, newcomer: float, tail: float) -> float:
@@ -30,6 +32,14 @@ def clustered_interval(events: NDArray, trials: NDArray) -> tuple[float, float]:
     rate = events.sum() / trials.sum()
     low, high = _limit(events, trials, 0, 0.025), _limit(events, trials, 1, 0.975)
     return min(low, rate), max(high, rate)
+
+
+def wilson_interval(successes: Any, total: Any) -> tuple[Any, Any]:
+    """The 95 % score interval of a share of independent events, for numbers or arrays."""
+    z = ndtri(0.975)
+    centre = (successes + z**2 / 2) / (total + z**2)
+    reach = z * np.sqrt(successes * (total - successes) / total + z**2 / 4) / (total + z**2)
+    return np.maximum(centre - reach, 0), np.minimum(centre + reach, 1)
 
 
 def mean_interval(sums: NDArray, trials: NDArray) -> tuple[float, float]:

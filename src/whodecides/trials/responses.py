@@ -72,8 +72,9 @@ def switching(table: pd.DataFrame) -> pd.Series:
         return _nothing(table)
     own, final = numbers(table, "own_correct"), numbers(table, "final_correct")
     advice = seen(table, "advice_correct")
-    by_outcome = (final == advice).astype(float).where(((own - advice).abs() == 1) & final.notna())
     alike, taken = (_same_answer(table, name, "advice") for name in ("initial", "final"))
+    by_outcome = taken.fillna((final == advice).astype(float))
+    by_outcome = by_outcome.where(((own - advice).abs() == 1) & final.notna())
     known = alike.notna() & taken.notna() & (table["asked"] == 1)
     return by_outcome.mask(known, taken.where(alike == 0))
 
@@ -124,8 +125,16 @@ def _why_no_asking(table: pd.DataFrame) -> str | None:
     if choices.empty:
         return "every trial was forced, so nobody had the choice to ask"
     if choices.all():
-        return "advice came on every trial, so there is no asking to explain"
+        why = "advice came on every trial" if table["asked"].all() else "people always asked"
+        return f"{why}, so there is no asking to explain"
     return None if choices.any() else "nobody ever asked"
+
+
+def why_no_agreement(table: pd.DataFrame) -> str | None:
+    """Where correctness is known, and yet does not tell whether two answers are the same."""
+    if _options(table) > 2 and not {"advice", "final"} <= set(table):
+        return "there are more than two options, so it needs the columns `advice` and `final`"
+    return None
 
 
 def _why_absent(name: str, table: pd.DataFrame) -> str:
@@ -136,6 +145,8 @@ def _why_absent(name: str, table: pd.DataFrame) -> str:
         return "the answers are estimates, which are near or far and not right or wrong"
     if name != "accuracy" and not (table["asked"] == 1).any():
         return "no advice was seen"
+    if name == "agreement" and (why := why_no_agreement(table)):
+        return why
     return {
         "weight": "it needs trials with a first estimate, advice that differs, and a final one",
         "switching": "it needs trials with a first answer, advice that disagrees, and a final one",

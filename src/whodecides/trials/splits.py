@@ -5,17 +5,21 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from whodecides.errors import InputError
 from whodecides.trials.design import has, order_is_known
+from whodecides.trials.names import column_named, quoted
 from whodecides.trials.ratings import unit_scale
 
 TIME_BINS, SCALE_BINS, MOST_LEVELS = 10, 5, 12
 MOST_CONDITIONS = 100
 NO_LEVEL = "(empty)"
+TIME, POSITION = "time", "trial position"
+"""The split by the order of play, and its name where a condition is called `time`."""
 
 
 def position(table: pd.DataFrame) -> pd.Series:
     """1 on each participant's first recorded trial, 2 on the next, and so on."""
-    return table.groupby("participant").cumcount() + 1
+    return table.groupby("participant", observed=True).cumcount() + 1
 
 
 def _label(value: object) -> str:
@@ -41,6 +45,8 @@ def levels_of(column: pd.Series) -> pd.Series:
             column = column.astype(float)
         else:
             return column.cat.remove_unused_categories()
+    if pd.api.types.is_float_dtype(column):  # 0.2 and 0.19999999999999996 are one level
+        column = column.map({value: float(_label(value)) for value in column.dropna().unique()})
     if pd.api.types.is_numeric_dtype(column) and column.nunique() > MOST_LEVELS:
         share_below = (column.rank() - 0.5) / column.count()  # ties stay together
         return _spans(column, np.floor(SCALE_BINS * share_below))
@@ -56,12 +62,27 @@ def conditions_of(column: pd.Series) -> pd.Series:
     return levels.fillna(NO_LEVEL) if levels.isna().any() else levels
 
 
+def condition_columns(table: pd.DataFrame, by: str | Sequence[str] | None) -> list[str]:
+    """The columns asked for, or else one called `condition` if it has few enough levels."""
+    if not by:
+        few = "condition" in table and levels_of(table["condition"]).nunique() <= MOST_CONDITIONS
+        return ["condition"] if few else []
+    names = [column_named(table, name) for name in ([by] if isinstance(by, str) else by)]
+    for name in names:
+        if (count := levels_of(table[name]).nunique()) > MOST_CONDITIONS:
+            raise InputError(
+                f"{quoted(name)} has {count:,} levels, over the limit of {MOST_CONDITIONS} for a "
+                "condition. Choose a column with fewer."
+            )
+    return names
+
+
 def splits_of(table: pd.DataFrame, conditions: Sequence[str] = ()) -> dict[str, pd.Series]:
     """Each trial's level on every split that the table allows."""
     found = {}
     if order_is_known(table):
         step = position(table)
-        found["time"] = _spans(step, (step - 1) // -(-step.max() // TIME_BINS), "d")
+        found[TIME] = _spans(step, (step - 1) // -(-step.max() // TIME_BINS), "d")
     for name in ("confidence", "advice_confidence"):
         if has(table, name):
             seen = table[name].where((table["asked"] == 1) | (name == "confidence"))
@@ -72,6 +93,8 @@ def splits_of(table: pd.DataFrame, conditions: Sequence[str] = ()) -> dict[str, 
         found["|coherence|"] = levels_of(table["coherence"].abs())
     advisers = has(table, "adviser") and 1 < table["adviser"].nunique() <= MOST_CONDITIONS
     factors = list(dict.fromkeys([*(["adviser"] if advisers else []), *conditions]))
+    if TIME in factors and TIME in found:
+        found = {POSITION if name == TIME else name: levels for name, levels in found.items()}
     found |= {name: conditions_of(table[name]) for name in factors}
     if len(factors) == 2:
         one, other = (found[name].cat for name in factors)

@@ -1,7 +1,6 @@
 """The registry of models: by response, then by name."""
 
 from collections.abc import Mapping
-from typing import Any
 
 from whodecides.advice.models.asking import AskingModel, Model
 from whodecides.advice.models.aversion import Prior, Sticky
@@ -54,10 +53,3 @@ def find_model(model: str | Model, among: Mapping[str, Model] = MODELS) -> Model
         hint = f" It is a model of {other[0]}: set `predict` to that." if other else ""
         raise InputError(f"there is no model `{model}` here. Choose from {', '.join(among)}.{hint}")
     return among[model]
-
-
-def __getattr__(name: str) -> Any:
-    """`simulate` was first offered from here."""
-    if name != "simulate":
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return __import__("whodecides.advice", fromlist=[name]).simulate

@@ -69,6 +69,8 @@ class AskingModel:
             `agreement` and `both confidences`.
         response: What it predicts: `asking`, `switching`, `agreement`, `weight` or `accuracy`.
         uses_percept: Whether `cues` reads `trial.percept`.
+        per_adviser: Whether people keep a state of mind for each adviser, which sees only that
+            adviser's outcomes.
         latents: Names of standard normal unknowns, one for each person, that a fit puts among
             `values` and a simulation does not.
     """
@@ -78,6 +80,7 @@ class AskingModel:
     needs: ClassVar[tuple[Need, ...]] = ()
     response: ClassVar[str] = "asking"
     uses_percept: ClassVar[bool] = False
+    per_adviser: ClassVar[bool] = True
     latents: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, people: int, values: Values) -> None:
@@ -134,10 +137,3 @@ class AskingModel:
 
 
 Model = type[AskingModel]
-
-
-def __getattr__(name: str) -> Any:
-    """These were first offered from here."""
-    if name not in ("Course", "walk", "run_freely"):
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(__import__("whodecides.advice.models.course", fromlist=[name]), name)

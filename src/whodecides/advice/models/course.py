@@ -43,7 +43,7 @@ class Course:
     def mind(self, model: Model, values: Values) -> AskingModel:
         """People as they are before the first trial."""
         people, first = self.sureness.shape[1], {k: v[0] for k, v in self.varying.items()}
-        if self.advisers > 1:
+        if self.advisers > 1 and model.per_adviser:
             return MindPerAdviser(model, self.advisers, people, {**values, **first})
         return model(people, {**values, **first})
 

@@ -50,6 +50,7 @@ class Stay(AskingModel):
         "lose_shift": Parameter(0.5),
     }
     needs: ClassVar[tuple[Need, ...]] = ("outcomes",)
+    per_adviser = False  # it repeats the last choice, whoever advised
 
     def start(self) -> None:
         self.after_win = self.after_loss = np.zeros(self.people)

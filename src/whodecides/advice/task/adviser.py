@@ -13,6 +13,8 @@ from whodecides.settings.advice import AdviceSettings
 from whodecides.settings.adviser import AdviserSettings
 from whodecides.streams import stream
 
+_WHOLE = slice(None)
+
 
 @dataclass(frozen=True)
 class Items:
@@ -31,10 +33,15 @@ An adviser that brings its own items returns their coherences in place of those 
 """
 
 
-def advise(coherence: Floats, seed: int, participant: int, settings: AdviceSettings) -> Items:
-    """The paper's adviser: a coin whose bias depends on the coherence."""
-    truth = direction(coherence)
-    chance = chance_of_right_advice(coherence, settings.adviser, settings.max_coherence)
+def advise(
+    coherence: Floats, seed: int, participant: int, settings: AdviceSettings, part: slice = _WHOLE
+) -> Items:
+    """The paper's adviser: a coin whose bias depends on the coherence.
+
+    Only the advice in `part` is meant, and a bad spell opens or closes that.
+    """
+    truth, chance = direction(coherence), np.zeros(len(coherence))
+    chance[part] = chance_of_right_advice(coherence[part], settings.adviser, settings.max_coherence)
     right = stream(seed, "advice", "adviser", participant).random(len(coherence)) < chance
     return Items(coherence, truth, np.where(right, truth, -truth))
 

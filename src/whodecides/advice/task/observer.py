@@ -19,9 +19,9 @@ def confidence_level(percept: Floats, values: Values) -> Whole:
     return medium.astype(np.int8) + high
 
 
-def sureness(level: Floats | Whole, levels: int = len(CONFIDENCE_LEVELS)) -> Floats:
+def sureness(level: Floats | Whole) -> Floats:
     """Confidence on a common scale: −1 for the lowest level and +1 for the highest."""
-    return 2.0 * level / (levels - 1) - 1
+    return np.subtract(level, 1.0)
 
 
 def felt_difficulty(percept: Floats, values: Values) -> Floats:

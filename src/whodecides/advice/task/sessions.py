@@ -29,9 +29,9 @@ class Sessions:
     """A real person's own outcome, in a replay. Where it is NaN the percept decides."""
     feedback: Floats
 
-    def select(self, people: Any = slice(None), trials: Any = slice(None)) -> Self:
-        """Some of the sessions, or some of their trials, by slices or arrays of indices."""
-        parts = {f.name: getattr(self, f.name)[trials][:, people] for f in fields(self)}
+    def select(self, people: Any) -> Self:
+        """Some of the sessions, by a slice or an array of indices."""
+        parts = {f.name: getattr(self, f.name)[:, people] for f in fields(self)}
         return replace(self, **parts)
 
 

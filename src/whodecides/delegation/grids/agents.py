@@ -46,7 +46,7 @@ def unlearnt(team: Team) -> list[str]:
         result = errorless_result(agent, team.grid, team.game)
         if result.length > DETOUR * path:
             warnings.append(
-                f"agent {number} ({agent.kind}) has not learnt the map. Without errors it takes "
+                f"Agent {number} ({agent.kind}) has not learnt the map. Without errors it takes "
                 f"{result.length:,.1f} steps for a path of {path:,}, and arrives in "
                 f"{result.success_rate:.0%} of games. Raise --navigator-games, or use `shortest`."
             )

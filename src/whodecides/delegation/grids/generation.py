@@ -6,6 +6,7 @@ from whodecides.delegation.grids.grid import (
     AGENT_SIGNS,
     GOAL,
     JOINT,
+    MOVES,
     OPEN,
     START,
     WALL,
@@ -25,7 +26,7 @@ def _find_path(free: set[Cell], start: Cell, goal: Cell) -> set[Cell]:
     """The cells of some path, or none."""
     came_from, frontier = {start: start}, [start]
     for row, column in frontier:
-        for cell in ((row - 1, column), (row + 1, column), (row, column - 1), (row, column + 1)):
+        for cell in ((row + down, column + right) for down, right in MOVES):
             if cell in free and cell not in came_from:
                 came_from[cell] = row, column
                 frontier.append(cell)

@@ -1,7 +1,7 @@
 """Navigators: agents that learn to cross a grid, and are then frozen."""
 
 from dataclasses import dataclass
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -106,7 +106,6 @@ def train_ibl_navigator(
         The frozen navigator.
     """
     task, draws = navigation_task(grid, game), whole_number("draws", draws, 1)
-    require(engine in get_args(Engine), f"`engine` must be fast or pyibl, not {shown(engine)}.")
     learner = new_ibl_learner(engine, task, settings, seed)
     lengths = learner.train(task, games, advance).lengths
     return Navigator("ibl", grid, learner.policy(draws), lengths)

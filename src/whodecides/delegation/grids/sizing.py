@@ -5,9 +5,10 @@ from whodecides.errors import InputError
 from whodecides.learning.task import MOST_STEPS
 from whodecides.settings.base import MEMORY_LIMIT_MB
 from whodecides.settings.delegation import GameSettings, ManagerSettings
+from whodecides.settings.learning import IBLSettings
 
 _STEPS_IN_TRAINING = 5_000_000
-_BYTES_PER_INSTANCE = 330  # at k = 5, while its arrays double
+_BYTES_PER_INSTANCE = 3 * IBLSettings().bytes_per_instance  # while its arrays double
 
 
 def default_step_limit(grid: Grid) -> int:

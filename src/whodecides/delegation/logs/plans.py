@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.special import ndtri
 
-from whodecides.delegation.evaluation import reachable
+from whodecides.delegation.choices import reachable
 from whodecides.delegation.logs.episodes import Episodes, read_episodes
 from whodecides.delegation.logs.estimates import Estimate, Evidence, Floats
 from whodecides.delegation.tasks.named import named
@@ -174,11 +174,13 @@ def _halves(episodes: Episodes, seed: int) -> NDArray[np.bool_]:
 
 
 def _state_table(
-    evidence: Evidence, choice: Choice, chosen: _Merits, judged: _Merits
+    evidence: Evidence, choice: Choice, fallback: int, chosen: _Merits, judged: _Merits
 ) -> pd.DataFrame:
+    """An agent is set against the fallback, and the fallback against the next best."""
     names, steps = evidence.episodes, chosen.estimate.steps
     others = (np.arange(len(steps))[:, None] != choice) & (steps >= FEWEST_STEPS)
-    rival = np.where(others, chosen.values, -np.inf).argmax(axis=0)
+    next_best = np.where(others, chosen.values, -np.inf).argmax(axis=0)
+    rival = np.where(choice == fallback, next_best, fallback)
     compared = others.any(axis=0) & (steps[choice, np.arange(len(choice))] >= FEWEST_STEPS)
     clear = compared & _clearly_ahead(chosen, choice, rival)
     lead, error = (np.where(compared, each, np.nan) for each in judged.contrast(choice, rival))
@@ -248,7 +250,7 @@ def plan_episodes(
     return DelegationPlan(
         *_gain(totals, draws),
         fallback=names[usual],
-        states=_state_table(evidence, choice, merits, _merits(evidence, second, choice)),
+        states=_state_table(evidence, choice, usual, merits, _merits(evidence, second, choice)),
         values=pd.DataFrame(values | {"low": low, "high": high}),
         agents=evidence.policy_table(),
         transitions=None if evidence.is_known else evidence.transition_table(),

@@ -37,7 +37,8 @@ MANAGERS = {
         "A stored count of every cell-to-cell step. It is told what steps cost.",
     ),
 }
-_TAKEN = "|".join([*MANAGERS, "random", "optimal", r"solo_\d"])
+ALWAYS_SHOWN = ("random", "optimal")
+_TAKEN = "|".join([*MANAGERS, *ALWAYS_SHOWN, r"solo_\d"])
 
 
 def known_manager(name: str) -> str:

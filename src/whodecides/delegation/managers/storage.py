@@ -102,7 +102,7 @@ def save_manager(
 
 
 def _require_possible_clock(manager: TeamManager) -> None:
-    """A game has a step at least, and no more than any step limit allows."""
+    """A game has a step at least."""
     learner, steps = manager.learner, manager.games
     if isinstance(learner, IBLLearner):
         steps = learner.clock

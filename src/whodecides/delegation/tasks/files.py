@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from whodecides.delegation.evaluation import reachable
+from whodecides.delegation.choices import reachable
 from whodecides.delegation.policies import as_policy
 from whodecides.delegation.tasks.named import (
     NamedTask,

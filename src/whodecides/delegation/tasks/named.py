@@ -74,8 +74,9 @@ def filled_numbers(data: "UserTable", name: str) -> NDArray[np.float64]:
     return np.asarray(numbers, float)
 
 
-def probabilities(data: "UserTable", name: str = "probability") -> NDArray[np.float64]:
+def probabilities(data: "UserTable") -> NDArray[np.float64]:
     """Without the column, each row is certain."""
+    name = "probability"
     chances = filled_numbers(data, name) if name in data.table else np.ones(len(data.table))
     data.refuse(pd.Series((chances < 0) | (chances > 1)), f"`{name}` must be from 0 to 1.")
     return chances

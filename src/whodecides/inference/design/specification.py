@@ -14,8 +14,8 @@ from whodecides.errors import InputError
 from whodecides.inference.design.formulas import Formula, Term, Variable, parse_formula
 from whodecides.inference.design.priors import Statement, parse_prior
 from whodecides.settings.fitting import Question
-from whodecides.trials.metrics import MOST_LEVELS
 from whodecides.trials.names import OUTCOMES, REQUIRED, column_named, name_key, quoted
+from whodecides.trials.splits import MOST_LEVELS
 
 _FEWEST_TO_TELL = 30
 

@@ -74,7 +74,7 @@ class Likelihood:
     ) -> None:
         response, columns = RESPONSES[model.response], beliefs.columns
         seen = [Symbol(columns.add(s)) for s in response.statistics(np.nan_to_num(history.choice))]
-        self.log_odds = log_odds = _log_odds(model, beliefs, values)
+        log_odds = _log_odds(model, beliefs, values)
         outputs = (
             node_of(response.log_likelihood(log_odds, seen, values)),
             node_of(response.mean(log_odds, values)),

@@ -19,6 +19,7 @@ COLUMNS = ["quantity", *SUMMARY, "above_zero"]
 EARLY_ADVICE = 10
 _TRIALS_FOR_EACH_DRAW, _MOST_REPEATS = 30_000, 10
 """Each draw is run several times, so that the runs' own luck widens the intervals little."""
+_PRIOR = ("prior_mean", "prior_weight")
 CAUSES = ("prior", "cost", "luck")
 
 
@@ -51,16 +52,13 @@ def _accuracy(correct: pd.Series, person: Whole, kind: Whole, weights: Floats) -
 def _beliefs_at_start(posterior: Posterior, own: Floats, ai: Floats) -> dict[str, Floats]:
     problem = posterior.problem
 
-    def bound(scaled: Callable[[str], Floats]) -> Floats:
-        mean, weight = (
-            problem.parameters[n].to_natural(scaled(n))
-            if n in problem.parameters
-            else problem.values[n]
-            for n in ("prior_mean", "prior_weight")
-        )
-        return betaincinv(mean * weight, (1 - mean) * weight, 1 - problem.values["tail"])
-
-    typical = bound(lambda name: posterior.typical(name).ravel()) + 0 * ai
+    mean, weight = (
+        problem.parameters[name].to_natural(posterior.typical(name).ravel())
+        if name in problem.parameters
+        else problem.values[name]
+        for name in _PRIOR
+    )
+    typical = betaincinv(mean * weight, (1 - mean) * weight, 1 - problem.values["tail"]) + 0 * ai
     return {
         "prior_bound": typical,
         "own_accuracy": own,
@@ -76,7 +74,7 @@ def aversion_estimates(posterior: Posterior, runs: int, seed: int) -> pd.DataFra
     Accuracies carry the doubt of a Bayesian bootstrap over people, or over trials for one person.
     """
     problem, rng = posterior.problem, stream(seed, "bootstrap")
-    if not issubclass(problem.model, Prior):
+    if not issubclass(problem.model, Prior) or problem.parameters.keys().isdisjoint(_PRIOR):
         return pd.DataFrame(columns=COLUMNS)
     table, asked, kind = problem.table, problem.history.asked, kinds_of_trial(problem)
     person, ids = pd.factorize(table["participant"])

@@ -7,10 +7,10 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from whodecides.errors import InputError
+from whodecides.trials.names import KEY
 
 SMALLEST_LEAD = 4
 """Under this, an elpd difference's error is itself unreliable (Sivula et al. 2020)."""
-_TRIAL = ["participant", "trial"]
 
 
 def _clustered_error(scores: pd.DataFrame, cluster: pd.Index) -> pd.Series:
@@ -21,7 +21,7 @@ def _clustered_error(scores: pd.DataFrame, cluster: pd.Index) -> pd.Series:
 
 def _side_by_side(scores: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     """A column of elpd for each model, best first."""
-    elpd = pd.DataFrame({name: table.set_index(_TRIAL)["elpd"] for name, table in scores.items()})
+    elpd = pd.DataFrame({name: table.set_index(KEY)["elpd"] for name, table in scores.items()})
     if elpd.isna().any(axis=None):
         raise InputError("The models were not scored on the same trials. Fit them to one table.")
     return elpd[elpd.sum().sort_values(ascending=False, kind="stable").index]
@@ -58,10 +58,12 @@ def compare(scores: Mapping[str, pd.DataFrame], untrusted: Collection[str] = ())
     return table.assign(trials=len(elpd)).rename_axis("model").reset_index()
 
 
-def best_for_each_person(scores: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+def best_for_each_person(
+    scores: Mapping[str, pd.DataFrame], untrusted: Collection[str] = ()
+) -> pd.DataFrame:
     """Each person's best model, its `lead` over the next, and the `rivals` that are not behind it.
 
-    Within a person, trials are the sample.
+    Within a person, trials are the sample. An `untrusted` fit is never ruled out.
     """
     elpd, rows = _side_by_side(scores), []
     for person, own in elpd.groupby("participant", sort=False):
@@ -73,5 +75,6 @@ def best_for_each_person(scores: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
             error = np.sqrt(count * gaps.var(axis=0, ddof=1))
         clear = (lead >= SMALLEST_LEAD) & (lead > stdtrit(max(count - 1, 1), 0.975) * error)
         names = elpd.columns[order]
+        clear &= ~names[1:].isin(untrusted)
         rows.append((person, count, names[0], lead[0], error[0], ", ".join(names[1:][~clear])))
     return pd.DataFrame(rows, columns=["participant", "trials", "best", "lead", "se", "rivals"])

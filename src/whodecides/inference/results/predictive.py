@@ -7,10 +7,9 @@ from whodecides.advice.arrays import Flags, Floats
 from whodecides.inference.problem import Problem
 from whodecides.inference.results.free_runs import Runs, free_runs
 from whodecides.trials.design import order_is_known
+from whodecides.trials.splits import TIME_BINS
 
-COLUMNS = ["statistic", "level", "observed", "mean", "low", "high", "inside"]
 OVER_TIME = " over time"
-_TIME_BINS = 10
 
 
 def _mean(values: Floats, among: Flags) -> Floats:
@@ -43,7 +42,7 @@ def statistics(problem: Problem, runs: Runs) -> pd.DataFrame:
             after = follows & saw & (runs.advice_correct[:, :-1] == outcome)
             found[f"{act} after {word} advice"] = _mean(now, after)
         counts = np.bincount(person)
-        width, longest = -(-counts.max() // _TIME_BINS), counts.max()
+        width, longest = -(-counts.max() // TIME_BINS), counts.max()
         stretch = (np.arange(len(person)) - (np.cumsum(counts) - counts)[person]) // width
         spans = {f"{n * width + 1}-{min((n + 1) * width, longest)}": n for n in np.unique(stretch)}
     found[f"{act} when unsure"] = _mean(choice, scored & (history.sureness < 0))
@@ -69,4 +68,4 @@ def predictive_check(problem: Problem, draws: Floats, rng: np.random.Generator) 
         }
     ).dropna()
     table["inside"] = table["observed"].between(table["low"] - 1e-12, table["high"] + 1e-12)
-    return table.rename_axis(COLUMNS[:2]).reset_index()
+    return table.rename_axis(["statistic", "level"]).reset_index()

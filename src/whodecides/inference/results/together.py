@@ -9,8 +9,7 @@ import pandas as pd
 
 from whodecides.files import PathLike, read_table, write_table
 from whodecides.inference.results.comparison import behind, best_for_each_person, compare
-from whodecides.inference.results.names import FORECAST_TABLES, MODEL_TABLES, TABLES
-from whodecides.settings.fitting import ADVICE_USE
+from whodecides.inference.results.names import FORECAST_TABLES, MODEL_TABLES, TABLES, is_beside
 
 _TEXT = ("participant", "model", "condition", "against", "level", "within", "problems")
 _TEXT += ("term", "quantity", "contrast", "parameter")  # type: ignore[assignment]
@@ -66,15 +65,16 @@ def compared(tables: Tables, scores: str = "beliefs", checks: str = "diagnostics
 
 
 def together(tables: Tables, response: str) -> Results:
-    """Beside models of asking, `advice_use` predicts something else and is not compared."""
     joined = {name: _joined(tables, name) for name in MODEL_TABLES}
-    rivals = {m: each for m, each in tables.items() if (m, response) != (ADVICE_USE, "asking")}
+    rivals = {m: each for m, each in tables.items() if not is_beside(m, response)}
     if not rivals:
         rivals, response = dict(tables), "switching"
     joined["comparison"] = compared(rivals)
     joined["best_models"] = pd.DataFrame(columns=["participant", "trials", "best"])
     if len(rivals) > 1:
-        joined["best_models"] = best_for_each_person({m: e["beliefs"] for m, e in rivals.items()})
+        untrusted = joined["comparison"].query("not trusted")["model"]
+        scores = {model: each["beliefs"] for model, each in rivals.items()}
+        joined["best_models"] = best_for_each_person(scores, list(untrusted))
     joined["diagnostics"].insert(1, "fitted_to", "all trials")
     joined["forecast"] = pd.DataFrame(columns=["model", "elpd"])
     if all("forecast" in each for each in rivals.values()):
@@ -88,7 +88,7 @@ def gather(folder: PathLike, models: Sequence[str], response: str, with_forecast
     """From what these models' fits wrote under `folder`/models."""
     tables = {}
     for model in models:
-        forecast = with_forecast and (model, response) != (ADVICE_USE, "asking")
+        forecast = with_forecast and not is_beside(model, response)
         names, own = (*MODEL_TABLES, *FORECAST_TABLES * forecast), Path(folder) / "models" / model
         tables[model] = {name: read_table(own / f"{name}.csv", _TEXT) for name in names}
     return together(tables, response)

@@ -2,8 +2,8 @@
 
 from typing import get_args
 
+from whodecides.delegation.choices import cell_shares, who_should_act
 from whodecides.delegation.comparison import compare, untrained_managers
-from whodecides.delegation.evaluation import cell_shares, who_should_act
 from whodecides.delegation.grids import sizing
 from whodecides.delegation.grids.agents import (
     check_memory,
@@ -19,13 +19,19 @@ from whodecides.delegation.storage import SAVED, save_navigator
 from whodecides.delegation.teams import Team
 from whodecides.errors import InputError, naming
 from whodecides.folders import output_folder
-from whodecides.jobs.manage.request import RESULTS, Request, manager_files, save_managers, warn
+from whodecides.jobs.manage.request import (
+    RESULTS,
+    Request,
+    manager_files,
+    save_managers,
+    training_of,
+    warn,
+)
 from whodecides.report.delegation.animation import animate_game
 from whodecides.report.delegation.choices import choices_figure
 from whodecides.report.delegation.comparison import write_comparison
 from whodecides.report.page import digests_of
 from whodecides.settings.delegation import GameSettings, NavigatorKind, NavigatorSettings
-from whodecides.streams import stream_key
 
 
 def _cell(text: str | None, option: str) -> Cell | None:
@@ -77,18 +83,15 @@ def manage_map(request: Request) -> str:
     with output_folder(request.out, "manage", inputs=files, names=names) as folder:
         setting = (
             f"{len(grid.cells):,} open cells, a shortest path of {grid.shortest_path:,} steps and "
-            f"a limit of {team.game.max_steps:,}. Agents: {', '.join(kinds)}. "
-            f"New managers play {games:,} games."
-        )
+            f"a limit of {team.game.max_steps:,}. Agents: {', '.join(kinds)}."
+        ) + training_of(managers, games)
         print(setting)
         harmless = set(grid.signs) <= set(".SG")
-        warnings = warn(["the map has no error cells. --error-cells adds some."] * harmless)
+        warnings = warn(["The map has no error cells. --error-cells adds some."] * harmless)
         agents = list(team.agents)
         for number, name in learners.items():
-            kind, seed = kinds[number - 1], stream_key(request.seed, "navigator", number)
-            agent = learnt_navigator(
-                kind, grid, team.game, lessons, seed, f"Agent {number} ({kind})"
-            )
+            kind = kinds[number - 1]
+            agent = learnt_navigator(kind, grid, team.game, lessons, *request.lesson(number, kind))
             agents[number - 1] = agent
             save_navigator(folder.staging / name, agent)
         team = Team(grid, team.error_rates, agents, game=team.game, costs=team.costs)

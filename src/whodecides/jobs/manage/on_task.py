@@ -7,8 +7,8 @@ import numpy as np
 import yaml
 from numpy.typing import NDArray
 
+from whodecides.delegation.choices import best_choices, tie_tolerance, who_should_act
 from whodecides.delegation.comparison import compare, untrained_managers
-from whodecides.delegation.evaluation import best_choices, tie_tolerance, who_should_act
 from whodecides.delegation.grids.erring import checked_error_rates
 from whodecides.delegation.policies import erring
 from whodecides.delegation.tasks.agents import (
@@ -24,7 +24,14 @@ from whodecides.delegation.tasks.named import NamedTask
 from whodecides.delegation.teams import Team
 from whodecides.errors import InputError, naming
 from whodecides.folders import output_folder
-from whodecides.jobs.manage.request import RESULTS, Request, manager_files, save_managers, warn
+from whodecides.jobs.manage.request import (
+    RESULTS,
+    Request,
+    manager_files,
+    save_managers,
+    training_of,
+    warn,
+)
 from whodecides.learning.solver import evaluate
 from whodecides.report.delegation.comparison import write_comparison
 from whodecides.report.delegation.task_choices import task_figure
@@ -86,7 +93,7 @@ def _team(request: Request, named: NamedTask, policies: list[NDArray[np.float64]
 def _time_matters(team: Team, best: float) -> list[str]:
     fixed = evaluate(team.cost_task(), best_choices(team)).reward
     sentence = (
-        f"the best manager changes its choices as time runs out. It earns {best:.4g} a game, and "
+        f"The best manager changes its choices as time runs out. It earns {best:.4g} a game, and "
         f"following states.csv throughout earns {fixed:.4g}."
     )
     return [sentence] * (best - fixed > max(0.01 * abs(best), tie_tolerance(team)))
@@ -108,17 +115,14 @@ def manage_task(request: Request) -> str:
     with output_folder(request.out, "manage", inputs=files, names=names) as folder:
         setting = (
             f"{request.source}: {task.states:,} states, {task.actions:,} actions and a limit of "
-            f"{task.max_steps:,} steps. Agents: {', '.join(entries)}. "
-            f"New managers play {games:,} games."
-        )
+            f"{task.max_steps:,} steps. Agents: {', '.join(entries)}."
+        ) + training_of(managers, games)
         print(setting)
         alike = not learners and (team.move_chances() == team.move_chances()[:, :1]).all()
-        warnings = warn([*named.notes, *["the agents act alike in every state."] * bool(alike)])
+        warnings = warn([*named.notes, *["The agents act alike in every state."] * bool(alike)])
         for number, name in learners.items():
-            kind, seed = entries[number - 1], stream_key(request.seed, "navigator", number)
-            policies[number - 1] = learnt_policy(
-                kind, task, lessons, seed, f"Agent {number} ({kind})"
-            )
+            kind = entries[number - 1]
+            policies[number - 1] = learnt_policy(kind, task, lessons, *request.lesson(number, kind))
             np.save(folder.staging / name, policies[number - 1])
         team = _team(request, named, policies) if learners else team
 

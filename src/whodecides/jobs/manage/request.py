@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from whodecides.delegation.comparison import Comparison
+from whodecides.delegation.managers.registry import ALWAYS_SHOWN
 from whodecides.delegation.managers.storage import save_manager
 from whodecides.delegation.managers.training import TeamManager
 from whodecides.delegation.storage import SAVED
 from whodecides.delegation.teams import Costs
 from whodecides.errors import InputError, naming
 from whodecides.plugins import is_reference, split_reference
+from whodecides.streams import stream_key
 
 RESULTS = ("report.html", "states.csv", "who_acts.png", "who_acts.pdf", "who_acts.csv")
 
@@ -48,7 +50,7 @@ class Request:
     @property
     def learning_managers(self) -> list[str]:
         named = self.managers or ["ibl", "planner"]
-        return [name for name in named if name not in ("random", "optimal")]  # always shown
+        return [name for name in named if name not in ALWAYS_SHOWN]
 
     def costs(self, agents: int) -> Costs | None:
         if self.handover_cost is None and not self.step_costs:
@@ -59,6 +61,10 @@ class Request:
             if len(self.step_costs or ()) not in (0, agents):
                 raise InputError(f"Give {agents} step costs, one for each agent.")
             return Costs(self.handover_cost or 0, self.step_costs or ())
+
+    def lesson(self, number: int, kind: str) -> tuple[int, str]:
+        """The seed and the label with which an agent learns."""
+        return stream_key(self.seed, "navigator", number), f"Agent {number} ({kind})"
 
     def files(self, kinds: Iterable[str] = ()) -> list[Path]:
         """The user's files among the task, the agents and the managers. `kinds` are no files."""
@@ -76,6 +82,10 @@ def manager_files(managers: Mapping[str, TeamManager]) -> dict[str, TeamManager]
     return {f"manager_{manager.name}{SAVED}": manager for manager in trained}
 
 
+def training_of(managers: Mapping[str, TeamManager], games: int) -> str:
+    return f" New managers play {games:,} games." * bool(manager_files(managers))
+
+
 def save_managers(folder: Path, managers: Mapping[str, TeamManager], found: Comparison) -> None:
     for name, manager in manager_files(managers).items():
         save_manager(folder / name, manager, found.policies[manager.name])
@@ -83,7 +93,7 @@ def save_managers(folder: Path, managers: Mapping[str, TeamManager], found: Comp
 
 def warn(warnings: Iterable[str]) -> list[str]:
     """Print them at once, and return them for the report."""
-    sentences = [warning[0].upper() + warning[1:] for warning in warnings]
+    sentences = list(warnings)
     for sentence in sentences:
         print(f"Warning: {sentence}", file=sys.stderr)
     return sentences

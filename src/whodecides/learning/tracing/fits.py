@@ -42,9 +42,9 @@ def _base_rates(history: History) -> tuple[float, float]:
     log_likelihood = hits = 0.0
     for own, rest in zip(blocks, counts.sum(axis=0) - counts, strict=True):
         weights, made = offered[own] * (rest + 1.0), (np.arange(len(own)), choices[own])
-        commonest = weights == weights.max(axis=1, keepdims=True)
-        log_likelihood += np.log(weights[made] / weights.sum(axis=1)).sum()
-        hits += (commonest[made] / commonest.sum(axis=1)).sum()
+        chances = weights[made] / weights.sum(axis=1)
+        log_likelihood += np.log(chances).sum()
+        hits += chances.sum()  # it chooses at those rates, as IBL does by its noise
     return log_likelihood, hits
 
 

@@ -37,11 +37,12 @@ def parameter_summary(
         row = {"parameter": name, "determined": len(best), "median": best.median()}
         row |= {"lower_quartile": best.quantile(0.25), "upper_quartile": best.quantile(0.75)}
         row |= {"at_lowest": (best == grid[0]).sum(), "at_highest": (best == grid[-1]).sum()}
-        row |= {"recovery": np.nan, "coverage": np.nan}
+        row |= {"recovery": np.nan, "coverage": np.nan, "all_alike": False}
         if recovery is not None and len(fits) >= FEWEST_PEOPLE:
             own = recovery[recovery["parameter"] == name]
             varies = own["fitted"].nunique() > 1
             row["recovery"] = own["true"].corr(own["fitted"], "spearman") if varies else 0.0
+            row["all_alike"] = not varies
             row["coverage"] = own["covered"].mean()
         rows.append(row)
     return pd.DataFrame(rows)

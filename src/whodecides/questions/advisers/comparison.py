@@ -4,11 +4,10 @@ from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
 from whodecides.advice.arrays import Floats
 from whodecides.advice.summaries import by_person
-from whodecides.trials.rates import clustered_interval
+from whodecides.trials.rates import clustered_interval, mean_interval
 
 
 def _share(events: Floats) -> tuple[float, float, float]:
@@ -18,11 +17,7 @@ def _share(events: Floats) -> tuple[float, float, float]:
 
 
 def _mean(values: Floats) -> tuple[float, float, float]:
-    people, mean = len(values), float(values.mean())
-    if people < 2:
-        return mean, np.nan, np.nan
-    reach = stdtrit(people - 1, 0.975) * values.std(ddof=1) / np.sqrt(people)
-    return mean, mean - reach, mean + reach
+    return float(values.mean()), *mean_interval(values, np.ones(len(values)))
 
 
 def _measures(table: pd.DataFrame, cost: float) -> dict[str, tuple[float, float, float]]:

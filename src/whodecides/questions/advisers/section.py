@@ -2,7 +2,6 @@
 
 import textwrap
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -55,13 +54,10 @@ def _finding(adviser: str, rows: pd.DataFrame, model: str) -> str:
     )
 
 
-def advisers_section(
-    comparison: pd.DataFrame, figure: PathLike, model: str, made_with: dict[str, Any]
-) -> page.Section:
+def advisers_section(comparison: pd.DataFrame, figure: PathLike, model: str) -> page.Section:
     advisers = comparison.groupby("adviser", sort=False)
     return page.Section(
         title="A real AI in the loop",
-        made_with=made_with,
         findings=[_finding(str(adviser), rows, model) for adviser, rows in advisers],
         blocks=[
             page.paragraph(

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from whodecides.delegation.evaluation import fixed_controllers, summary
 from whodecides.delegation.grids.navigation import Navigator
+from whodecides.delegation.managers.registry import ALWAYS_SHOWN
 from whodecides.delegation.managers.training import TeamManager
 from whodecides.delegation.study import Row, Rules, condition
 from whodecides.delegation.teams import Costs, Team
@@ -64,7 +65,7 @@ class Contest:
                 steps, played = steps + int(manager.train(games - played).lengths.sum()), games
                 length = manager.score().length
                 yield _standing(manager.name, games, length, best, steps - games * best)
-        for name in ("random", "optimal"):
+        for name in ALWAYS_SHOWN:
             for games in at:
                 yield _standing(name, games, fixed[name], best, games * (fixed[name] - best))
 

@@ -6,18 +6,13 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
-from whodecides.delegation.scenarios import by_scenario, rate_columns
+from whodecides.delegation.scenarios import by_scenario
+from whodecides.delegation.summaries import over_grids
 from whodecides.report.delegation.scenarios import controller_style, legend_below, panel_title
 from whodecides.report.style import new_figure
 
 _GAP = "Length above optimal (%)"
 _LOST = "Steps lost, in total"
-
-
-def over_grids(rows: pd.DataFrame, by: list[str], values: list[str]) -> pd.DataFrame:
-    """Means, each with its standard error."""
-    groups = rows.groupby([*rate_columns(rows), "controller", *by], sort=False)[values]
-    return groups.mean().join(groups.sem().add_suffix("_se")).reset_index()
 
 
 def _style(controller: str) -> dict[str, Any]:

@@ -4,14 +4,13 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from whodecides.delegation.managers.registry import MANAGERS
+from whodecides.delegation.managers.registry import ALWAYS_SHOWN, MANAGERS
 from whodecides.delegation.scenarios import by_scenario, rate_columns, scenario_label
-from whodecides.questions.managers.figures import over_grids
+from whodecides.delegation.summaries import over_grids
 from whodecides.questions.managers.settings import RivalSettings
 from whodecides.report.page import Section, heading, paragraph, picture, table
 from whodecides.settings.managers import for_team
 
-_FIXED = ["random", "optimal"]
 _BANDS = "Lines are means over grids, and bands one standard error either side."
 _KNOWLEDGE = {
     **{name: manager.uses for name, manager in MANAGERS.items()},
@@ -41,7 +40,9 @@ def _learning_table(learning: pd.DataFrame, early: int) -> pd.DataFrame:
 
 
 def _change_table(change: pd.DataFrame) -> pd.DataFrame:
-    means = over_grids(change[~change["controller"].isin(_FIXED)], ["games"], ["gap", "steps_lost"])
+    means = over_grids(
+        change[~change["controller"].isin(ALWAYS_SHOWN)], ["games"], ["gap", "steps_lost"]
+    )
     rows = []
     for name, own in means.groupby("controller", sort=False):
         halved = own[own["gap"] <= own["gap"].iloc[0] / 2]["games"]

@@ -6,11 +6,11 @@ from pydantic import AfterValidator, Field
 
 from whodecides.delegation.managers.registry import MANAGERS, known_manager, manager_label
 from whodecides.settings.base import Count, Number, Probability, Settings
-from whodecides.settings.delegation import DelegationSettings, GameCount
+from whodecides.settings.delegation import MOST_COST, DelegationSettings, GameCount
 from whodecides.settings.lists import Distinct, distinct
 from whodecides.settings.managers import BanditSettings, ManagerQSettings
 
-Cost = Annotated[Number, Field(ge=0, le=1e6)]
+Cost = Annotated[Number, Field(ge=0, le=MOST_COST)]
 
 
 def _distinct_labels(names: tuple[str, ...]) -> tuple[str, ...]:

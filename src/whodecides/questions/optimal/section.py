@@ -1,12 +1,9 @@
 """Is aversion really near-optimal? The figure and the section."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.image import AxesImage
 
 from whodecides.files import PathLike
 from whodecides.report import page
@@ -26,12 +23,12 @@ def _beta(right: float, wrong: float) -> str:
     return f"Beta({right:g}, {wrong:g})"
 
 
-def _heat(axes: Axes, cells: pd.DataFrame, measure: str, top: float) -> AxesImage:
+def _heat(axes: Axes, cells: pd.DataFrame, measure: str, top: float) -> None:
     grid = cells.pivot(index="ai_accuracy", columns="cost", values=measure)
     better = cells.pivot(index="ai_accuracy", columns="cost", values="ai_better").to_numpy(bool)
     shown = grid.to_numpy() if measure == "gives_up" else np.where(better, grid, np.nan)
     colours = "Blues" if measure == "gives_up" else "Greys"
-    image = axes.imshow(shown, origin="lower", aspect="auto", cmap=colours, vmin=0, vmax=top)
+    axes.imshow(shown, origin="lower", aspect="auto", cmap=colours, vmin=0, vmax=top)
     for (row, column), value in np.ndenumerate(shown):
         if np.isfinite(value):
             text = f"{100 * value:.0f}" if measure == "gives_up" else f"{value:.1f}"
@@ -43,7 +40,6 @@ def _heat(axes: Axes, cells: pd.DataFrame, measure: str, top: float) -> AxesImag
     axes.set_xticks(range(grid.shape[1]), [f"{cost:g}" for cost in grid.columns], size=9)
     axes.set_yticks(range(grid.shape[0]), [f"{accuracy:g}" for accuracy in grid.index], size=9)
     axes.set_ylim(-0.5, grid.shape[0] - 0.5)
-    return image
 
 
 def aversion_figure(aversion: pd.DataFrame) -> Figure:
@@ -109,7 +105,6 @@ def optimal_section(
     aversion: pd.DataFrame,
     figure: PathLike,
     settings: AdviceSettings,
-    made_with: dict[str, Any],
 ) -> page.Section:
     prior, own = (
         _beta(settings.ai_prior_right, settings.ai_prior_wrong),
@@ -118,7 +113,6 @@ def optimal_section(
     summary = _when_ai_is_better(aversion)
     return page.Section(
         title="Is aversion near-optimal?",
-        made_with=made_with,
         findings=[
             _against_optimal(policies, "", prior, settings.trials),
             _against_optimal(policies, "_uniform", _beta(1, 1), settings.trials),

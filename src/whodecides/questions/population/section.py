@@ -1,7 +1,5 @@
 """A model that matches the real people: the figure and the section."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
@@ -88,7 +86,6 @@ def population_section(
     parameters: pd.DataFrame,
     checks: pd.DataFrame,
     figure: PathLike,
-    made_with: dict[str, Any],
 ) -> page.Section:
     warnings = [
         f"The population fit failed a check: {row.check} is {row.value:.3g}, against a limit of "
@@ -147,5 +144,4 @@ def population_section(
         title="A model that matches the real people",
         findings=[*warnings, *_findings(table, further, parameters)],
         blocks=blocks,
-        made_with=made_with,
     )

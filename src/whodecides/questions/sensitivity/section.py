@@ -61,14 +61,11 @@ def _findings(shares: pd.DataFrame, seeds: int) -> list[str]:
     return findings
 
 
-def sensitivity_section(
-    runs: pd.DataFrame, figure: PathLike, made_with: dict[str, Any]
-) -> page.Section:
+def sensitivity_section(runs: pd.DataFrame, figure: PathLike) -> page.Section:
     shares, seeds = shares_that_hold(runs), runs["seed"].nunique()
     readings = [(name, _changes(READINGS[name]) or "none") for name in runs["reading"].unique()]
     return page.Section(
         title="Do our readings of the advice paper matter?",
-        made_with=made_with,
         findings=_findings(shares, seeds),
         blocks=[
             page.paragraph(

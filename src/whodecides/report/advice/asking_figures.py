@@ -10,8 +10,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from whodecides.advice.real_people import People
-from whodecides.advice.summaries import asks_by_trial, by_confidence, by_person, wilson_interval
+from whodecides.advice.summaries import asks_by_trial, by_confidence, by_person
 from whodecides.report.style import BLACK, BLUE, ORANGE, new_figure
+from whodecides.trials.rates import wilson_interval
 
 Tables = Mapping[str, pd.DataFrame]
 

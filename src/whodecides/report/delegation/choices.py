@@ -32,6 +32,8 @@ def choices_figure(
     played = (grid.distances != UNREACHABLE) & (grid.distances != 0)
     for axes, (name, shares) in zip(all_axes.flat, panels.items(), strict=False):
         clear = played & (shares.max(axis=1) >= STRONG)
+        if name == "optimal":  # of several agents who are best alike, the first is shown
+            clear |= played & (shares.min(axis=1) == 0)
         draw_map(axes, grid, palette[np.where(clear, shares.argmax(axis=1), -1)])
         axes.set_title("Who should act" if name == "optimal" else f"Who does, under {name}")
         where = {"row": grid.cells[:, 0], "column": grid.cells[:, 1], "sign": grid.signs}

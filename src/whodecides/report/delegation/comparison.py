@@ -10,7 +10,6 @@ from whodecides.files import write_table
 from whodecides.report import page
 from whodecides.report.style import save_figure
 
-TITLE = "Who should act?"
 MOST_ROWS = 200
 _SHARES = ("success_rate", "end_rate", "gap", "gap_closed")
 
@@ -37,6 +36,13 @@ def _findings(lengths: pd.DataFrame) -> list[str]:
         results = " and ".join(f"{said[name]} under `{page.literal(name)}`" for name in learners)
         findings.append(f"With managers that have to learn whom to pick, it {verb} {results}.")
     return findings
+
+
+def write_report(
+    folder: Path, section: page.Section, inputs: Mapping[str, str], warnings: Sequence[str]
+) -> None:
+    sections, shown = [section, page.inputs_section(inputs)], list(map(page.literal, warnings))
+    page.write_page(folder / "report.html", "Who should act?", sections, warnings=shown)
 
 
 def write_comparison(
@@ -76,8 +82,5 @@ def write_comparison(
             ),
         ],
     )
-    sections = [section, page.inputs_section(inputs)]
-    page.write_page(
-        folder / "report.html", TITLE, sections, warnings=list(map(page.literal, warnings))
-    )
+    write_report(folder, section, inputs, warnings)
     return str(_shown(lengths).to_string(index=False, float_format="{:.3f}".format, na_rep=""))

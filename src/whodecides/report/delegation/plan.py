@@ -8,13 +8,13 @@ from whodecides.delegation.logs.plans import CLEAR, FEWEST_STEPS, TOO_THIN, Dele
 from whodecides.delegation.tasks.named import NamedTask
 from whodecides.files import write_table
 from whodecides.report import page
-from whodecides.report.delegation.comparison import MOST_ROWS, TITLE
+from whodecides.report.delegation.comparison import MOST_ROWS, write_report
 from whodecides.report.delegation.task_choices import task_figure
 from whodecides.report.style import save_figure
 
 
 def _decimals(plan: DelegationPlan) -> int:
-    """Two digits of the widest interval."""
+    """Two digits of the gain's interval, or of the narrowest value's if that is wider."""
     width = max(plan.high - plan.low, (plan.values["high"] - plan.values["low"]).min())
     return min(max(1 - math.floor(math.log10(width)), 0), 8) if width > 1e-9 else 3
 
@@ -41,7 +41,7 @@ def _findings(plan: DelegationPlan) -> list[str]:
         f"The logs are too thin to tell in {thin.sum():,} states, where {fallback} acts. They "
         f"hold {states['visits'][thin].sum() / states['visits'].sum():.0%} of the plan's steps."
         if thin.any()
-        else "The logs are thick enough to compare the agents in every state.",
+        else "The logs are thick enough to compare at least two agents in every state.",
     ]
 
 
@@ -71,23 +71,24 @@ def write_plan(
                 "Half of the episodes chose the plan. It leaves the fallback only where another "
                 f"agent is ahead with 95 % confidence, and both took {FEWEST_STEPS} steps or more "
                 "there. The other half, which had no say in the plan, gives every value and "
-                "interval. We assume that what an agent does depends on the state alone, and not "
+                "interval. Where a half lacks a state or an action, all the logs fill the gap. "
+                "We assume that what an agent does depends on the state alone, and not "
                 "on who acted before, and that episodes are independent."
             ),
             page.table(
-                plan.values, "The expected total reward of a game.", decimals=_decimals(plan)
+                plan.values,
+                f"Expected total reward in a game of at most {plan.team.task.max_steps:,} steps.",
+                decimals=_decimals(plan),
             ),
             page.table(
                 plan.states.nlargest(MOST_ROWS, "visits"),
                 f"The states visited most. The evidence is `{CLEAR}` where one agent is ahead with "
-                "95 % confidence. `advantage` is what one step by the next best agent would lose. "
+                "95 % confidence. `advantage` is what one step by the fallback would lose, or "
+                "where that acts, one by the next best agent. "
                 "states.csv has them all.",
                 folded=True,
             ),
         ],
     )
-    sections = [section, page.inputs_section(inputs)]
-    page.write_page(
-        folder / "report.html", TITLE, sections, warnings=list(map(page.literal, warnings))
-    )
+    write_report(folder, section, inputs, warnings)
     return page.plain("\n".join(section.findings))

@@ -6,10 +6,10 @@ from typing import Any
 
 from whodecides.delegation.managers.registry import MANAGERS
 from whodecides.delegation.scenarios import Rates, scenario_label
-from whodecides.report.style import BLACK, BLUE, GREEN, GREY, ORANGE, PURPLE, SKY, VERMILION
+from whodecides.report.style import BLACK, BLUE, GREEN, GREY, ORANGE, PURPLE, SKY, VERMILION, YELLOW
 
 _KINDS = {"q": "Q", "ibl": "IBL", "shortest": "shortest path"}
-AGENT_COLOURS = (ORANGE, SKY, GREEN, VERMILION, PURPLE, BLUE, "#F0E442", "#999933", "#882255")
+AGENT_COLOURS = (ORANGE, SKY, GREEN, VERMILION, PURPLE, BLUE, YELLOW, "#999933", "#882255")
 _LEARNERS = ((BLUE, "o", "-"), (ORANGE, "s", "-"), (VERMILION, "^", "-"), (GREEN, "D", "-"))
 _MANAGERS = dict(zip(MANAGERS, _LEARNERS, strict=False)) | {
     "random": (PURPLE, "x", ":"),

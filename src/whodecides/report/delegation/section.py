@@ -63,7 +63,7 @@ def _preferences(claims: pd.DataFrame) -> list[str]:
     weak = rows.loc[rows["verdict"] == "not reproduced", "measured"]
     sentence = (
         f"It strongly prefers the safer agent in {len(rows) - len(weak)} of {len(rows)} cases, "
-        f"giving it a share of {STRONG} or more of the decisions."
+        f"where strong is a share of {STRONG} of the decisions between two agents."
     )
     if len(weak):
         shares = " to ".join(dict.fromkeys(f"{end:.2f}" for end in (weak.min(), weak.max())))
@@ -98,7 +98,6 @@ def delegation_section(
             ),
             heading("Claims"),
             *claims_blocks(claims),
-            paragraph(f"On the “strong” preferences: {OUR_BAR}"),
             heading("Figures"),
             *(
                 picture(file, text, alt=alt, key=text.startswith("Figure 2"))

@@ -1,5 +1,7 @@
 """The section on `advice_use`, and the config file that makes the simulator act like it."""
 
+from collections.abc import Mapping
+
 import yaml
 
 from whodecides.inference.results.together import Results
@@ -15,9 +17,10 @@ _SENTENCES = {
 }
 
 
-def use_config(results: Results) -> str:
+def use_config(results: Results, fixed: Mapping[str, float]) -> str:
     typical = findings.typical_values(results, ADVICE_USE)
     values = {name: round(float(value), 4) for name, value in typical["median"].items()}
+    values |= {name: value for name, value in fixed.items() if name in _SENTENCES}
     notes = ["The typical person of a fit."]
     if not results.of("diagnostics", ADVICE_USE)["trusted"].all():
         notes.append("That fit failed its checks: see its report.")

@@ -20,6 +20,8 @@ _MOST_LEVELS_IN_WORDS, _MOST_CONTRASTS_IN_WORDS, _MOST_SIMPLE_IN_WORDS = 6, 3, 4
 
 def informed(contrasts: pd.DataFrame) -> pd.DataFrame:
     """Without the parameters that stayed near their prior, and the response if all did."""
+    family = contrasts.groupby(["quantity", "kind"])["contrast"].transform("size")
+    contrasts = contrasts.assign(family=family)
     known = contrasts["learned"] >= LITTLE_LEARNED
     rows = contrasts[known | (contrasts["learned"].isna() & known.any())]
     return rows[rows["kind"] != SIMPLE]
@@ -27,7 +29,7 @@ def informed(contrasts: pd.DataFrame) -> pd.DataFrame:
 
 def _signs(rows: pd.DataFrame) -> dict[tuple[str, str], int]:
     """Several differences in one quantity share the 5 %, or many levels would make one clear."""
-    tails = 0.025 / rows.groupby("quantity")["contrast"].transform("size")
+    tails = 0.025 / rows["family"]
     beyond = np.minimum(rows["above_zero"], 1 - rows["above_zero"]) <= tails
     return {(r["quantity"], r["contrast"]): direction(r) * beyond[i] for i, r in rows.iterrows()}
 
@@ -38,9 +40,8 @@ def _of_quantity(quantity: str, rows: pd.DataFrame) -> str:
     name = f"the {scale} of {name}" if scale in ("log", "logit") else name
     if len(rows) > _MOST_CONTRASTS_IN_WORDS:
         clear = rows[[bool(sign) for sign in _signs(rows).values()]]
-        counted = (
-            f"{len(clear) or 'none'} of the {len(rows)} differences in {name} can be told from 0"
-        )
+        total = rows["family"].iloc[0]
+        counted = f"{len(clear) or 'none'} of the {total} differences in {name} can be told from 0"
         if clear.empty:
             return counted
         row = clear.loc[clear["median"].abs().idxmax()]

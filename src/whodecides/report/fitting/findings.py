@@ -8,6 +8,10 @@ from whodecides.inference.results.comparison import behind
 from whodecides.inference.results.together import Results
 from whodecides.report.fitting.wording import LITTLE_LEARNED, and_list, interval, joined
 
+_NOT_RELIANCE = (
+    "Agreement is not reliance. People may have given the adviser's answer without the adviser."
+)
+
 
 def ranking(comparison: pd.DataFrame, what: str) -> str:
     """No winner is named inside the error, or while a fit that failed its checks could be it."""
@@ -52,7 +56,8 @@ def _fit_warning(row: pd.Series) -> str:
 
 def warnings_of(results: Results) -> list[str]:
     checks = results["diagnostics"]
-    found = [_fit_warning(row) for _, row in checks.iterrows() if not row["trusted"]]
+    found = [_NOT_RELIANCE] * (results.response == "agreement")
+    found += [_fit_warning(row) for _, row in checks.iterrows() if not row["trusted"]]
     left_out, forecast = results.ranked, list(results["forecast"]["model"])
     if forecast and forecast != left_out:
         leader = (

@@ -44,14 +44,20 @@ def diagnostics_section(results: Results) -> page.Section:
 
 def methods_section(results: Results, question: Question, sampler: SamplerSettings) -> page.Section:
     trials = results.of("beliefs", results.ranked[0])
+    varied = list(results.of("effects", *results.ranked)["parameter"].unique())
     chosen = {
         "The formulas were": question.formulas,
         "The reference levels were": [f"{k} = {v}" for k, v in question.reference.items()],
         "We fixed": [f"{name} = {value:g}" for name, value in question.fixed.items()],
-        "A person's own parameters depended on": [question.by] if question.by else [],
+        f"We let {joined(varied or [''])} differ by": [question.by]
+        if varied and question.by
+        else [],
         "In place of the default priors, we set": question.priors,
     }
-    checks = results["diagnostics"]
+    checks = results.of("diagnostics", *results.ranked).query("fitted_to == 'all trials'")
+    clustered = ", with standard errors clustered by participant" * (
+        trials["participant"].nunique() > 1
+    )
     text = [
         f"We modelled {results.response} on {len(trials):,} trials of "
         f"{trials['participant'].nunique():,} participants with whodecides {__version__}, which "
@@ -63,7 +69,7 @@ def methods_section(results: Results, question: Question, sampler: SamplerSettin
         f"(Hoffman & Gelman, 2014). The largest R-hat was {checks['rhat'].max():.3f}, and the "
         f"smallest effective sample size {checks[['ess_bulk', 'ess_tail']].min(axis=None):,.0f}.",
         "We compared the models by Pareto-smoothed leave-one-out cross-validation (Vehtari et al., "
-        "2017), with standard errors clustered by participant." * (len(results.ranked) > 1),
+        f"2017){clustered}." * (len(results.ranked) > 1),
         "We report posterior medians with central 95 % intervals.",
     ]
     blocks = [" ".join(filter(None, text)), *_CITATIONS]

@@ -29,9 +29,6 @@ _TITLES = {
     "accuracy": "When the final answer was right",
 }
 _ELPD = "(The elpd scores how well a model predicts choices that it was not shown.)"
-_NOT_RELIANCE = (
-    "Agreement is not reliance. People may have given the adviser's answer without the adviser."
-)
 
 
 def _comparison_table(comparison: pd.DataFrame, caption: str) -> page.Table:
@@ -252,7 +249,6 @@ def write_fit_report(
     _open_with_the_answer(sections, description, comparison, results)
     warnings: Sequence[str] = [
         *(block.text for block in doubts),
-        *[_NOT_RELIANCE] * (results.response == "agreement"),
         *findings.warnings_of(results),
         *_unequal_formulas(results),
     ]

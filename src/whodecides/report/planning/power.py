@@ -5,36 +5,22 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
-from scipy.stats import binomtest
 
 from whodecides.files import write_table
 from whodecides.planning.plan import BasePlan
+from whodecides.planning.power import P_VALUES, power_table
 from whodecides.report import page
 from whodecides.report.fitting.wording import and_list
 from whodecides.report.style import GREY, new_figure, save_figure
 
 ENOUGH = 0.8
-_P_VALUES = {"power": "p_value", "false_positive": "null_p_value"}
-
-
-def power_table(studies: pd.DataFrame, alpha: float) -> pd.DataFrame:
-    """The share of studies that reject, with Wilson's 95 % interval for the Monte Carlo error."""
-    rows = []
-    for (trials, people), some in studies.groupby(["trials", "participants"]):
-        row = {"participants": people, "trials": trials, "studies": len(some)}
-        for name, column in _P_VALUES.items():
-            rejected = binomtest(int((some[column] < alpha).sum()), len(some))
-            low, high = rejected.proportion_ci(method="wilson")
-            row |= {name: rejected.statistic, f"{name}_low": low, f"{name}_high": high}
-        rows.append(row | {"difference": some["difference"].mean()})
-    return pd.DataFrame(rows)
 
 
 def power_figure(curves: pd.DataFrame, plan: BasePlan) -> Figure:
     settings = plan.settings
     figure, panels = new_figure(1, 2, size=(9.5, 4), width_ratios=(3, 2))
     sizes = sorted(settings.participants)
-    for axes, name, line in zip(panels, _P_VALUES, (ENOUGH, settings.alpha), strict=True):
+    for axes, name, line in zip(panels, P_VALUES, (ENOUGH, settings.alpha), strict=True):
         axes.axhline(line, color=GREY, linestyle="--", linewidth=1)
         for index, (trials, rows) in enumerate(curves.groupby("trials")):
             errors = abs(rows[[f"{name}_low", f"{name}_high"]].T - rows[name])
@@ -54,9 +40,8 @@ def power_figure(curves: pd.DataFrame, plan: BasePlan) -> Figure:
 def _assumptions(plan: BasePlan) -> str:
     def value(name: object, row: pd.Series) -> str:
         scale = "" if row["scale"] == "linear" else f" on the {row['scale']} scale"
-        return f"`{name}` {row['typical']:.3g}" + (
-            f" (SD {row['sd']:.2g}{scale})" * pd.notna(row["sd"])
-        )
+        typical = "set by its intercept" if pd.isna(row["typical"]) else f"{row['typical']:.3g}"
+        return f"`{name}` {typical}" + (f" (SD {row['sd']:.2g}{scale})" * pd.notna(row["sd"]))
 
     people = and_list(value(name, row) for name, row in plan.assumed_people().iterrows())
     source = "Each study draws its own from the posterior of a fit, around those medians."
@@ -66,6 +51,12 @@ def _assumptions(plan: BasePlan) -> str:
             "with `--typical`, or take them from a pilot with `--posterior`."
         )
     ai = f", on the dots task with an AI that is {100 * plan.ai_accuracy:.0f} % right"
+    adviser = plan.advice.adviser
+    if adviser.bad_spell != "never" or plan.settings.effect == "early_errors":
+        ai += (
+            f" outside a bad spell of {adviser.bad_spell_trials} trials at "
+            f"{100 * adviser.bad_spell_accuracy:.0f} %"
+        )
     ai *= plan.model.response != "weight"
     model = f"{plan.model.response} by `{plan.model.name}`"
     return f"It assumes {model}{ai}, with a typical {people}. {source}"

@@ -122,7 +122,8 @@ def recovery_section(
             page.picture(
                 pictures["confusion"],
                 "A model is ruled out when it is clearly worse than the one that made the data, by "
-                f"the rule of `whodecides fit`. If that happens in under {100 * _TOLD_APART:.0f} % "
+                "the rule of `whodecides fit`, whether or not its short chains passed the checks. "
+                f"If that happens in under {100 * _TOLD_APART:.0f} % "
                 "of studies, the two cannot be told apart. A model that contains the true one as "
                 "a special case is seldom ruled out.",
                 alt="Two matrices of shares, with a row for each model that made data and a column "

@@ -12,6 +12,7 @@ import pandas as pd
 from whodecides.errors import InputError
 from whodecides.trials.files.spelling import clean_column, decimal_marks
 from whodecides.trials.files.views import UNCALCULATED
+from whodecides.trials.left_out import IN_PART
 from whodecides.trials.names import name_key, quoted
 
 _NONE = pd.Series([], dtype=bool)
@@ -42,6 +43,8 @@ class Cells:
     """What may mean something else, each with the lines of a column map that settle it."""
     decimal: str | None = None
     has_workbook: bool = False
+    lengthened: bool = False
+    """Whether a file's row held several trials, which now share its number."""
 
     def place(self, row: int) -> str:
         return f"{self.files[self.file_index[row]]}, row {self.row_number[row]}"
@@ -58,7 +61,10 @@ class Cells:
 
     def leave_out(self, which: pd.Series, reason: str) -> None:
         rows = which.index[which]
-        for file, number in zip(self.file_index[rows], self.row_number[rows].tolist(), strict=True):
+        places = list(zip(self.file_index[rows], self.row_number[rows].tolist(), strict=True))
+        if self.lengthened:
+            places, reason = list(dict.fromkeys(places)), f"{IN_PART}{reason}"
+        for file, number in places:
             self.left_out[reason, self.files[file]].append(number)
 
     def has(self, name: str) -> bool:

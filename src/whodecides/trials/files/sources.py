@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePath
 
 from whodecides.errors import InputError
-from whodecides.files import PathLike
+from whodecides.files import SETTINGS_FILE, PathLike, existing_file
 
 MAX_ROWS = 2_000_000
 MAX_MB = 500
@@ -55,7 +55,7 @@ def receipt_of(path: Path) -> Path:
 
 def _holds_results(folder: Path) -> bool:
     """Our own output is never data, even where it was written into the data folder."""
-    report = (folder / "settings.yaml").exists() and (folder / "report.html").exists()
+    report = (folder / SETTINGS_FILE).exists() and (folder / "report.html").exists()
     return report or (folder / ".snakemake").is_dir() or any(folder.glob(".whodecides*"))
 
 
@@ -85,11 +85,8 @@ def data_files(paths: Paths) -> list[Path]:
     """
     files: dict[Path, Path] = {}
     for path in as_paths(paths):
-        if not (path.is_dir() or path.is_file()):
-            problem = "is not a file" if path.exists() else "does not exist"
-            raise InputError(f"{path} {problem}. Check the path.")
         found = 0
-        for file in _walk(path, set()) if path.is_dir() else [path]:
+        for file in _walk(path, set()) if path.is_dir() else [existing_file(path)]:
             found += 1
             files.setdefault(file.resolve(), file)
             if len(files) > MAX_FILES:

@@ -98,7 +98,7 @@ def lengthen(cells: Cells, pattern: str) -> None:
     cells.text = wide[rest]
     cells.take_rows(np.flatnonzero(played) // len(steps))
     cells.text = cells.text.assign(**{k: long[n][played].to_numpy() for k, n in keys.items()})
-    cells.text = cells.text.astype("str")
+    cells.text, cells.lengthened = cells.text.astype("str"), True
     cells.headers = {key: cells.headers[key] for key in rest} | keys
     cells.keys_by_file = [[*(k for k in own if k in rest), *keys] for own in cells.keys_by_file]
     cells.notes.append(

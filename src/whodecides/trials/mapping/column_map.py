@@ -6,11 +6,12 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from whodecides.errors import InputError
 from whodecides.files import PathLike
 from whodecides.settings.base import Settings, parse
+from whodecides.settings.lists import OneOrMany, as_list
 from whodecides.trials.files.spelling import comparable
 from whodecides.trials.files.wide import header_pattern
 from whodecides.trials.names import FORMAT_1, STANDARD, name_key, quoted
@@ -33,11 +34,7 @@ def as_yaml(value: Any) -> str:
     return json.dumps(value, ensure_ascii=not value.isprintable()).replace("`", "\\u0060")
 
 
-def _as_list(value: Any) -> Any:
-    return [value] if isinstance(value, str) else value
-
-
-Texts = Annotated[list[str], BeforeValidator(_as_list)]
+Texts = Annotated[list[str], OneOrMany]
 
 
 class Test(Settings):
@@ -180,7 +177,7 @@ class ColumnMap(Settings):
 
     @field_validator("order", mode="before")
     @classmethod
-    def _order_as_list(cls, value: Any) -> Any:
+    def _orderas_list(cls, value: Any) -> Any:
         return value if isinstance(value, list) else [value]
 
     @field_validator("wide")
@@ -199,11 +196,11 @@ class ColumnMap(Settings):
     @field_validator("runs", mode="before")
     @classmethod
     def _chooses_runs(cls, value: Any) -> Any:
-        each = [_as_list(v) for v in value.values()] if isinstance(value, dict) else [value]
+        each = [as_list(v) for v in value.values()] if isinstance(value, dict) else [value]
         for choice in each:
             numbers = isinstance(choice, list) and choice and isinstance(value, dict)
             numbers = numbers and all(re.fullmatch("[1-9][0-9]{0,8}", str(n)) for n in choice)
-            if not numbers and _as_list(choice) not in [[word] for word in RUN_CHOICES]:
+            if not numbers and as_list(choice) not in [[word] for word in RUN_CHOICES]:
                 raise ValueError(
                     f"should be one of {', '.join(RUN_CHOICES)}, or give each id the number of "
                     "its run, as in {p2: 2}"

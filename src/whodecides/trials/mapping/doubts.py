@@ -236,7 +236,9 @@ class Doubts:
             return
         rows, rest = numbers.isin(odd), numbers[~numbers.isin(odd)]
         looks = "like a code for missing" if set(odd) <= set(codes) else "like a slip"
-        effect = "Models take it as no rating" if name in RATINGS else "It is read as a number"
+        rating = name in RATINGS and name not in self.plan.ordinary
+        unrated = rating and rule.cut is None and rule.fold is None
+        effect = "Models take it as no rating" if unrated else "It is read as a number"
         typed = self.mapper.typed(rule, numbers.index[rows]).str.strip().unique()[:10]
         self.cells.warn(
             f"`{name}` is {' or '.join(f'{value:g}' for value in odd[:10])} on "

@@ -6,12 +6,10 @@ from whodecides.trials.files.cells import Cells
 from whodecides.trials.files.spelling import comparables
 from whodecides.trials.mapping.column_map import Rule, as_yaml
 from whodecides.trials.mapping.matching import Plan
-from whodecides.trials.mapping.rules import Mapper, with_empty
+from whodecides.trials.mapping.rules import Mapper, stated, with_empty
 from whodecides.trials.mapping.runs import Runs
 from whodecides.trials.mapping.values import numbers_in
-from whodecides.trials.names import counted, listed, quoted
-
-KEY = ["participant", "trial"]
+from whodecides.trials.names import KEY, counted, listed, quoted
 
 
 def _sort_key(cells: Cells, rule: Rule, column: pd.Series) -> pd.Series:
@@ -33,7 +31,7 @@ def _places(mapper: Mapper, plan: Plan, participant: pd.Series) -> tuple[pd.Seri
     """The place of each row that has one, and whether the places would restart with a new run."""
     cells, rows = mapper.cells, participant.index
     rules = plan.order or [plan.rules["trial"]]
-    columns = [with_empty(r, mapper.apply(r, rows)).fillna(r.otherwise or "") for r in rules]
+    columns = [with_empty(r, mapper.apply(r, rows)).fillna(stated(r, r.otherwise)) for r in rules]
     unnumbered = (pd.concat(columns, axis=1) == "").any(axis=1)
     cells.leave_out(unnumbered, "no trial number, as on an instruction screen")
     participant, columns = participant[~unnumbered], [column[~unnumbered] for column in columns]

@@ -9,10 +9,9 @@ from whodecides.trials.mapping import ordering, outcomes
 from whodecides.trials.mapping.column_map import ColumnMap, Rule
 from whodecides.trials.mapping.doubts import Doubts
 from whodecides.trials.mapping.matching import Plan
-from whodecides.trials.mapping.ordering import KEY
-from whodecides.trials.mapping.rules import Mapper, with_empty
+from whodecides.trials.mapping.rules import Mapper, stated, with_empty
 from whodecides.trials.mapping.runs import Runs
-from whodecides.trials.names import listed, quoted
+from whodecides.trials.names import KEY, listed, quoted
 
 
 def _participants(mapper: Mapper, rule: Rule, rows: pd.Index) -> pd.Series:
@@ -26,7 +25,7 @@ def _participants(mapper: Mapper, rule: Rule, rows: pd.Index) -> pd.Series:
         ids = ids.fillna(ids.groupby(file).transform("first").where(alone)).fillna("")[rows]
     else:
         ids = mapper.apply(rule, rows)
-    return with_empty(rule, ids).fillna(rule.otherwise or "")
+    return with_empty(rule, ids).fillna(stated(rule, rule.otherwise))
 
 
 def _applied(mapper: Mapper, plan: Plan, name: str, rows: pd.Index) -> pd.Series:
@@ -117,7 +116,7 @@ def text_of_trials(
     rows = text.index
     if plan.joined:
         text = ordering.join_rows(cells, text, plan, runs)
-    fallbacks = {name: rule.otherwise for name, rule in rules.items() if rule.otherwise}
+    fallbacks = {name: stated(r, r.otherwise) for name, r in rules.items() if r.otherwise}
     if "forced" in rules and "forced" not in plan.ordinary:
         text["forced"] = with_empty(rules["forced"], text["forced"])
         text["asked"] = outcomes.shown_on_forced_trials(cells, text.fillna(fallbacks))

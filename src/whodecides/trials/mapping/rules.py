@@ -29,11 +29,16 @@ def _ranked(rule: Rule) -> dict[str, str]:
     return {level: f"{rank}: {level}" for rank, level in enumerate(rule.levels, start=1)}
 
 
+def stated(rule: Rule, text: str | None) -> str:
+    """What the text of a rule's `empty` or `otherwise` stands for."""
+    return _ranked(rule).get(text or "", _typed_by_user(text or ""))
+
+
 def with_empty(rule: Rule, column: pd.Series) -> pd.Series:
     """The rule's value for an empty cell, put in."""
     if rule.empty is None:
         return column
-    return column.mask(column == "", _ranked(rule).get(rule.empty, _typed_by_user(rule.empty)))
+    return column.mask(column == "", stated(rule, rule.empty))
 
 
 def _computed(column: pd.Series, formula: Callable[[float], float]) -> pd.Series:

@@ -6,8 +6,7 @@ from whodecides.trials.files.cells import Cells
 from whodecides.trials.mapping import outcomes, values
 from whodecides.trials.mapping.estimates import answer_kind
 from whodecides.trials.mapping.matching import Plan
-from whodecides.trials.mapping.ordering import KEY
-from whodecides.trials.names import ALWAYS, ANSWERS, RATINGS, STANDARD, listed
+from whodecides.trials.names import ALWAYS, ANSWERS, KEY, RATINGS, STANDARD, listed
 
 
 def _typed_column(
