@@ -10,13 +10,13 @@ from whodecides.plugins import is_reference
 
 class BuiltIn(NamedTuple):
     builder: str
-    """`module:function`, which makes its learner from a team, the settings and a seed."""
+    """`module:name` of a `Manager`, or of what makes a learner from a team, settings and a seed."""
     uses: str
     """What it learns from, for reports."""
 
-    def build(self, *arguments: Any) -> Any:
+    def load(self) -> Any:
         module, _, name = self.builder.partition(":")
-        return getattr(import_module(module), name)(*arguments)
+        return getattr(import_module(module), name)
 
 
 MANAGERS = {

@@ -21,10 +21,14 @@ from whodecides.streams import stream
 
 
 def _new_learner(kind: Any, team: Team, settings: Learning, seed: int) -> Learner:
+    own = kind
     if isinstance(kind, str) and known_manager(kind) in MANAGERS:
-        built_in: Learner = MANAGERS[kind].build(team, settings, seed)
-        return built_in
-    own = load_class(kind, Manager) if isinstance(kind, str) else kind  # type: ignore[type-abstract]
+        own = MANAGERS[kind].load()
+        if own.__init__ is not Manager.__init__:  # it takes the team itself
+            built_in: Learner = own(team, settings, seed)
+            return built_in
+    elif isinstance(kind, str):
+        own = load_class(kind, Manager)  # type: ignore[type-abstract]
     if not (isinstance(own, type) and issubclass(own, Manager)):
         raise InputError(f"`kind` must be a manager's name or a Manager class, not {shown(kind)}.")
     if missing := sorted(own.__abstractmethods__):
