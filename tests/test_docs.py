@@ -35,7 +35,7 @@ def test_yaml_examples_are_valid_settings(page):
 
 
 def opening(text):
-    """Its lines, up to the first number, since the last digits may differ between processors."""
+    """Its lines, up to the first number, since MCMC's last digits differ between processors."""
     return [re.split(r"\d", line)[0].strip() for line in text.splitlines()]
 
 
@@ -46,6 +46,7 @@ def opening(text):
         "README.md",
         "docs/planning.md",
         "docs/tutorials/ibl.md",
+        "docs/tutorials/task.md",
         "docs/tutorials/file-to-conclusion.md",
     ],
 )
@@ -60,8 +61,9 @@ def test_commands_that_need_no_data_of_ones_own_run(page, empty_project, whodeci
                 empty_project, *shlex.split(command, comments=True), *fewer
             ).output
     assert list(empty_project.glob("*/report.html"))
-    if page.endswith("conclusion.md"):
-        assert not [q for q in opening("".join(blocks(ROOT / page, "text"))) if q not in printed]
+    quoted = "".join(blocks(ROOT / page, "text"))
+    lines = opening(quoted) if page.endswith("conclusion.md") else quoted.splitlines()
+    assert not [line for line in lines if line not in printed]
 
 
 @each_page()
