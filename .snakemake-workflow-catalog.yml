@@ -1,6 +1,6 @@
 usage:
   software-stack-deployment:
-    conda: false
+    conda: true
     apptainer: false
     apptainer+conda: false
   report: true
