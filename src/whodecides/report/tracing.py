@@ -88,7 +88,7 @@ def prediction_section(fits: pd.DataFrame, held_out: pd.DataFrame, folder: Path)
     axes.set(title="Probability given to a person's held-out choices", aspect="equal")
     axes.set(xlabel="By their base rates", ylabel="By the IBL model", xlim=ends, ylim=ends)
     save_figure(folder / "prediction.png", figure, pd.concat([fits["participant"], points], axis=1))
-    return Section(
+    section = Section(
         title="Does the model predict?",
         findings=[
             f"On trials that it was not fitted to, the IBL model predicts "
@@ -116,6 +116,8 @@ def prediction_section(fits: pd.DataFrame, held_out: pd.DataFrame, folder: Path)
             ),
         ],
     )
+    section.answers = section.findings[:1]
+    return section
 
 
 def _panels(count: int) -> tuple[Any, Any]:
@@ -133,7 +135,7 @@ def people_section(
     shown = [name for p in model.varied for name in (p, f"{p}_low", f"{p}_high")]
     scores = ["agreement", "held_out_agreement", "log_likelihood", "held_out_log_likelihood"]
     listing = fits[["participant", "trials", *shown, *scores]].rename(columns=_words)
-    findings: list[str] = []
+    findings, answers = list[str](), list[str]()
     blocks: list[Block] = [table(listing, "Each person's fit.", decimals=2, folded=True)]
     if model.varied:
         figure, panels = _panels(len(model.varied))
@@ -163,7 +165,13 @@ def people_section(
             f"The median {name} is {row.median:.3g}{middle * (row.determined >= 4)}."
             + f" That leaves out {_people(rest)} whose choices do not narrow it down." * (rest > 0)
         )
-    return Section(title="Each person's parameters", findings=findings, blocks=blocks)
+        meaning = _MEANINGS[row.parameter]
+        answers.append(
+            f"The median {name} is {row.median:.3g}. It is {meaning[0].lower()}{meaning[1:]}"
+        )
+    return Section(
+        title="Each person's parameters", findings=findings, answers=answers, blocks=blocks
+    )
 
 
 def recovery_section(recovery: pd.DataFrame, summary: pd.DataFrame, folder: Path) -> Section:

@@ -62,13 +62,12 @@ def _preferences(claims: pd.DataFrame) -> list[str]:
     )
     weak = rows.loc[rows["verdict"] == "not reproduced", "measured"]
     sentence = (
-        f"It strongly prefers the safer agent in {len(rows) - len(weak)} of {len(rows)} cases, "
-        f"where strong is a share of {STRONG} of the decisions between two agents."
+        f"It strongly prefers the safer agent in {len(rows) - len(weak)} of {len(rows)} cases."
     )
     if len(weak):
         shares = " to ".join(dict.fromkeys(f"{end:.2f}" for end in (weak.min(), weak.max())))
-        sentence += f" In the rest the share is {shares}."
-    return [f"{sentence} {OUR_BAR}"] if len(rows) else []
+        sentence += f" In the rest it gives that agent {shares} of the decisions."
+    return [f"{sentence} Between two agents, strong is {STRONG}. {OUR_BAR}"] if len(rows) else []
 
 
 def delegation_section(
