@@ -216,7 +216,7 @@ def test_what_the_delegation_paper_omits():
     assert_quoted(
         "docs/delegation.md",
         f"moves by more than {100 * walls['measured'].max():.0f} points",
-        f"by at least {' and '.join(about(omitted, 'equal error')['measured'].map(percent))}",
+        f"nearest by {' and '.join(about(omitted, 'equal error')['measured'].map(percent))}",
         f"the random manager falls to {percent(carried.measured)}",
     )
 

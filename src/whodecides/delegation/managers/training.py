@@ -28,7 +28,7 @@ def _new_learner(kind: Any, team: Team, settings: Learning, seed: int) -> Learne
             built_in: Learner = own(team, settings, seed)
             return built_in
     elif isinstance(kind, str):
-        own = load_class(kind, Manager)  # type: ignore[type-abstract]
+        own = load_class(kind, Manager)
     if not (isinstance(own, type) and issubclass(own, Manager)):
         raise InputError(f"`kind` must be a manager's name or a Manager class, not {shown(kind)}.")
     if missing := sorted(own.__abstractmethods__):
