@@ -1,5 +1,5 @@
 # A small run, to try the workflow: snakemake --cores 2 --configfile config/quick.yaml
-# The papers take a minute or two. It is too small for the delegation verdicts to mean much.
+# The papers take about a minute. It is too small for the delegation verdicts to mean much.
 version: 1
 delegation:
   grids: 3
