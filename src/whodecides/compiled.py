@@ -58,10 +58,10 @@ class _FilePerSignature:
             return self._load(self._name(key))
 
 
-def _load_unrefreshed(cache: Any, signature: Any, context: Any) -> Any:
+def _load_unrefreshed(load: Callable[..., Any], signature: Any, context: Any) -> Any:
     """numba would first import all that compiling needs, which takes longer than many a job."""
     rtsys.initialize(context)
-    return cache._load_overload(signature, context)
+    return load(signature, context)
 
 
 def _compile(function: Function, **options: Any) -> Function:
@@ -75,8 +75,7 @@ def _compile(function: Function, **options: Any) -> Function:
         config.CACHE_DIR = users_folder
     with suppress(AttributeError):  # these names are private: without them, numba's cache serves
         compiled._cache._cache_file = _FilePerSignature(compiled._cache._cache_file)
-        if compiled._cache._load_overload:
-            compiled._cache.load_overload = partial(_load_unrefreshed, compiled._cache)
+        compiled._cache.load_overload = partial(_load_unrefreshed, compiled._cache._load_overload)
     return cast(Function, compiled)
 
 

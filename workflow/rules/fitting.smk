@@ -7,7 +7,7 @@ from whodecides.inference.results.names import (
 )
 from whodecides.jobs.fitting import FitJobs
 
-FITS = FitJobs(CONFIG.fit, CONFIG.advice)
+FITS = FitJobs(CONFIG.fit)
 FIT_FILES, DATA_FILES = FITS.user_files(), FITS.user_files(with_models=False)
 
 
@@ -56,7 +56,7 @@ checkpoint choose_models:
         files=FIT_FILES.digests,
         dataset=FITS.arguments(),
         fit=FITS.only("forecast_share"),
-        advice=FITS.beliefs,
+        advice=CONFIG.advice.beliefs,
     script:
         "../scripts/choose_models.py"
 
@@ -80,7 +80,7 @@ rule fit_model:
         response=FITS.response,
         dataset=FITS.arguments("forecast"),
         fit=FITS.only("predictive_runs"),
-        advice=FITS.beliefs,
+        advice=CONFIG.advice.beliefs,
     script:
         "../scripts/fit_model.py"
 
@@ -102,7 +102,7 @@ rule forecast_model:
         response=FITS.response,
         dataset=FITS.arguments("forecast"),
         fit=FITS.only("forecast_share"),
-        advice=FITS.beliefs,
+        advice=CONFIG.advice.beliefs,
     script:
         "../scripts/fit_model.py"
 

@@ -12,7 +12,6 @@ from whodecides.errors import exit_on_bad_input
 from whodecides.inference.results.names import FORECAST_TABLES, MODEL_TABLES, USE_FILE, is_beside
 from whodecides.jobs.advice_rules import millions_of_rows
 from whodecides.jobs.rules import Resource, memory, minutes
-from whodecides.settings.advice import AdviceSettings
 from whodecides.settings.fitting import ADVICE_USE, Dataset, FitSettings, model_files, model_name
 from whodecides.user_files import UserFiles
 
@@ -27,7 +26,6 @@ def _fitted(plan: str) -> list[dict[str, str]]:
 @dataclass(frozen=True)
 class FitJobs:
     settings: FitSettings
-    advice: AdviceSettings
 
     def file(self, name: str) -> str:
         return name if self.settings.here else f"results/fits/{{dataset}}/{name}"
@@ -75,10 +73,6 @@ class FitJobs:
 
     def only(self, *keys: str) -> dict[str, Any]:
         return self.settings.model_dump(include={"sampler", "percept_nodes", *keys})
-
-    @property
-    def beliefs(self) -> dict[str, Any]:
-        return self.advice.beliefs
 
     def response(self, wildcards: Any) -> str | None:
         """That of the plan, if there is one yet."""

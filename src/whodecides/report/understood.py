@@ -12,7 +12,6 @@ from whodecides.trials.metrics import (
     measure,
     metrics_for,
     unavailable_by_reason,
-    unavailable_metrics,
 )
 from whodecides.trials.names import counted, listed
 from whodecides.trials.reading import Reading
@@ -86,9 +85,10 @@ def _left_out(reading: Reading, all_rows: bool) -> Iterator[str]:
 
 
 def _metrics(table: pd.DataFrame) -> Iterator[str]:
-    missing = unavailable_metrics(table)
+    by_reason = unavailable_by_reason(table)
+    missing = {name for names in by_reason.values() for name in names}
     yield f"yes: {'; '.join(name for name in metrics_for(table) if name not in missing) or 'none'}"
-    for why, names in unavailable_by_reason(table).items():
+    for why, names in by_reason.items():
         yield f"no, as {why}: {'; '.join(names)}"
 
 

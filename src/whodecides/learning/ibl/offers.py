@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whodecides.compiled import inlined
-from whodecides.learning.ibl.memory import EVALUATED, Memory
+from whodecides.learning.ibl.memory import EVALUATED, OUTCOME, Memory, row_start
 from whodecides.learning.lanes import WIDTH, Floats, get, load, put
 
 _OCCUPIED = np.repeat(np.array([1, 0], np.float32), WIDTH)  # from WIDTH − n on, n ones lead
@@ -28,6 +28,11 @@ def new_offer(size: int) -> Offer:
 @inlined
 def occupied(memory: Memory, position: int) -> Floats:
     return load(_OCCUPIED, WIDTH - get(memory.filled, get(memory.listed, position)))
+
+
+@inlined
+def outcomes_at(memory: Memory, position: int) -> Floats:
+    return load(memory.rows, row_start(memory, get(memory.listed, position), OUTCOME))
 
 
 @inlined

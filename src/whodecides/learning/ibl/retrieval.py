@@ -19,7 +19,7 @@ from whodecides.learning.ibl.memory import (
     follow_clock,
     row_start,
 )
-from whodecides.learning.ibl.offers import Offer, list_blocks, occupied, pair_at
+from whodecides.learning.ibl.offers import Offer, list_blocks, occupied, outcomes_at, pair_at
 from whodecides.learning.ibl.screening import clear_winner
 from whodecides.learning.ibl.strength import (
     add_older_uses,
@@ -137,7 +137,7 @@ def _blend(memory: Memory, offer: Offer) -> None:
         weights = weighted = spread(0.0)
         for position in range(start, offer.ends[index]):
             weight = load(memory.weights, position * WIDTH)
-            outcome = load(memory.rows, row_start(memory, get(memory.listed, position), OUTCOME))
+            outcome = outcomes_at(memory, position)
             weights = multiply_add(weight, occupied(memory, position), weights)
             weighted = multiply_add(weight, outcome, weighted)
         if get(memory.filled, offer.options[index]) == 1:
@@ -182,7 +182,7 @@ def _partial_value(memory: Memory, matched: Offer) -> float:
     for position in range(count):
         weight = exp2((load(memory.activations, position * WIDTH) - top) * (1 / memory.temperature))
         weight = weight * occupied(memory, position)
-        outcome = load(memory.rows, row_start(memory, get(memory.listed, position), OUTCOME))
+        outcome = outcomes_at(memory, position)
         weights, weighted = weights + weight, multiply_add(weight, outcome - anchor, weighted)
     return np.float64(anchor) + sum_of_lanes(weighted) / sum_of_lanes(weights)
 

@@ -18,11 +18,10 @@ from whodecides.learning.fastmath import (
     rough_log2,
 )
 from whodecides.learning.ibl.memory import CLOCK, EPOCH, OUTCOME, Memory, row_start
-from whodecides.learning.ibl.offers import Offer, occupied, pair_at
+from whodecides.learning.ibl.offers import Offer, occupied, outcomes_at, pair_at
 from whodecides.learning.ibl.strength import roughly_at_half_decay
 from whodecides.learning.lanes import (
     WIDTH,
-    Floats,
     get,
     load,
     load_two,
@@ -49,11 +48,6 @@ def weight_error(memory: Memory) -> float:
 
 
 @inlined
-def _outcomes(memory: Memory, position: int) -> Floats:
-    return load(memory.rows, row_start(memory, get(memory.listed, position), OUTCOME))
-
-
-@inlined
 def _value_and_doubt(memory: Memory, start: int, end: int) -> tuple[float, float]:
     """Of the option whose rough `weights` are those of these listed blocks."""
     weights = weighted = excess = spread(0.0)
@@ -61,11 +55,11 @@ def _value_and_doubt(memory: Memory, start: int, end: int) -> tuple[float, float
         weight = load(memory.weights, position * WIDTH) * occupied(memory, position)
         store(memory.weights, position * WIDTH, weight)
         weights = weights + weight
-        weighted = multiply_add(weight, _outcomes(memory, position), weighted)
+        weighted = multiply_add(weight, outcomes_at(memory, position), weighted)
     total = sum_of_lanes(weights)
     value = sum_of_lanes(weighted) / total
     for position in range(start, end):
-        above = maximum(_outcomes(memory, position) - value, 0.0)
+        above = maximum(outcomes_at(memory, position) - value, 0.0)
         excess = multiply_add(load(memory.weights, position * WIDTH), above, excess)
     mean_excess = sum_of_lanes(excess) / total
     rounding = _ROUNDING * (end - start + WIDTH) * (abs(value) + 2 * mean_excess) + _LEAST_DOUBT

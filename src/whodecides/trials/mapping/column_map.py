@@ -177,7 +177,7 @@ class ColumnMap(Settings):
 
     @field_validator("order", mode="before")
     @classmethod
-    def _orderas_list(cls, value: Any) -> Any:
+    def _order_as_list(cls, value: Any) -> Any:
         return value if isinstance(value, list) else [value]
 
     @field_validator("wide")
