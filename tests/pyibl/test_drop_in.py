@@ -1,11 +1,13 @@
 """What random programs cannot compare: randomness, plots, and where PyIBL is wrong."""
 
 import copy
+import inspect
 import math
 import pickle
 import random
 
 import numpy as np
+import pandas as pd
 import pyibl as theirs
 import pytest
 from scipy import stats
@@ -28,7 +30,12 @@ def activations(agent, options):
 
 
 def test_it_offers_all_of_pyibls_names():
-    assert set(pyibl.__all__) == set(theirs.__all__)
+    functions = inspect.getmembers(theirs, inspect.isfunction)
+    own = {name for name, each in functions if each.__module__ == "pyibl" and name[0] != "_"}
+    assert set(pyibl.__all__) == {*theirs.__all__, *own}
+    for name in own:
+        arguments = [list(inspect.signature(getattr(m, name)).parameters) for m in (pyibl, theirs)]
+        assert arguments[0] == arguments[1]
     for name in ("Agent", "DelayedResponse"):
         public = {each for each in dir(getattr(theirs, name)) if not each.startswith("_")}
         assert public <= set(dir(getattr(pyibl, name)))
@@ -195,3 +202,65 @@ def test_plots_average_over_participants(tmp_path):
     for kind in ("mismatch", "x.similarity", "other"):
         with pytest.raises(ValueError, match=kind):
             drawn(kind)
+
+
+def run_of(library, participants, seed):
+    agent, rng = library.Agent("side size", noise=0, temperature=1), random.Random(seed)
+    agent.populate([["a", 1]], 5.1), agent.populate([["b", 2]], 5)
+    agent.aggregate_details = True
+    for _ in range(participants):
+        agent.reset(True)
+        for _ in range(8):
+            agent.choose([["a", 1], ["b", 2]])
+            agent.respond(rng.choice([0, 3, 9]))
+    return agent
+
+
+def means(figure):
+    return {line.get_label(): pytest.approx(line.get_ydata()) for line in figure.axes[0].lines}
+
+
+@pytest.mark.parametrize("kind", ["choice", "bv", "probability", "activation"])
+def test_df_plot_of_pyibls_table_is_the_agents_plot(kind):
+    table, options = run_of(theirs, 6, 1).aggregate_details, {"earliest": 2, "show": False}
+    lines = pyibl.df_plot(table, kind, **options).axes[0].lines
+    drawn = {line.get_label(): line.get_ydata() for line in lines}
+    assert len(drawn) >= 2
+    assert drawn == means(run_of(pyibl, 6, 1).plot(kind, **options))
+
+
+@pytest.mark.parametrize("kind", ["choice", "bv"])
+def test_df_plot_counts_each_participant_of_joined_runs_once(kind):
+    def drawn(figure):
+        return np.array([line.get_ydata() for line in figure.axes[0].lines])
+
+    few, many = run_of(pyibl, 2, 1), run_of(pyibl, 6, 2)
+    joined = pd.concat([few.aggregate_details, many.aggregate_details])
+    expected = (drawn(few.plot(kind, show=False)) + 3 * drawn(many.plot(kind, show=False))) / 4
+    assert drawn(pyibl.df_plot(joined, kind, show=False)) == pytest.approx(expected)
+
+
+def test_df_plot_refuses_other_tables():
+    table = run_of(pyibl, 1, 1).aggregate_details
+    for other in ([1], pd.DataFrame(), table.iloc[:0], table.drop(columns="utility")):
+        with pytest.raises(ValueError, match="`df`"):
+            pyibl.df_plot(other, "bv", show=False)
+
+
+@pytest.mark.parametrize("library", [theirs, pyibl])
+@pytest.mark.parametrize("penalty", [None, 1])
+def test_a_short_option_matches_any_value_of_what_it_leaves_out(library, penalty):
+    agent = library.Agent("side size", noise=0, temperature=1, decay=0, mismatch_penalty=penalty)
+    agent.similarity("size", library.positive_linear_similarity)
+    agent.populate([["a", 1]], 10), agent.populate([["a", 2]], 0), agent.populate([["b", 1]], 2)
+
+    def values(*options):
+        ranked = agent.choose(options, details=True)[1]
+        return {tuple(each["choice"]): each["blended_value"] for each in ranked}
+
+    assert values(["a"], ["b"], []) == pytest.approx({("a",): 5, ("b",): 2, (): 4})
+    agent.respond(None, ["b"]).update(8)
+    assert values(["b"], ["a"]) == pytest.approx({("b",): 5, ("a",): 5})
+    agent.respond(5, ["a"])
+    if library is pyibl or not penalty:  # PyIBL ends in a KeyError
+        assert values(["b"], ["b", 1]) == pytest.approx({("b",): 5, ("b", 1): 2})

@@ -41,7 +41,8 @@ def assert_same(a, b, where):
     elif isinstance(a, dict):
         assert a.keys() == b.keys(), where
         for key in a.keys() - {"name"}:
-            assert_same(a[key], b[key], (*where, key))
+            pair = [dict(each[key]) if key == "attributes" else each[key] for each in (a, b)]
+            assert_same(*pair, (*where, key))  # PyIBL adds what a short option lacks in any order
     elif isinstance(a, list | tuple):
         assert (type(a), len(a)) == (type(b), len(b)), where
         for index, pair in enumerate(zip(a, b, strict=True)):
@@ -53,7 +54,8 @@ def assert_same(a, b, where):
 
 
 class Twins:
-    def __init__(self, seed):
+    def __init__(self, seed, short=False):
+        self.short = short
         self.rng = rng = random.Random(seed)
         self.names, self.step, self.offered = rng.choice(SHAPES), "", None
         self.sides = []
@@ -82,6 +84,8 @@ class Twins:
         values = [self.rng.choice([1, 2.5, 3]) for _ in self.names]
         if not values:
             return self.rng.randint(1, 4)
+        if self.short and self.rng.random() < 0.3:
+            return values[: self.rng.randrange(len(values))]
         return self.rng.choice([values, tuple(values), dict(zip(self.names, values, strict=True))])
 
     def trial(self):
@@ -170,6 +174,8 @@ class Twins:
     def run(self, steps):
         actions = {self.trial: 14, self.update: 3, self.populate: 2, self.change: 4}
         actions |= {self.advance: 1, self.reset: 0.5, self.similarity: 2, self.discrete_blend: 1}
+        if self.short:  # PyIBL cannot list an instance that lacks an attribute with a similarity
+            del actions[self.similarity]
         for number, act in enumerate(self.rng.choices(list(actions), actions.values(), k=steps)):
             self.step = f"step {number}: {act.__name__}"
             act()
@@ -185,10 +191,16 @@ def test_a_random_program_gives_pyibls_values(seed):
     Twins(seed).run(70)
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_a_random_program_with_short_options_gives_pyibls_values(seed):
+    Twins(seed, short=True).run(70)
+
+
 @pytest.mark.slow
 def test_many_more_programs():
     for seed in range(8, 150):
         Twins(seed).run(70)
+        Twins(seed, short=True).run(30)
 
 
 @pytest.mark.parametrize("pretty", [True, False])

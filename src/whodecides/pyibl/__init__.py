@@ -11,6 +11,7 @@ from whodecides.pyibl.similarities import (
     positive_linear_similarity,
     positive_quadratic_similarity,
 )
+from whodecides.pyibl.table_plots import df_plot
 
 __version__ = "5.2.2"
 """The version of PyIBL whose interface this is."""
@@ -20,6 +21,7 @@ __all__ = [
     "DelayedResponse",
     "bounded_linear_similarity",
     "bounded_quadratic_similarity",
+    "df_plot",
     "positive_linear_similarity",
     "positive_quadratic_similarity",
 ]

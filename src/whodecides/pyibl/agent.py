@@ -160,10 +160,10 @@ class Agent(Parameters):
         if isinstance(choice, Mapping):
             key = tuple(map(choice.get, names))
         elif isinstance(choice, Sequence):
-            key = (*choice[: len(names)], *[None] * (len(names) - len(choice)))
+            key = tuple(choice[: len(names)])
         else:
             raise ValueError(f"An option must be a list or dict of {names}, unlike {choice!r}.")
-        for name, value in zip(names, key, strict=True):
+        for name, value in zip(names, key, strict=False):
             if not isinstance(value, Hashable):
                 raise ValueError(f"The attribute `{name}` must be hashable, unlike {value!r}.")
         return key
@@ -199,7 +199,8 @@ class Agent(Parameters):
 
         Args:
             choices: The options, all different. With attributes, each is a list of their values or
-                a dict, and one that is left out is None. By default, the options of the last call.
+                a dict. What a dict leaves out is None, and what a short list leaves out matches any
+                value. By default, the options of the last call.
             details: Also return what the choice rested on.
 
         Returns:
@@ -221,7 +222,10 @@ class Agent(Parameters):
         source = None
         seen: list[list[records.Recalled]] | None = [] if details or self._watched else None
         for key in keys:
-            family = memory.families.get(memory.family_key(key) if memory.partial else key)
+            if len(key) < memory.width:
+                family = memory.gathered(key)
+            else:
+                family = memory.families.get(memory.family_key(key) if memory.partial else key)
             if family is None:
                 values.append(self._use_default(offered[len(values)], key))
             else:
@@ -390,7 +394,7 @@ class Agent(Parameters):
         names = self._attributes or (WHOLE_OPTION,)
         position = names.index(name) if name in names else None
         family = self._memory.gathered(key, position)
-        if not family.instances or (position is None and name != records.OUTCOME_NAME):
+        if family is None or (position is None and name != records.OUTCOME_NAME):
             return None, None
         self._blend(family, key, self._new_noise())
         chances: dict[Any, float] = {}
@@ -465,8 +469,8 @@ class Agent(Parameters):
 
         if self._aggregate is None:
             raise RuntimeError("Set `aggregate_details = True` before the run that you plot.")
-        lines = plots.lines(self._aggregate, kind, include, exclude, (min, max), (earliest, latest))
-        show = filename is None if show is None else show
+        rows = plots.rows_of_run(self._aggregate, kind)
+        lines = plots.lines(rows, kind, include, exclude, (min, max), (earliest, latest))
         return plots.draw(lines, kind, (title, xlabel, ylabel), legend, limits, filename, show)
 
 

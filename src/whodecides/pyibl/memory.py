@@ -2,16 +2,25 @@
 
 from array import array
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from enum import Enum
 from itertools import filterfalse, repeat
 from typing import Any
 
 from whodecides.pyibl.blending import EVERY_USE, FIRST, KTH_NEWEST, ROW, USES
 
 Key = tuple[Hashable, ...]
-"""An option's attribute values, in the agent's order. Without attributes, the option alone."""
+"""An option's attribute values, in the agent's order. Without attributes, the option alone.
+
+One that is sought may be short, and then matches any value of the remaining attributes.
+"""
 
 _MOST_REMEMBERED = 500_000  # similarities, of which each takes about 100 bytes
 _ASKED_BEFORE_REMEMBERING = 4  # each option of a choice may ask once
+
+
+class _Value(Enum):
+    LEFT_OUT = "left out"
+    """Stored where a short option lacked an attribute with a similarity. Nothing matches it."""
 
 
 class Instance:
@@ -37,6 +46,11 @@ class Instance:
         self.key, self.outcome, self.created, self.serial = key, outcome, created, serial
         self.times: list[int] = []
         self.uses, self.oldest = 0, created
+
+    @property
+    def values(self) -> Key:
+        """Its key as users see it."""
+        return tuple(None if value is _Value.LEFT_OUT else value for value in self.key)
 
 
 class Measure:
@@ -137,6 +151,7 @@ class Memory:
         self.families: dict[Key, Family] = {}
         self.partial: list[tuple[int, Measure]] = []
         self.exact = list(range(width))
+        self.measured: set[int] = set()  # positions with a similarity, even if no penalty uses it
         self._made = 0
 
     def match_partly(self, partial: list[tuple[int, Measure]]) -> None:
@@ -149,8 +164,18 @@ class Memory:
     def family_key(self, key: Key) -> Key:
         return tuple(map(key.__getitem__, self.exact)) if self.partial else key
 
+    def _stored(self, short: Key) -> Key:
+        lacking = range(len(short), self.width)
+        return (*short, *(_Value.LEFT_OUT if n in self.measured else None for n in lacking))
+
+    def _home(self, key: Key) -> Key:
+        """An instance that cannot be compared lies apart, where only `gathered` finds it."""
+        if self.partial and any(value is _Value.LEFT_OUT for value in key):
+            return (_Value.LEFT_OUT, *key)
+        return self.family_key(key)
+
     def _house(self, instance: Instance) -> None:
-        name = self.family_key(instance.key)
+        name = self._home(instance.key)
         family = self.families.get(name)
         if family is None:
             family = self.families[name] = Family(self.partial)
@@ -169,16 +194,23 @@ class Memory:
         family.rows[row + KTH_NEWEST] = min(instance.times, default=0)
         return row, range(start + 1, len(family.uses), 2)
 
-    def gathered(self, key: Key, ignored: int | None) -> Family:
-        """A family apart, of all that match `key` in every position but `ignored`."""
-        family = Family(pair for pair in self.partial if pair[0] != ignored)
-        exact = [position for position in self.exact if position != ignored]
+    def gathered(self, key: Key, ignored: int | None = None) -> Family | None:
+        """A family apart, of all that match `key` in each position that it has but `ignored`."""
+        sought = [position for position in range(len(key)) if position != ignored]
+        family = Family(pair for pair in self.partial if pair[0] in sought)
+        exact = [position for position in self.exact if position in sought]
+        needed = sought if ignored is None else [*sought, ignored]
         for instance in self.instances.values():
-            if all(instance.key[position] == key[position] for position in exact):
+            held = instance.key
+            if all(held[position] == key[position] for position in exact) and not any(
+                held[position] is _Value.LEFT_OUT for position in needed
+            ):
                 self._enter(family, instance)
-        return family
+        return family if family.instances else None
 
     def learn(self, key: Key, outcome: Any, time: int) -> None:
+        if len(key) < self.width:
+            key = self._stored(key)
         instance = self.instances.get((key, outcome))
         if instance is None:
             instance = Instance(key, outcome, time, self._made)
@@ -208,6 +240,7 @@ class Memory:
 
     def forget(self, key: Key, outcome: Any, time: int) -> None:
         """Take back one use, if it is there. Every use must have been kept."""
+        key = self._stored(key)
         instance = self.instances.get((key, outcome))
         if instance is None or time not in instance.times:
             return
@@ -222,7 +255,7 @@ class Memory:
             del self.instances[key, outcome]
             family.forgotten += 1
             if 2 * family.forgotten * ROW >= len(family.rows):
-                del self.families[self.family_key(key)]
+                del self.families[self._home(key)]
                 for _, other in family.living():
                     self._house(other)
 

@@ -247,9 +247,10 @@ class Parameters:
         self._regroup()
 
     def _regroup(self) -> None:
-        names = () if self._penalty is None else self._attributes or (WHOLE_OPTION,)
-        measures = self._measures
-        self._memory.match_partly([(n, measures[a]) for n, a in enumerate(names) if a in measures])
+        names, measures = self._attributes or (WHOLE_OPTION,), self._measures
+        measured = {n: measures[name] for n, name in enumerate(names) if name in measures}
+        self._memory.measured = set(measured)
+        self._memory.match_partly([] if self._penalty is None else [*measured.items()])
 
 
 def _require_mild_decay(decay: float, kept: int) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from whodecides.pyibl.records import Aggregate
+from whodecides.pyibl.records import AGGREGATE_COLUMNS, Aggregate
 from whodecides.report.style import PALETTE
 
 _KINDS = {  # the column of the aggregate details, and the label of the y axis
@@ -40,8 +40,13 @@ def _between(rows: pd.DataFrame, column: str, bounds: Bounds) -> pd.DataFrame:
     return rows if high is None else rows[rows[column] <= high]
 
 
-def _by_option(aggregate: Aggregate, kind: str) -> pd.DataFrame:
-    """Each decision counts once, however many instances it retrieved."""
+def rows_of_run(aggregate: Aggregate, kind: str) -> pd.DataFrame:
+    """For `lines`. By option, each decision counts once, however many instances it retrieved."""
+    column, _ = _kind(kind)
+    if not aggregate.decisions:
+        raise ValueError("Nothing was chosen since `aggregate_details` was set.")
+    if column:
+        return aggregate.table()
     rows = pd.DataFrame(
         [
             (time, aggregate.shown(key), aggregate.shown(key) == choice, float(value))
@@ -56,8 +61,33 @@ def _by_option(aggregate: Aggregate, kind: str) -> pd.DataFrame:
     return rows
 
 
+def rows_of_table(table: Any, kind: str) -> pd.DataFrame:
+    """The same from `aggregate_details`, which has rows for instances and none for offers."""
+    if not isinstance(table, pd.DataFrame):
+        raise ValueError(f"`df` must be a DataFrame, not this {type(table).__name__}.")
+    if missing := [name for name in AGGREGATE_COLUMNS if name not in table]:
+        raise ValueError(f"`df` lacks `{missing[0]}`, a column of `aggregate_details`.")
+    if table.empty:
+        raise ValueError("`df` has no rows.")
+    table = table.reset_index(drop=True)
+    if _kind(kind)[0]:
+        return table
+    if kind == "bv":  # the probabilities behind one blended value sum to 1
+        weight, offers = table["retrieval_probability"], [table["time"], table["option"]]
+        share = weight / weight.groupby(offers, sort=False).transform("mean")
+        return table.assign(bv=table["blended_value"] * share)
+    marks = table[["iteration", "time", "choice"]]  # joined runs repeat their iterations
+    decisions = marks[marks.ne(marks.shift()).any(axis=1)]
+    options = dict.fromkeys([*([] if "mismatch" in table else table["option"]), *marks["choice"]])
+    made = [*zip(decisions["time"], decisions["choice"], strict=True)]
+    return pd.DataFrame(
+        [(time, option, option == choice) for time, choice in made for option in options],
+        columns=["time", "option", "choice"],
+    )
+
+
 def lines(
-    aggregate: Aggregate,
+    rows: pd.DataFrame,
     kind: str,
     include: Iterable[Any] | None,
     exclude: Iterable[Any] | None,
@@ -68,9 +98,6 @@ def lines(
     column, _ = _kind(kind)
     if any(bound is not None and not isinstance(bound, Real) for bound in outcomes):
         raise ValueError(f"`min` and `max` must be numbers or None, not {outcomes}.")
-    if not aggregate.decisions:
-        raise ValueError("Nothing was chosen since `aggregate_details` was set.")
-    rows = aggregate.table() if column else _by_option(aggregate, kind)
     if column and column not in rows:
         raise ValueError(f"There is no `{kind}` to plot: the run did not match that in part.")
     rows = _between(_between(rows, "utility", outcomes) if column else rows, "time", times)
@@ -95,8 +122,9 @@ def draw(
     legend: Any,
     limits: Any,
     filename: Any,
-    show: bool,
+    show: bool | None,
 ) -> Figure:
+    show = filename is None if show is None else show
     if show:
         from matplotlib import pyplot
     figure = pyplot.figure(layout="constrained") if show else Figure(layout="constrained")

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 OUTCOME_NAME = "_utility"
-_AGGREGATE_COLUMNS = (
+AGGREGATE_COLUMNS = (
     *("iteration", "time", "choice", "utility", "option", "blended_value"),
     *("retrieval_probability", "activation", "base_level_activation", "activation_noise"),
 )
@@ -69,13 +69,13 @@ def ranking(offered: list[Any], values: list[Any], seen: list[list[Recalled]]) -
 
 
 def _named(attributes: Sequence[str], key: Key) -> dict[str, Any]:
-    return dict(zip(attributes or ("decision",), key, strict=True))
+    return dict(zip(attributes or ("decision",), key, strict=False))  # it may be short
 
 
 def details(attributes: Sequence[str], options: list[Option], time: int, noisy: bool) -> list[Any]:
     def described(each: Recalled) -> dict[str, Any]:
         instance = each.instance
-        values = tuple(zip(attributes or (WHOLE_OPTION,), instance.key, strict=True))
+        values = tuple(zip(attributes or (WHOLE_OPTION,), instance.values, strict=True))
         matching = {"similarities": each.similarities, "mismatch": each.mismatch}
         return {
             "time": time,
@@ -120,7 +120,7 @@ def trace(
         instance, exponent = each.instance, each.activation / tau
         weight = math.exp(exponent) if exponent < _LARGEST_EXPONENT else math.inf
         return [
-            *(f"{instance.serial:04d}", *instance.key, instance.created, instance.times),
+            *(f"{instance.serial:04d}", *instance.values, instance.created, instance.times),
             *(instance.outcome, each.base, each.noise, *[each.mismatch] * partly),
             *(each.activation, weight, each.probability),
         ]
@@ -135,7 +135,7 @@ def trace(
 
 def listing(attributes: Sequence[str], instances: Iterable[Instance]) -> list[dict[str, Any]]:
     return [
-        _named(attributes, each.key)
+        _named(attributes, each.values)
         | {"outcome": each.outcome, "created": each.created, "occurrences": tuple(each.times)}
         for each in instances
     ]
@@ -172,12 +172,12 @@ class Aggregate:
             for _, value, instances in options:
                 seen += instances
                 for each in instances:
-                    stored = each.instance.outcome, self.shown(each.instance.key), value
+                    stored = each.instance.outcome, self.shown(each.instance.values), value
                     computed = each.probability, each.activation, each.base, each.noise
                     rows.append((iteration, time, choice, *stored, *computed))
         if not rows:
             return pd.DataFrame()
-        table = pd.DataFrame(rows, columns=_AGGREGATE_COLUMNS)
+        table = pd.DataFrame(rows, columns=AGGREGATE_COLUMNS)
         if names := dict.fromkeys(name for each in seen for name in each.similarities):
             table["mismatch"] = [each.mismatch if each.similarities else math.nan for each in seen]
         for name in names if self._has_attributes else ():
