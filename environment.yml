@@ -9,7 +9,7 @@ dependencies:
   - h5py>=3.12
   - jinja2>=3.1
   - matplotlib-base>=3.10
-  - numba>=0.62
+  - numba>=0.62,<0.69
   - numpy>=2.0
   - openpyxl>=3.1
   - pandas>=3.0

@@ -6,15 +6,11 @@ import sys
 import tomllib
 from importlib.metadata import packages_distributions
 
-import numba
 import pytest
 
-from whodecides import compiled
 from whodecides.jobs.supervision import quoted_for_the_shell
 
 UNIX_ONLY = {"fcntl", "grp", "posix", "pty", "pwd", "resource", "syslog", "termios", "tty"}
-# Each comes with a declared package, in the version that that one needs.
-BROUGHT_ALONG = {"arviz_stats", "cycler", "llvmlite", "pydantic_core", "pytensor"}
 
 
 def imported(root, nodes):
@@ -34,11 +30,12 @@ def test_all_that_is_imported_is_declared(root):
     project = tomllib.loads((root / "pyproject.toml").read_text("utf-8"))["project"]
     lists = project["dependencies"], *project["optional-dependencies"].values()
     declared = {re.match(r"[\w-]+", line)[0].lower() for lines in lists for line in lines}
-    foreign = set(imported(root, ast.walk)) - sys.stdlib_module_names - BROUGHT_ALONG
-    providers = packages_distributions()
-    assert {
-        name for name in foreign if not declared & {p.lower() for p in providers.get(name, [name])}
-    } == {"whodecides"}
+    foreign = set(imported(root, ast.walk)) - sys.stdlib_module_names
+    providers = {
+        name: {each.lower().replace("_", "-") for each in packages}
+        for name, packages in packages_distributions().items()
+    }
+    assert {n for n in foreign if not declared & providers.get(n, {n})} == {"whodecides"}
 
 
 @pytest.mark.parametrize(
@@ -51,12 +48,3 @@ def test_all_that_is_imported_is_declared(root):
 )
 def test_python_is_quoted_for_each_systems_shell(platform, path, quoted):
     assert quoted_for_the_shell(path, platform) == quoted
-
-
-@pytest.mark.skipif(numba.config.DISABLE_JIT, reason="nothing is compiled")
-def test_a_numba_whose_private_cache_has_changed_still_compiles(monkeypatch):
-    def changed(self, numbas):
-        return numbas._renamed_in_a_later_version
-
-    monkeypatch.setattr(compiled._FilePerSignature, "__init__", changed)
-    assert compiled.kernel(lambda x: x + 1)(1) == 2

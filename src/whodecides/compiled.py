@@ -4,6 +4,7 @@ import hashlib
 import inspect
 import os
 import platform
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
@@ -21,16 +22,26 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 @cache
+def _say_that_nothing_is_kept() -> None:
+    print(
+        f"Note: compiled code cannot be kept in {cache_root()}, so every run compiles it again. "
+        "Free some space, or set WHODECIDES_CACHE to a folder that you can write to.",
+        file=sys.stderr,
+    )
+
+
+@cache
 def _cache_folder(source: Path) -> Path | None:
     """One folder for each version of the code and kind of processor."""
     processor = os.environ.get("NUMBA_CPU_NAME") or get_host_cpu_name()
     build = f"{platform.python_version()}-{numba.__version__}-{processor}"
     folder = cache_root() / "numba" / build / fingerprint(source)
-    try:
+    with suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
-    except OSError:
-        return None
-    return folder if os.access(folder, os.W_OK) else None
+        if os.access(folder, os.W_OK):
+            return folder
+    _say_that_nothing_is_kept()
+    return None
 
 
 class _FilePerSignature:
@@ -50,11 +61,13 @@ class _FilePerSignature:
         return f"{self._prefix}.{hashlib.sha256(repr(key).encode()).hexdigest()[:16]}.nbc"
 
     def save(self, key: Any, data: Any) -> None:
-        with suppress(OSError, TypeError):  # a full disk only costs compiling again
+        try:
             self._save(self._name(key), data)
+        except OSError:
+            _say_that_nothing_is_kept()
 
     def load(self, key: Any) -> Any:
-        with suppress(OSError, EOFError, UnpicklingError, TypeError):
+        with suppress(OSError, EOFError, UnpicklingError):  # absent or damaged: it is saved anew
             return self._load(self._name(key))
 
 
@@ -73,7 +86,7 @@ def _compile(function: Function, **options: Any) -> Function:
         compiled: Any = jit(function)
     finally:
         config.CACHE_DIR = users_folder
-    with suppress(AttributeError):  # these names are private: without them, numba's cache serves
+    if folder and not config.DISABLE_JIT:  # these names are private, so numba has an upper bound
         compiled._cache._cache_file = _FilePerSignature(compiled._cache._cache_file)
         compiled._cache.load_overload = partial(_load_unrefreshed, compiled._cache._load_overload)
     return cast(Function, compiled)

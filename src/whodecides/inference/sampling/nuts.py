@@ -11,7 +11,7 @@ import numpy as np
 from numba import types
 
 from whodecides.advice.arrays import Floats
-from whodecides.inference.libraries import nutpie
+from whodecides.inference.libraries import nutpie, nutpie_model
 from whodecides.inference.results.diagnostics import sampling_problems
 from whodecides.inference.results.posterior import Posterior
 from whodecides.inference.sampling import density as kernels
@@ -49,27 +49,6 @@ def _from_c() -> tuple[Any, Any]:
     return found[0], found[1]
 
 
-def _without_python(density: Density, start: Callable[[int], Floats]) -> Any:
-    """As nutpie would make of a PyMC model. Chains then need not wait for Python's lock."""
-    from nutpie.compile_pymc import CompiledPyMCModel
-
-    shape = (density.size,)
-    return CompiledPyMCModel(
-        **dict(zip(("compiled_logp_func", "compiled_expand_func"), _from_c(), strict=True)),
-        initial_point_func=start,
-        shared_data={"keep alive": density},
-        user_data=density.data,
-        n_expanded=density.size,
-        shape_info=(["x"], [slice(density.size)], [shape]),
-        logp_func=None,
-        expand_func=None,
-        dims={},
-        _n_dim=density.size,
-        _shapes={"x": shape},
-        _coords={},
-    )
-
-
 def _through_python(density: Density, start: Callable[[int], Floats], other: Any) -> Any:
     from nutpie.compiled_pyfunc import from_pyfunc
 
@@ -101,20 +80,19 @@ class Sampler:
         self, coordinates: Coordinates, reach: float, thin: int = 1, **options: Any
     ) -> Posterior:
         density = Density(self.target, coordinates)
-        start, model, cores = partial(_start, density.size, reach), None, self.cores
+        start = partial(_start, density.size, reach)
         if self.settings.engine == "fast":
-            with suppress(ImportError, TypeError, AttributeError):  # that class is not public
-                model = _without_python(density, start)
-        if model is None:
-            other = self._by_pymc if self.settings.engine == "pymc" else None
-            model, cores = _through_python(density, start, other), 1
+            model = nutpie_model(*_from_c(), density.size, density.data, start, owner=density)
+            cores = self.cores
+        else:
+            model, cores = _through_python(density, start, self._by_pymc), 1
         options |= {"cores": cores, "progress_bar": self.show_progress, "save_warmup": False}
         # Left to block, nutpie would swallow Ctrl-C and return the draws so far.
         running = nutpie.sample(model, blocking=False, **options)
         try:
             trace = running.wait()
         except BaseException:
-            with suppress(Exception):
+            with suppress(Exception):  # it may have ended itself, and the first error is raised
                 running.cancel()
             raise
         kept, statistics = (
