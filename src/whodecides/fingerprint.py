@@ -1,7 +1,7 @@
 """A digest of a source file's code, and of all the library code that it imports.
 
 Neither Snakemake nor numba's cache notices an edit in an imported module. Both are given this.
-Comments, docstrings and layout do not count.
+Comments, docstrings, layout and the version of Python do not count.
 """
 
 import ast
@@ -33,6 +33,16 @@ class _WithoutDocstrings(ast.NodeTransformer):
         return None if isinstance(node.value, ast.Constant) else node
 
 
+def _outline(node: object) -> object:
+    """Like `ast.dump`, but the same in every Python: a job's may not be Snakemake's."""
+    if isinstance(node, list):
+        return [*map(_outline, node)]
+    if not isinstance(node, ast.AST):
+        return node
+    fields = sorted((name, value) for name, value in ast.iter_fields(node) if value != [])
+    return type(node).__name__, [(name, _outline(v)) for name, v in fields if v is not None]
+
+
 def _parsed(source: bytes) -> list[str]:
     tree, imported = ast.parse(source), []
     for node in ast.walk(tree):
@@ -42,7 +52,7 @@ def _parsed(source: bytes) -> list[str]:
             imported += [each.name for each in node.names]
         elif isinstance(node, ast.Constant) and _REFERENCE.fullmatch(str(node.value)):
             imported.append(str(node.value).replace(":", "."))
-    code = _sha256(ast.dump(_WithoutDocstrings().visit(tree)).encode())
+    code = _sha256(ascii(_outline(_WithoutDocstrings().visit(tree))).encode())
     return [code, *(name for name in imported if name.startswith("whodecides."))]
 
 
@@ -52,7 +62,7 @@ def _summary(file: Path) -> list[str]:
     source = file.read_bytes()
     if file.suffix != ".py":
         return [_sha256(source)]
-    kept = cache_root() / "summaries" / _sha256(source)
+    kept = cache_root() / "outlines" / _sha256(source)
     with suppress(OSError, ValueError):
         *summary, checksum = kept.read_text("utf-8").split()
         if checksum == _sha256(" ".join(summary).encode()):
