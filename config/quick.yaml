@@ -1,6 +1,6 @@
 # A small run, to try the workflow: snakemake --cores 2 --configfile config/quick.yaml
 # The papers take about a minute. It is too small for the delegation verdicts to mean much.
-version: 1
+version: 2
 delegation:
   grids: 3
   levels: [2, 8, 14]

@@ -1,4 +1,7 @@
+import re
 from contextlib import suppress
+from functools import reduce
+from operator import getitem
 
 import pytest
 import yaml
@@ -20,12 +23,38 @@ def paths(values, *parents):
             yield from paths(value, *parents, key)
 
 
+def is_a_value(values, path):
+    return not isinstance(reduce(getitem, path, values), dict | None)
+
+
 def test_the_shipped_files_follow_the_schema(root):
     hint = "run `python -m whodecides.config`"
     assert (root / "config/config.yaml").read_text() == config_file(Config()), hint
     assert (root / "docs/settings.md").read_text() == settings_page(Config()), hint
     assert load_config([root / "config/config.yaml"]) == Config()
     assert load_config([root / "config/quick.yaml"]).delegation.grids < 25
+
+
+def test_the_shipped_config_freezes_no_default(root, tmp_path):
+    shipped = root / "config/config.yaml"
+    written = yaml.safe_load(shipped.read_text())
+    assert [path for path in paths(written) if is_a_value(written, path)] == [("version",)]
+    (tmp_path / "all.yaml").write_text(re.sub(r"(?m)^( *)# ", r"\1", shipped.read_text()))
+    assert yaml.safe_load((tmp_path / "all.yaml").read_text()) == DEFAULTS
+
+
+def test_one_entry_leaves_the_defaults_of_its_group():
+    for path in paths(DEFAULTS):
+        value = reduce(getitem, path, DEFAULTS)
+        for key in reversed(path):
+            value = {key: value}
+        assert Config.model_validate(value) == Config(), path
+
+
+def test_bare_headings_do_not_undo_an_earlier_file(root, tmp_path):
+    (tmp_path / "mine.yaml").write_text("advice: {cost: 0.2, adviser: {accuracy: 0.9}}")
+    advice = load_config([tmp_path / "mine.yaml", root / "config/config.yaml"]).advice
+    assert (advice.cost, advice.adviser.accuracy) == (0.2, 0.9)
 
 
 @pytest.mark.parametrize(
@@ -41,7 +70,7 @@ def test_the_shipped_files_follow_the_schema(root):
         ("advice: {participants: 1000000000}", "participants"),
         ("delegation_managers: {managers: [best]}", "`best` is no manager"),
         ("engine: pyibl", "needs `k: null`"),
-        ("version: 2", "Upgrade"),
+        ("version: 3", "Upgrade"),
         ("seed: 1\nseed: 2", "line 2: the key 'seed' occurs twice"),
         ("advice:\n\tcost: 1", "line 2 is not valid YAML"),
     ],

@@ -1,5 +1,6 @@
 """The workflow's whole configuration."""
 
+import sys
 from collections.abc import Mapping, Sequence
 from functools import reduce
 from typing import Annotated, Any, Self
@@ -7,7 +8,7 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from whodecides.errors import InputError
-from whodecides.files import PathLike
+from whodecides.files import PathLike, read_text
 from whodecides.questions.advisers.settings import AdviserComparisonSettings
 from whodecides.questions.managers.settings import RivalSettings
 from whodecides.questions.optimal.settings import OptimalSettings
@@ -20,22 +21,23 @@ from whodecides.settings.delegation import DelegationSettings
 from whodecides.settings.experiment import ExperimentSettings
 from whodecides.settings.fitting import FitSettings
 from whodecides.settings.learning import Engine, pyibl_objection
+from whodecides.settings.migration import migrated
 from whodecides.settings.planning import PowerSettings, RecoverySettings
 from whodecides.yaml_files import read_yaml
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
-def _refuse_other_formats(version: Any) -> Any:
-    if str(version) != str(FORMAT_VERSION):
+def _as_the_present_format(version: Any) -> int:
+    if str(version) not in map(str, range(1, FORMAT_VERSION + 1)):
         raise ValueError(
-            f"this whodecides reads format {FORMAT_VERSION}, not {version}. Upgrade it"
+            f"this whodecides reads formats 1 to {FORMAT_VERSION}, not {version}. Upgrade it"
         )
-    return version
+    return FORMAT_VERSION
 
 
 class Config(Settings):
-    version: Annotated[int, BeforeValidator(_refuse_other_formats)] = FORMAT_VERSION
+    version: Annotated[int, BeforeValidator(_as_the_present_format)] = FORMAT_VERSION
     """The format of this file."""
     seed: Annotated[Whole, Field(ge=0)] = 1
     """The source of all randomness."""
@@ -76,14 +78,34 @@ class Config(Settings):
         return {key: reduce(lambda part, name: part[name], key.split("."), plain) for key in keys}
 
 
+def _without_bare_headings(values: Mapping[str, Any], group: Settings) -> dict[str, Any]:
+    """A heading whose entries are all commented out must not undo an earlier source."""
+    kept = dict(values)
+    for name, inner in group:
+        if isinstance(inner, Settings) and name in values:
+            if values[name] is None:
+                del kept[name]
+            elif isinstance(values[name], Mapping):
+                kept[name] = _without_bare_headings(values[name], inner)
+    return kept
+
+
+def _layer(source: str, values: Mapping[str, Any], text: str = "") -> tuple[str, dict[str, Any]]:
+    defaults = Config()
+    values, changes = migrated(values, text, defaults.model_dump(mode="json"))
+    if changes:
+        print(f"Note: {source} {changes}", file=sys.stderr)
+    return source, _without_bare_headings(values, defaults)
+
+
 def load_config(files: Sequence[PathLike], overrides: Mapping[str, Any] | None = None) -> Config:
     """The defaults, changed by each file in turn and then by `overrides`.
 
     Only the end result must be valid. An error names the source that brought it in.
+    Defaults that an earlier `init` wrote give way to today's, with a note. No file is changed.
     """
-    layers = [(str(file), read_yaml(file)) for file in files] + [
-        ("--config", dict(overrides or {}))
-    ]
+    layers = [_layer(str(file), read_yaml(file), read_text(file, limit_mb=1)) for file in files]
+    layers.append(_layer("--config", overrides or {}))
     values: dict[str, Any] = {}
     culprit, problem = "", ""
     for source, layer in layers:

@@ -59,10 +59,9 @@ def flat(values, prefix=""):
             yield f"{prefix}{key}", value
 
 
-@pytest.mark.parametrize("name", ["config.yaml", "quick.yaml"])
-def test_a_stored_config_keeps_every_value(name):
-    stored = dict(flat(yaml.safe_load((HERE / "stored" / name).read_text("utf-8"))))
-    loaded = dict(flat(load_config([HERE / "stored" / name]).model_dump(mode="json")))
+def test_a_stored_config_keeps_the_values_that_were_chosen():
+    stored = dict(flat(yaml.safe_load((HERE / "stored/quick.yaml").read_text("utf-8"))))
+    loaded = dict(flat(load_config([HERE / "stored/quick.yaml"]).model_dump(mode="json")))
     stored.pop("version", None)
     assert {key: loaded[key] for key in stored} == stored
 

@@ -10,7 +10,7 @@ from whodecides.jobs.launch import find_profile, run_snakemake, workflow_root
 
 
 def init() -> None:
-    """Write editable settings into config/. Files that exist are left as they are."""
+    """Write the settings into config/, with defaults as comments. Files that exist are kept."""
     for name in ("config.yaml", "quick.yaml"):
         target = Path("config") / name
         if os.path.lexists(target):

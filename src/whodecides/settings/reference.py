@@ -1,6 +1,7 @@
 """The default config file and the settings page, both generated from the schema."""
 
 import inspect
+import json
 import textwrap
 from collections.abc import Iterator
 from typing import Any
@@ -25,20 +26,27 @@ def _entries(settings: Settings, *parents: str) -> Iterator[tuple[tuple[str, ...
             yield from _entries(value, *parents, name)
 
 
-def _inline(value: Any) -> str:
+def inline(value: Any) -> str:
+    """As YAML on one line."""
     text = yaml.safe_dump(value, default_flow_style=True, width=1000, sort_keys=False)
-    return text.removesuffix("...\n").strip()
+    text = text.removesuffix("...\n").strip()
+    return json.dumps(value) if "\n" in text else text
 
 
 def config_file(defaults: Settings) -> str:
-    lines = ["# The papers' settings. Edit them here; a key that you delete takes this default."]
+    """Only the format and the headings are in force, so that the file freezes no default."""
+    lines = [
+        "## Every setting, at its default, which for the papers is their value.",
+        "## To change one, remove the `# ` before its name and edit the value.",
+    ]
     for path, text, value in _entries(defaults):
         indent, group = "  " * (len(path) - 1), isinstance(value, Settings)
         lines += [""] if len(path) == 1 or (group and len(path) == 2) else []
         lines += textwrap.wrap(
-            text, 100, initial_indent=f"{indent}# ", subsequent_indent=f"{indent}# "
+            text, 100, initial_indent=f"{indent}## ", subsequent_indent=f"{indent}## "
         )
-        lines.append(f"{indent}{path[-1]}:" + ("" if group else f" {_inline(value)}"))
+        mark = "" if group or path == ("version",) else "# "
+        lines.append(f"{indent}{mark}{path[-1]}:" + ("" if group else f" {inline(value)}"))
     return "\n".join(lines) + "\n"
 
 
@@ -46,7 +54,7 @@ def _choices(settings: Settings, path: tuple[str, ...]) -> str:
     for name in path[:-1]:
         settings = getattr(settings, name)
     choices = type(settings).model_json_schema()["properties"][path[-1]].get("enum")
-    return f" One of {', '.join(f'`{_inline(c)}`' for c in choices)}." if choices else ""
+    return f" One of {', '.join(f'`{inline(c)}`' for c in choices)}." if choices else ""
 
 
 def settings_page(defaults: Settings) -> str:
@@ -62,7 +70,7 @@ def settings_page(defaults: Settings) -> str:
     for path, text, value in _entries(defaults):
         key, cell = ".".join(path), text.replace("|", r"\|")
         if not isinstance(value, Settings):
-            lines.append(f"| `{key}` | `{_inline(value)}` | {cell}{_choices(defaults, path)} |")
+            lines.append(f"| `{key}` | `{inline(value)}` | {cell}{_choices(defaults, path)} |")
         elif len(path) == 1:
             lines += ["", f"## `{key}`", "", text, "", *header]
         else:
