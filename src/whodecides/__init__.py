@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from whodecides.trials import read_trials
     from whodecides.trials.metrics import describe
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "AskingModel",
     "Fit",

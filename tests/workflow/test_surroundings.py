@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from whodecides import __version__
 from whodecides.errors import explain
 from whodecides.files import writing
 
@@ -93,6 +95,56 @@ def test_init_never_overwrites(tmp_path, whodecides, root):
     whodecides(tmp_path, "init")
     assert (tmp_path / "config/config.yaml").read_text() == "seed: 7\n"
     assert (tmp_path / "config/quick.yaml").read_text() == (root / "config/quick.yaml").read_text()
+
+
+def test_an_old_config_is_migrated_as_a_configfile_too(tmp_path, whodecides, root):
+    old = (root / "tests/release/stored/config.yaml").read_text("utf-8")
+    (tmp_path / "old.yaml").write_text(old, "utf-8")
+    (tmp_path / "Snakefile").write_text(
+        f"include: {str(root / 'workflow/Snakefile')!r}\nprint(CONFIG.fit.sampler.engine)\n"
+    )
+    done = snakemake(tmp_path, "--list-rules", "--configfile", "old.yaml")
+    assert done.stdout.startswith("fast\n")
+    assert done.stderr.count("holds defaults of whodecides 0.1.0") == 1
+
+
+def snakemake(folder, *arguments):
+    command = [sys.executable, "-m", "snakemake", *arguments]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True)
+
+
+@pytest.fixture
+def clone(root, new_project):
+    """A workflow that does not lie beside the library, as after `pip install .`."""
+    folder = new_project()
+    for part in ("workflow", "resources", "profiles", "src"):
+        shutil.copytree(root / part, folder / part, ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copy(root / "Snakefile", folder)
+    return folder
+
+
+def test_a_clone_runs_its_own_scripts_under_an_install_elsewhere(clone):
+    done = snakemake(clone, STIMULI, "-c1")
+    assert done.returncode == 0 and "Note:" not in done.stderr, done.stderr
+    assert len(pd.read_csv(clone / STIMULI)) == 12 * 40
+    for edited in ("workflow/scripts/generate_stimuli.py", "src/whodecides/streams.py"):
+        with (clone / edited).open("a") as file:
+            file.write("EDITED = True\n")
+    done = snakemake(clone, "advice", "-n")
+    assert re.search(r"^generate_stimuli +1$", done.stdout, re.M)
+    assert str(clone / "resources/kumar2021/by_trial.csv") in done.stdout
+    assert "streams.py differs from the installed whodecides" in done.stderr
+
+
+def test_a_clone_of_another_version_stops_with_one_line(clone):
+    rules = clone / "workflow/rules/common.smk"
+    rules.write_text(rules.read_text().replace(f'"{__version__}"', '"99.0"'))
+    done = snakemake(clone, "-c1")
+    assert done.returncode == 1
+    assert [line for line in done.stderr.splitlines() if "profile" not in line] == [
+        f"Error: this workflow is of whodecides 99.0, but {__version__} is installed. "
+        f"Run `pip install .` in {clone}."
+    ]
 
 
 def test_help_imports_no_science():

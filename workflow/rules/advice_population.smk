@@ -15,8 +15,8 @@ rule advice_population:
 
 rule summarise_published:
     input:
-        by_participant=resource_file("kumar2021/by_participant.csv"),
-        by_confidence=resource_file("kumar2021/by_confidence.csv"),
+        by_participant=WORKFLOW_FILES.resource("kumar2021/by_participant.csv"),
+        by_confidence=WORKFLOW_FILES.resource("kumar2021/by_confidence.csv"),
     output:
         "results/advice/population/observed.csv",
     log:

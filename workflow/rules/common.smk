@@ -2,8 +2,21 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
+WORKFLOW_VERSION = "0.3.0"
+WORKFLOW_ROOT = Path(str(workflow.current_basedir)).absolute().parent.parent
+
 if not find_spec("whodecides"):  # a fresh clone, whose jobs get their libraries from `--sdm conda`
-    sys.path.insert(0, str(Path(str(workflow.current_basedir)).parent.parent / "src"))
+    sys.path.insert(0, str(WORKFLOW_ROOT / "src"))
+
+from whodecides import __version__ as INSTALLED_VERSION
+
+if INSTALLED_VERSION != WORKFLOW_VERSION:  # before any import that another version may lack
+    print(
+        f"Error: this workflow is of whodecides {WORKFLOW_VERSION}, but {INSTALLED_VERSION} is "
+        f"installed. Run `pip install .` in {WORKFLOW_ROOT}.",
+        file=sys.stderr,
+    )
+    sys.exit(1)
 
 from whodecides.config import Config, load_config
 from whodecides.errors import exit_on_bad_input
@@ -20,9 +33,9 @@ from whodecides.jobs.rules import (
     figure_files,
     memory,
     minutes,
-    resource_file,
 )
 from whodecides.jobs.sections import ReportJob
+from whodecides.jobs.workflow_files import WorkflowFiles
 
 supervision.quote_python_for_the_shell()
 
@@ -33,12 +46,19 @@ with exit_on_bad_input():
     require_writable(".snakemake")  # Snakemake itself would end in a traceback
     own_file = Path("config/config.yaml")
     files = [own_file] * own_file.exists() + list(workflow.config_settings.configfiles)
-    CONFIG = load_config(files if STANDS_ALONE else [], config)
+    if STANDS_ALONE:  # not `config`, which repeats the files as they are written
+        CONFIG = load_config(files, workflow.config_settings.config)
+    else:
+        CONFIG = load_config([], config)
+
+WORKFLOW_FILES = WorkflowFiles(WORKFLOW_ROOT)
+if workflow.is_main_process:
+    WORKFLOW_FILES.note_unused_source()
 
 if STANDS_ALONE:
     supervision.supervise(workflow)
 
-ADVICE = AdviceJobs(CONFIG.advice)
+ADVICE = AdviceJobs(CONFIG.advice, WORKFLOW_FILES)
 GRIDS = DelegationJobs(CONFIG)
-REPORT = ReportJob(workflow)
+REPORT = ReportJob(workflow, WORKFLOW_FILES)
 in_report = REPORT.asking_for

@@ -1,11 +1,11 @@
 """What the advice study's rules take from the settings."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from whodecides.jobs.rules import resource_file
+from whodecides.jobs.workflow_files import WorkflowFiles
 from whodecides.settings.advice import PAPER_MODELS, SIMULATION_KEYS, AdviceSettings
 from whodecides.user_files import UserFiles
 
@@ -19,6 +19,7 @@ def dotted(keys: Iterable[str]) -> list[str]:
 @dataclass(frozen=True)
 class AdviceJobs:
     settings: AdviceSettings
+    files: WorkflowFiles = field(default_factory=WorkflowFiles)
     simulations = tuple(SIMULATION_KEYS)
     models = PAPER_MODELS
 
@@ -49,7 +50,8 @@ class AdviceJobs:
         if self.settings.empirical:
             return UserFiles("advice.empirical", [self.settings.empirical])
         summaries = ("by_participant", "by_trial", "by_confidence")
-        return UserFiles("resources", [resource_file(f"kumar2021/{n}.csv") for n in summaries])
+        paths = [self.files.resource(f"kumar2021/{name}.csv") for name in summaries]
+        return UserFiles("resources", paths)
 
     @property
     def simulated_millions(self) -> float:

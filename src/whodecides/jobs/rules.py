@@ -10,59 +10,48 @@ from typing import Any
 import yaml
 
 from whodecides.files import FIGURE_KINDS, write_text
-from whodecides.fingerprint import fingerprint
-from whodecides.jobs.launch import workflow_root
+from whodecides.jobs.workflow_files import WorkflowFiles
 
 Resource = Callable[[Any, int], int]
 _WRAPPERS_MB = 300  # on a cluster, two Snakemake processes share a job's allowance
-SCRIPTS = workflow_root() / "workflow" / "scripts"
 PAGE_TEMPLATE = Path(__file__).parent.parent / "report" / "templates" / "page.html"
 
 
-def code_of(script: str) -> str:
-    """Changes when the code of a script does, or of any library module that it uses."""
-    return fingerprint(SCRIPTS / f"{script}.py")
-
-
-def _conda_environment(workflow: Any) -> Callable[[Any], str | None]:
+def _conda_environment(workflow: Any, root: Path) -> Callable[[Any], str | None]:
     """Only under `--sdm conda`: with a plain value, all runs would need conda."""
     methods = {method.name for method in workflow.deployment_settings.deployment_method}
-    environment = _environment() if "CONDA" in methods else None
+    environment = _environment(root) if "CONDA" in methods else None
     return lambda wildcards: environment
 
 
 @cache
-def _environment() -> str:
+def _environment(root: Path) -> str:
     """A clone has conda install it. Snakemake moves an environment's file, so paths are absolute.
 
     An installed package names the environment that environment.yml builds.
     """
-    project = workflow_root() / "pyproject.toml"
+    project = root / "pyproject.toml"
     if not project.is_file():
         return "whodecides"
     needs = tomllib.loads(project.read_text("utf-8"))["project"]["dependencies"]
-    packages = ["python=3.12", "pip", {"pip": [*needs, f"-e {workflow_root().as_uri()}"]}]
+    packages = ["python=3.12", "pip", {"pip": [*needs, f"-e {root.as_uri()}"]}]
     file = Path(".snakemake/whodecides/environment.yaml").absolute()
     content = {"channels": ["conda-forge"], "dependencies": packages}
     write_text(file, yaml.safe_dump(content))
     return str(file)
 
 
-def complete_rules(workflow: Any) -> None:
+def complete_rules(workflow: Any, files: WorkflowFiles) -> None:
     """Give each of our scripts' rules its environment, and its code as a parameter.
 
     Snakemake then reruns a job after an edit to any module that it uses, and to no other.
     """
-    environment = _conda_environment(workflow)
+    environment = _conda_environment(workflow, files.root)
     for rule in workflow.rules:
         script = Path(str(rule.basedir)) / str(rule.script)
-        if script.parent.resolve() == SCRIPTS.resolve():
+        if script.resolve() == files.script(script.stem).resolve():
             rule.conda_env = environment
-            rule.set_params(code=code_of(script.stem))
-
-
-def resource_file(name: str) -> str:
-    return str(workflow_root() / "resources" / name)
+            rule.set_params(code=files.code_of(script.stem))
 
 
 def memory(measured_mb: float) -> Resource:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from whodecides import checksums
-from whodecides.jobs.rules import SCRIPTS, code_of
+from whodecides.jobs.workflow_files import WorkflowFiles
 from whodecides.user_files import content_digest
 
 if TYPE_CHECKING:
@@ -26,18 +26,18 @@ def _section_files(folder: Path) -> list[Path]:
     return sorted(folder.glob("[!.]*.json"))
 
 
-def _changes_since(origin: checksums.Origin) -> Iterator[str]:
+def _changes_since(origin: checksums.Origin, files: WorkflowFiles) -> Iterator[str]:
     for file, then in origin.files.items():
         if not Path(file).exists() or content_digest(Path(file)) != then:
             yield f"{file} has changed, or is gone"
     if not origin.scripts or any(
-        not (SCRIPTS / f"{script}.py").exists() or code_of(script) != then
+        not files.script(script).exists() or files.code_of(script) != then
         for script, then in origin.scripts.items()
     ):
         yield "the code behind it has changed"
 
 
-def built_sections(folder: Path) -> "dict[str, BuiltSection]":
+def built_sections(folder: Path, files: WorkflowFiles) -> "dict[str, BuiltSection]":
     from whodecides.report.overview import BuiltSection
     from whodecides.report.page import Section
 
@@ -45,13 +45,14 @@ def built_sections(folder: Path) -> "dict[str, BuiltSection]":
     for file in _section_files(folder):
         checksums.verify(file)
         section, origin = Section.model_validate_json(file.read_bytes()), checksums.origin_of(file)
-        built[file.stem] = BuiltSection(section, origin.files, next(_changes_since(origin), None))
+        change = next(_changes_since(origin, files), None)
+        built[file.stem] = BuiltSection(section, origin.files, change)
     return built
 
 
 class ReportJob:
-    def __init__(self, workflow: Any) -> None:
-        self._workflow = workflow
+    def __init__(self, workflow: Any, files: WorkflowFiles) -> None:
+        self._workflow, self._files = workflow, files
         self._known: set[str] = set()
         self._wanted: set[str] = set()
 
@@ -78,7 +79,10 @@ class ReportJob:
         """For `params`, so that the page is written again when one of them changes or goes."""
         wanted = set(map(Path, self.wanted_sections(wildcards)))
         return {
-            file.stem: [checksums.digest(file), *_changes_since(checksums.origin_of(file))]
+            file.stem: [
+                checksums.digest(file),
+                *_changes_since(checksums.origin_of(file), self._files),
+            ]
             for file in _section_files(Path(REPORT).with_name("sections"))
             if file not in wanted
         }
