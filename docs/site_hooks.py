@@ -12,6 +12,7 @@ OUTSIDE = {
     "README.md": "index.md",
     "config/README.md": "configuring.md",
     "resources/README.md": "resources.md",
+    "CHANGELOG.md": "changelog.md",
     "LICENSE": "LICENSE.txt",
     "CITATION.cff": "CITATION.txt",
 }

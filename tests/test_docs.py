@@ -11,7 +11,7 @@ from whodecides.config import Config
 from whodecides.report.overview import DEPARTURES
 
 ROOT = Path(__file__).parent.parent
-PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/**/*.md"), *ROOT.glob("[cr]*/README.md")])
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("[cr]*/README.md")])
 
 
 def blocks(page, language):
@@ -74,6 +74,11 @@ def test_links_lead_to_files_and_headings(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", file.read_text("utf-8"), re.M)
             assert anchor in {re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings}
+
+
+def test_the_readme_installs_by_a_recipe_that_ci_follows():
+    command = blocks(ROOT / "README.md", "sh")[0].split("#")[0].strip()
+    assert f"{command}\n" in blocks(ROOT / "docs/install.md", "sh")
 
 
 def test_the_page_of_departures_is_the_reports():
