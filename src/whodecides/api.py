@@ -21,7 +21,7 @@ from whodecides.inference.problem import Problem
 from whodecides.inference.results.names import MODEL_TABLES
 from whodecides.inference.results.stored import save_posterior
 from whodecides.inference.results.together import Results, compared, together
-from whodecides.report.fitting import aversion, effects, figures, findings
+from whodecides.report.fitting import aversion, effects, figures, findings, formulas
 from whodecides.report.fitting.effect_sentences import effect_sentences
 from whodecides.report.page import plain
 from whodecides.settings.advice import AdviceSettings
@@ -41,10 +41,12 @@ class Fit(fitting.Fit):
         """The warnings and findings, one on each line."""
         results, measure = self._results(), self.problem.response.measure
         lines = [f"Warning: {text}" for text in findings.warnings_of(results)]
+        lines += [f"Warning: {text}" for text in formulas.missing_terms(self.formulas)]
         lines += [
             effect_sentences(results, term, [self.model], measure)[1]
             for term in self.contrasts["term"].unique()
         ]
+        lines += formulas.formula_lines(self.formulas)
         if len(self.aversion):
             lines.append(aversion.scepticism(self.aversion.set_index("quantity")))
         lines += [findings.typical_person(results, self.model)]
@@ -110,6 +112,7 @@ def fit(
     *,
     predict: str | None = None,
     formulas: str | Sequence[str] | None = None,
+    as_written: bool = False,
     people: pd.DataFrame | PathLike | None = None,
     by: str | None = None,
     reference: Mapping[str, Any] | None = None,
@@ -129,6 +132,8 @@ def fit(
         predict: `asking`, `switching`, `agreement`, `weight` or `accuracy`. By default asking, or
             what the table allows where nobody had the choice.
         formulas: One for each parameter that has predictors, such as `cost ~ a * b + (1 | item)`.
+        as_written: Whether to fit the formulas as they stand, as for a published table. By default
+            they are completed with the slopes, items and parameters that the design calls for.
         people: A file or DataFrame with one row a person, whose columns the formulas may use.
         by: A column of conditions, on which each of a person's own parameters depends.
         reference: Reference levels by column, such as `{"group": "B"}`.
@@ -145,7 +150,13 @@ def fit(
     """
     chosen, seed = parse(FitSettings, settings or {}), _whole("seed", seed, 0)
     cores = _whole("cores", usable_cores() if cores is None else cores, 1)
-    question = {"predict": predict, "formulas": formulas, "by": by, "reference": reference}
+    question: dict[str, Any] = {
+        "predict": predict,
+        "formulas": formulas,
+        "by": by,
+        "reference": reference,
+    }
+    question |= {"as_written": as_written}
     problem = _problem(
         trials, model, people, chosen, advice, priors=priors, fixed=fixed, **question
     )
@@ -163,8 +174,8 @@ def prior_predictive(
         model: As for `fit`.
         seed: The source of all randomness.
         runs: How many studies to simulate.
-        **options: `predict`, `formulas`, `people`, `by`, `reference`, `priors`, `fixed` and
-            `advice`, as for `fit`.
+        **options: `predict`, `formulas`, `as_written`, `people`, `by`, `reference`, `priors`,
+            `fixed` and `advice`, as for `fit`.
 
     Returns:
         For each statistic: its `observed` value, and its `mean`, `low` and `high` over the runs.

@@ -26,6 +26,10 @@ def fit(
         str | None, Option(help="Names or .py files, such as softmax,constant. By default, all.")
     ] = None,
     formula: Formulas = None,
+    as_written: Annotated[
+        bool,
+        Option("--as-written", help="Add no slopes, items or parameters to the formulas."),
+    ] = False,
     by: Annotated[
         str | None, Option(help="A column of conditions, between or within people.")
     ] = None,
@@ -59,7 +63,9 @@ def fit(
     sampler = given(draws=draws, engine=engine)
     config = options.configured(configfile, {**given(seed=seed), "fit": {"sampler": sampler}})
     arguments = given(data=data, columns=columns, people=people, models=models, forecast=forecast)
-    arguments |= given(predict=predict, formulas=formula, by=by, priors=prior)
+    arguments |= given(
+        predict=predict, formulas=formula, by=by, priors=prior, as_written=as_written
+    )
     arguments |= given(
         reference=pairs("--reference", reference, "group=B"), fixed=pairs("--fix", fix, "lapse=0")
     )

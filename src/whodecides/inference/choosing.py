@@ -9,6 +9,7 @@ from whodecides.advice.models import REGISTRY
 from whodecides.advice.models.asking import Model
 from whodecides.advice.models.use import AdviceUse
 from whodecides.errors import InputError
+from whodecides.inference.codes import refuse_codes
 from whodecides.inference.design.specification import specify
 from whodecides.inference.model_files import load_model, responses_of
 from whodecides.inference.problem import Problem, prepare
@@ -74,7 +75,7 @@ def choose_models(
     response = dataset.predict or response_for(table, dataset.models)
     entries = dataset.models or [*REGISTRY[response], *[AdviceUse.name] * (response == "asking")]
     models = {model_name(entry): load_model(entry, response) for entry in entries}
-    asked = specify(table, dataset.question)
+    asked = specify(table, dataset.question, response)
     reasons = {name: why_not(table, m, named=bool(dataset.models)) for name, m in models.items()}
     if all(reasons.values()):
         name = next(iter(models))
@@ -91,6 +92,7 @@ def choose_models(
         seconds, cells = 0.0, table["participant"].nunique()
         if problem := problems.get(name):
             refuse_too_large(table, settings, problem.layout.size)
+            refuse_codes(problem)
             forecasts = dataset.forecast and problem.response.name == response
             if forecasts:
                 refuse_forecast(problem, settings.forecast_share)

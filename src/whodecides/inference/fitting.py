@@ -12,6 +12,7 @@ from whodecides.advice.arrays import Floats
 from whodecides.advice.models.asking import AskingModel, Model, Trial
 from whodecides.errors import InputError
 from whodecides.inference.choosing import refuse_forecast, refuse_too_large, response_for
+from whodecides.inference.codes import refuse_codes
 from whodecides.inference.design.specification import specify
 from whodecides.inference.history import retrace
 from whodecides.inference.model_files import load_model
@@ -48,6 +49,7 @@ class Fit:
         aversion: Under `prior` and `sticky`, what keeps people from asking.
         diagnostics: Whether the fit can be trusted.
         left_out: Parameters on which the trials do not bear, with the reason.
+        formulas: Each parameter's, as it was fitted, with the terms that the design called for.
         posterior: The draws, for ArviZ.
         problem: The model and its data, as they were fitted.
     """
@@ -65,6 +67,7 @@ class Fit:
     prior_predictive: pd.DataFrame
     aversion: pd.DataFrame
     left_out: pd.DataFrame
+    formulas: pd.DataFrame
     problem: Problem = field(compare=False)
 
     @property
@@ -114,6 +117,7 @@ def _results(posterior: Posterior, seed: int, settings: FitSettings) -> Fit:
     beliefs = _beliefs(problem, at_mean).rename(columns={n: f"{n}_belief" for n in scores})
     strays = ("its compiled likelihood strays from the model's own code at these estimates",)
     checks = posterior.convergence | diagnostics.pareto_diagnostics(scores)
+    verdict = _verdict(checks, () if problem.is_faithful_at(at_mean) else strays)
     made_with = {
         "seed": seed,
         "by": problem.by,
@@ -126,7 +130,8 @@ def _results(posterior: Posterior, seed: int, settings: FitSettings) -> Fit:
         "fit": settings.model_dump(include={"sampler", "percept_nodes"}),
         "advice": {key: problem.values[key] for key in BELIEF_KEYS},
     }
-    levels, contrasts = term_effects(posterior)
+    predictive = predictive_check(problem, posterior.some(runs), stream(seed, "predictive", name))
+    levels, contrasts = term_effects(posterior, predictive, stream(seed, "bootstrap", name))
     return Fit(
         parameters=estimates.personal_estimates(posterior),
         population=estimates.population_estimates(posterior),
@@ -135,12 +140,11 @@ def _results(posterior: Posterior, seed: int, settings: FitSettings) -> Fit:
         levels=levels,
         contrasts=contrasts,
         beliefs=scores.join(beliefs).reset_index(drop=True),
-        predictive=predictive_check(
-            problem, posterior.some(runs), stream(seed, "predictive", name)
-        ),
+        predictive=predictive,
+        formulas=estimates.formula_table(problem),
         prior_predictive=prior_check(problem, runs // 2, seed),
         aversion=aversion_estimates(posterior, runs, stream_key(seed, "aversion", name)),
-        diagnostics=_verdict(checks, () if problem.is_faithful_at(at_mean) else strays),
+        diagnostics=verdict.assign(tabulated=problem.tabulated_since),
         left_out=pd.DataFrame(problem.left_out.items(), columns=["parameter", "why"]),
         posterior=as_tree(posterior, pointwise, made_with),
         problem=problem,
@@ -184,6 +188,7 @@ def problem_of(
         table, chosen, asked, parse(AdviceSettings, advice or {}), settings.percept_nodes
     )
     refuse_too_large(table, settings, problem.layout.size)
+    refuse_codes(problem)
     return problem
 
 

@@ -1,7 +1,8 @@
 """One model and one table, made ready to be fitted."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +15,7 @@ from whodecides.advice.models.parameters import Parameter
 from whodecides.advice.models.responses import RESPONSES, Response
 from whodecides.advice.models.values import default_values
 from whodecides.errors import InputError
+from whodecides.inference.design.completion import Completion, Design, complete
 from whodecides.inference.design.formulas import Formula
 from whodecides.inference.design.layout import Layout
 from whodecides.inference.design.linear import (
@@ -22,7 +24,7 @@ from whodecides.inference.design.linear import (
     LinearPredictor,
     linear_predictor,
 )
-from whodecides.inference.design.predictors import labels_of
+from whodecides.inference.design.predictors import Block, labels_of, predictor_of
 from whodecides.inference.design.specification import Specification, refuse_consequences
 from whodecides.inference.history import History, distinct_rows, history_of, retrace
 from whodecides.inference.likelihood.compiled import Likelihood
@@ -58,6 +60,10 @@ class Problem:
     asked: Specification
     left_out: dict[str, str]
     """Parameters on which these trials do not bear, with the reason."""
+    completions: dict[str, Completion]
+    """For each reported parameter."""
+    tabulated_since: str = ""
+    """Why the model's beliefs are tabulated, if they are."""
 
     @property
     def table(self) -> pd.DataFrame:
@@ -68,9 +74,14 @@ class Problem:
         return self.asked.by
 
     @property
+    def formulas(self) -> dict[str, Formula]:
+        """As they are fitted."""
+        return {name: self.asked.fitted(each) for name, each in self.completions.items()}
+
+    @property
     def design_columns(self) -> list[str]:
         """Those that this model's formulas name, but for the participant and the trial."""
-        formulas = [f for name, f in self.asked.formulas.items() if name in self.unknowns]
+        formulas = [*self.formulas.values(), *self.asked.formulas.values()]
         named = [column_named(self.table, each.column) for f in formulas for each in f.columns]
         return [
             name for name in dict.fromkeys([*named, self.by]) if name not in (None, PERSON, "trial")
@@ -88,6 +99,20 @@ class Problem:
     def parameters(self) -> dict[str, Parameter]:
         """The unknowns that are reported, which latents are not."""
         return {name: p for name, p in self.unknowns.items() if name not in self.model.latents}
+
+    @cached_property
+    def terms(self) -> list[tuple[Block, list[str]]]:
+        """Each term of the formulas, and the parameters in which its effect is reported.
+
+        A shared parameter has a term that nobody asked about only to keep it out of the others.
+        """
+        found: dict[frozenset[str], tuple[Block, list[str]]] = {}
+        for place, (name, each) in enumerate(self.parameters.items()):
+            reported = each.spread or name in self.asked.formulas or not place
+            for block in self.layout.linear[name].blocks if reported else ():
+                if key := frozenset(predictor.label for predictor in block.predictors):
+                    found.setdefault(key, (block, []))[1].append(name)
+        return list(found.values())
 
     @cached_property
     def scored(self) -> Flags:
@@ -167,25 +192,45 @@ def _linear_predictors(
     free: Mapping[str, Parameter],
     beliefs: Beliefs,
     asked: Specification,
-) -> dict[str, LinearPredictor]:
-    table, scored, linear = history.table, ~np.isnan(history.choice), {}
+) -> tuple[dict[str, LinearPredictor], dict[str, Completion]]:
+    table, scored, linear, completions = history.table, ~np.isnan(history.choice), {}, {}
     lasting = inputs_of([*beliefs.start, *beliefs.update], "parameter")
+    formulas, first = asked.formulas_for(model), next(iter(free))
+    for formula in formulas:
+        with _in_formula(formula.parameter):
+            refuse_consequences(table, formula, RESPONSES[model.response], history.choice)
+            for variable in formula.variables:
+                predictor_of(table, variable, scored)
     for name, each in free.items():
         if name in model.latents:
             member, ids = pd.factorize(table[PERSON])
             groups = [GroupEffect(PERSON, list(ids), member, None)]
             linear[name] = LinearPredictor(each, [], np.empty(0), np.empty((0, 0)), groups)
             continue
-        formula: Formula = asked.formula_of(name, each, table, beliefs.shaped_by)
         whole = name in lasting or (beliefs.tabulated and name in beliefs.shaped_by)
         needed = scored | (whole & table[PERSON].isin(table[PERSON][scored]).to_numpy())
+        design = Design(table, needed, history.session if name in beliefs.shaped_by else None)
+        written = asked.written_formula(name, each, design)
         priors = [prior for prior in asked.priors if prior.parameter == name]
-        try:
-            refuse_consequences(table, formula, RESPONSES[model.response], history.choice)
-            linear[name] = linear_predictor(table, formula, each, needed, priors)
-        except InputError as error:
-            raise InputError(f"The formula for `{name}`: {error}") from None
-    return linear
+        # A shared parameter has no sample of people to be judged against, unless the user asks.
+        sampled = bool(each.spread) or name in asked.formulas
+        route = bool(each.spread) or name in (first, "lapse")
+        with _in_formula(name):
+            refuse_consequences(table, written, RESPONSES[model.response], history.choice)
+            completions[name] = complete(
+                design, written, formulas, route, sampled, is_first=name == first
+            )
+            fitted = asked.fitted(completions[name])
+            linear[name] = linear_predictor(table, fitted, each, needed, priors)
+    return linear, completions
+
+
+@contextmanager
+def _in_formula(parameter: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"The formula for `{parameter}`: {error}") from None
 
 
 def _refuse_two_codings(linear: Mapping[str, LinearPredictor]) -> None:
@@ -212,13 +257,13 @@ def _with_design(
     by_session = Likelihood(
         model, beliefs, history, symbolic(values, free), scored, history.session
     )
-    idle = uninformed(model, by_session, free, int(history.session[-1]) + 1)
+    idle = uninformed(model, by_session, free, history.session, asked.named)
     values = {**values, **{name: free[name].to_natural(at) for name, (at, _) in idle.items()}}
     beliefs = beliefs.fixing({name: at for name, (at, _) in idle.items()})
     free = {name: each for name, each in free.items() if name not in idle}
     if not set(free) - set(model.latents):
         raise InputError(f"`{model.name}` has no parameter left to fit. Fix fewer of them.")
-    linear = _linear_predictors(model, history, free, beliefs, asked)
+    linear, completions = _linear_predictors(model, history, free, beliefs, asked)
     _refuse_two_codings(linear)
     keys = {name: each.keys for name, each in linear.items()}
     cell_rows, cell_of_row = distinct_rows(
@@ -230,7 +275,9 @@ def _with_design(
     )
     left_out = {name: why for name, (_, why) in idle.items() if name not in model.latents}
     layout = Layout(linear, cell_rows)
-    return Problem(model, history, values, beliefs, layout, cell_of_row, changing, asked, left_out)
+    return Problem(
+        model, history, values, beliefs, layout, cell_of_row, changing, asked, left_out, completions
+    )
 
 
 def _refuse_changes_in_session(problem: Problem) -> None:
@@ -263,19 +310,22 @@ def prepare(
     free = {name: each for name, each in parameters.items() if name not in fixed}
     free |= dict.fromkeys(model.latents, _LATENT)
     history = history_of(table, model, values, nodes)
+    since = ""
     for tabulated in (False, True):
         if tabulated:
             beliefs = tabulate(model, history, values, free)
         else:
             try:
                 beliefs = record(model, history, symbolic(values, free))
-            except Exception:  # a real fault of the model comes up again in plain numbers
+            except Exception as error:  # a real fault of the model comes up again in plain numbers
+                since = f"its code could not be recorded ({type(error).__name__}: {error})"
                 continue
         problem = _with_design(model, history, values, free, beliefs, asked)
         _refuse_changes_in_session(problem)
         point = 0.3 * problem.layout.draw_from_prior(stream(0, "probe"), 1)[0]
         if problem.is_faithful_at(problem.scaled_at(point)):
-            return problem
+            return replace(problem, tabulated_since=since)
+        since = "its recording did not agree with its own code"
     shaping = ", ".join(f"`{name}`" for name in beliefs.shaped_by) or "its parameters"
     raise InputError(
         f"A fit cannot follow how the beliefs of `{model.name}` depend on {shaping}. "

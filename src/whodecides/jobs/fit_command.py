@@ -18,6 +18,7 @@ from whodecides.fingerprint import fingerprint
 from whodecides.folders import OutputFolder, key_of, output_folder
 from whodecides.inference.choosing import choose_models
 from whodecides.inference.problem import Problem
+from whodecides.inference.results.estimates import formula_table
 from whodecides.inference.results.names import (
     FIGURES,
     FORECAST_TABLES,
@@ -32,6 +33,7 @@ from whodecides.jobs.outputs import not_our_settings, write_settings
 from whodecides.plugins import is_reference, split_reference
 from whodecides.processes import process_pool
 from whodecides.progress import progress
+from whodecides.report.fitting.formulas import formula_lines, missing_terms
 from whodecides.report.page import digests_of, plain
 from whodecides.settings.fitting import ADVICE_USE, Dataset, model_files, model_name
 from whodecides.trials import Reading, data_files
@@ -219,6 +221,9 @@ def run_fits(
         for doubt in reading.warnings:  # one of them may be the cause
             print(f"Warning: {plain(doubt)}", file=sys.stderr)
         raise
+    used = pd.concat(map(formula_table, problems.values()))
+    for line in [*formula_lines(used), *(f"Warning: {text}" for text in missing_terms(used))]:
+        print(plain(line), file=sys.stderr)
     run = _Run(config, dataset, reading, plan, problems, cores)
     tasks = list(_tasks(config, dataset, problems, run.response, digests))
     inputs = [*given, *digests, *map(str, not_our_settings(config_files, out))]

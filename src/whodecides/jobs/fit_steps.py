@@ -44,7 +44,7 @@ def problem_for(
     with blaming():
         model, asked = (
             load_model(entry, response or response_for(table, [entry])),
-            specify(table, dataset.question),
+            specify(table, dataset.question, response),
         )
         return prepare(table, model, asked, advice, settings.percept_nodes)
 

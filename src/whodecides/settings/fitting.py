@@ -115,6 +115,7 @@ class Question(Settings):
     fixed: dict[str, Number] = Field(default={})
     reference: dict[str, Label] = Field(default={})
     by: OptionalText = None
+    as_written: bool = False
 
 
 class Dataset(Question):
@@ -123,6 +124,7 @@ class Dataset(Question):
     data: Annotated[list[str], OneOrMany, Filled]
     columns: OptionalText = None
     people: OptionalText = None
+    items: OptionalText = None
     models: ModelNames = None
     forecast: bool = False
 
@@ -137,8 +139,8 @@ class FitSettings(Settings):
 
     datasets: dict[Annotated[str, AfterValidator(_check_name)], Dataset] = Field(default={})
     """What the target `fits` builds, into results/fits/NAME/. Each name has `data` and may have
-    `columns`, `people`, `predict`, `models`, `formulas`, `priors`, `fixed`, `reference`, `by` and
-    `forecast`, as in `{pilot: {data: pilot.csv, by: group}}`."""
+    `columns`, `people`, `items`, `predict`, `models`, `formulas`, `as_written`, `priors`, `fixed`,
+    `reference`, `by` and `forecast`, as in `{pilot: {data: pilot.csv, by: group}}`."""
     here: Annotated[Dataset | None, NoneFromText] = None
     """One data set in place of those, whose results go straight into the working folder.
     `whodecides fit` sets this."""

@@ -1,6 +1,6 @@
 """All of a fit's unknowns in one vector, and the matrices that lead from it to the parameters."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
@@ -87,6 +87,16 @@ class Layout:
         """A parameter's scaled value in each cell is the first plus the second times the vector."""
         offset, first, *others = self.parts(name, setting)
         return offset, sum(others, first)
+
+    def with_new_members(
+        self, draws: Floats, groups: Iterable[GroupEffect], rng: np.random.Generator
+    ) -> Floats:
+        """[draw, entry], in which the deviations of these groups are drawn afresh."""
+        draws = draws.copy()
+        for group in groups:
+            sd = np.exp(draws[:, [self.log_sd(group)]]) if group.prior else 1
+            draws[:, self.of(group)] = sd * rng.standard_normal((len(draws), len(group.members)))
+        return draws
 
     def draw_from_prior(self, rng: np.random.Generator, draws: int) -> Floats:
         vectors = rng.standard_normal((draws, self.size))

@@ -97,11 +97,46 @@ def _matrix(
     return np.hstack([np.empty((rows, 0)), *(b.columns(values, rows, how) for b in blocks)])
 
 
+def _unit_columns(matrix: Floats) -> Floats:
+    return matrix / np.maximum(np.linalg.norm(matrix, axis=0), 1e-300)
+
+
+def _dependent_columns(matrix: Floats) -> Whole:
+    left = np.zeros(matrix.shape[1])
+    left[: min(matrix.shape)] = np.abs(np.diag(np.linalg.qr(_unit_columns(matrix), mode="r")))
+    return np.flatnonzero(left < 1e-10)
+
+
+def _distinct_values(
+    predictors: Mapping[str, Predictor], needed: Flags
+) -> tuple[dict[str, Floats], int]:
+    """By label, on one row of each kind, and the number of such rows."""
+    values = {each.label: each.values[needed] for each in predictors.values()}
+    rows = distinct_rows([np.zeros(needed.sum()), *values.values()])[0]
+    return {label: numbers[rows] for label, numbers in values.items()}, len(rows)
+
+
+def _is_too_wide(blocks: list[Block]) -> bool:
+    sizes = (np.prod([max(len(each.levels), 1) for each in b.predictors]) for b in blocks)
+    return bool(max(sizes) > 2 * MOST_COEFFICIENTS) or (
+        sum(len(block.names) for block in blocks) > MOST_COEFFICIENTS
+    )
+
+
+def has_full_rank(
+    terms: Sequence[Term], predictors: Mapping[str, Predictor], needed: Flags
+) -> bool:
+    """Whether these terms could be fitted together."""
+    blocks = blocks_of(terms, predictors)
+    return not (
+        _is_too_wide(blocks)
+        or _dependent_columns(_matrix(blocks, *_distinct_values(predictors, needed))).size
+    )
+
+
 def _refuse_collinear(matrix: Floats, names: list[str]) -> None:
-    scaled = matrix / np.maximum(np.linalg.norm(matrix, axis=0), 1e-300)
-    left = np.zeros(len(names))
-    left[: min(matrix.shape)] = np.abs(np.diag(np.linalg.qr(scaled, mode="r")))
-    for column in np.flatnonzero(left < 1e-10):
+    scaled = _unit_columns(matrix)
+    for column in _dependent_columns(matrix):
         if not scaled[:, column].any():
             raise InputError(
                 f"no trial has {quoted(names[column])}. Leave out that interaction, or join levels."
@@ -114,11 +149,15 @@ def _refuse_collinear(matrix: Floats, names: list[str]) -> None:
         )
 
 
-def _grouping(table: pd.DataFrame, by: Term, needed: Flags) -> tuple[str, list[str], Whole]:
-    columns = [labels_of(complete_column(table, variable.column, needed)) for variable in by]
+def grouping_of(table: pd.DataFrame, by: Term, needed: Flags) -> tuple[str, list[str], Whole]:
+    """A grouping's name, its members, and each row's member or −1."""
+    columns = [
+        labels_of(complete_column(table, variable.column, needed & (not variable.may_be_empty)))
+        for variable in by
+    ]
     codes = [column.cat.codes.to_numpy() for column in columns]
     first, inverse = distinct_rows(codes)
-    used = np.unique(inverse[needed])
+    used = np.unique(inverse[needed & (np.min(codes, axis=0) >= 0)])
     member = np.where(np.isin(inverse, used), np.searchsorted(used, inverse), -1)
     labels = [
         ":".join(parts) for parts in zip(*(c.iloc[first[used]] for c in columns), strict=True)
@@ -127,7 +166,7 @@ def _grouping(table: pd.DataFrame, by: Term, needed: Flags) -> tuple[str, list[s
     if name_key(term_label(by)) != PERSON and (
         len(used) == people.nunique() == people.groupby(member[needed]).nunique().sum()
     ):
-        return _grouping(table, (Variable(PERSON),), needed)  # another id for the same people
+        return grouping_of(table, (Variable(PERSON),), needed)  # another id for the same people
     return (PERSON if name_key(term_label(by)) == PERSON else term_label(by)), labels, member
 
 
@@ -138,10 +177,9 @@ def _group_effects(
     parameter: Parameter,
     needed: Flags,
 ) -> list[GroupEffect]:
-    pairs = [((), (Variable(PERSON),))] * (parameter.spread > 0) + list(formula.groups)
     groupings: dict[str, tuple[list[str], Whole, dict[frozenset[str], Term]]] = {}
-    for varies, by in pairs:
-        name, labels, member = _grouping(table, by, needed)
+    for varies, by in formula.groups:
+        name, labels, member = grouping_of(table, by, needed)
         if len(labels) < 2 and name != PERSON:
             raise InputError(f"{quoted(name)} has one level, so nothing can vary by it.")
         if len(labels) > 1:
@@ -156,7 +194,7 @@ def _group_effects(
                         f"{quoted(each.label)} never changes within one {quoted(name)}, so its "
                         f"effect cannot vary by {name}. Keep it as a plain term."
                     )
-            lesser = bool(block.predictors) or name.startswith(f"{PERSON}:")
+            lesser = bool(block.predictors) or name.startswith((f"{PERSON}:", "item:"))
             prior = SdPrior.with_mean(spread * (_LESSER_SPREAD if lesser else 1))
             effects += [
                 GroupEffect(name, labels, member, prior, block, index, coding)
@@ -197,20 +235,20 @@ def linear_predictor(
     needed: Flags,
     priors: Sequence[Statement],
 ) -> LinearPredictor:
-    """`needed` marks the rows on which the parameter's value matters."""
+    """`needed` marks the rows on which the parameter's value matters.
+
+    `formula` holds every group term, the intercept by person too.
+    """
     variables: dict[str, Variable] = {}
     for variable in sorted(formula.variables, key=lambda v: (bool(v.transform), bool(v.reference))):
         variables[variable.key] = variable
     predictors = {key: predictor_of(table, v, needed) for key, v in variables.items()}
     blocks = blocks_of(formula.terms, predictors)
-    sizes = (np.prod([max(len(each.levels), 1) for each in b.predictors]) for b in blocks)
-    if max(sizes) > 2 * MOST_COEFFICIENTS or sum(len(b.names) for b in blocks) > MOST_COEFFICIENTS:
+    if _is_too_wide(blocks):
         raise InputError(f"it has over {MOST_COEFFICIENTS} coefficients. Leave out some terms.")
-    values = {each.label: each.values[needed] for each in predictors.values()}
-    rows = distinct_rows([np.zeros(needed.sum()), *values.values()])[0]
-    values = {label: numbers[rows] for label, numbers in values.items()}
+    values, rows = _distinct_values(predictors, needed)
     codings: tuple[Coding, ...] = ("own", "standard", "scaled")
-    own, *standard = (_matrix(blocks, values, len(rows), coding) for coding in codings)
+    own, *standard = (_matrix(blocks, values, rows, coding) for coding in codings)
     _refuse_collinear(own, [name for block in blocks for name in block.names])
     groups = _group_effects(table, formula, predictors, parameter, needed)
     alone = table[PERSON][needed].nunique() == 1  # a lone person may be any of the population

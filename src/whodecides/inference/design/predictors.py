@@ -23,11 +23,14 @@ level: two levels, or values two SDs apart, differ by 1. `centred` keeps the ref
 `scaled` the origin too."""
 
 
+def is_empty(column: pd.Series) -> pd.Series:
+    return column.isna() | column.isin([np.inf, -np.inf] if is_numeric_dtype(column) else [""])
+
+
 def complete_column(table: pd.DataFrame, name: str, needed: Flags) -> pd.Series:
+    """A column that must be filled on the `needed` rows. A Categorical stays one, and a factor."""
     column = table[column_named(table, name)]
-    if isinstance(column.dtype, pd.CategoricalDtype) and is_numeric_dtype(column.cat.categories):
-        column = column.astype(float)
-    empty = column.isna() | column.isin([np.inf, -np.inf] if is_numeric_dtype(column) else [""])
+    empty = is_empty(column)
     if (gaps := table[empty.to_numpy() & needed]).size:
         row, people = gaps.iloc[0], gaps["participant"].nunique()
         raise InputError(
@@ -121,6 +124,11 @@ def predictor_of(table: pd.DataFrame, variable: Variable, needed: Flags) -> Pred
             f"{quoted(variable.column)} has one value on all the trials that are fitted, so it can "
             "have no effect. Leave it out of the formula."
         )
+    coded = isinstance(column.dtype, pd.CategoricalDtype) and is_numeric_dtype(
+        column.cat.categories
+    )
+    if coded and variable.transform not in (None, "factor"):
+        column = column.astype(float)
     numeric = is_numeric_dtype(column) and not is_bool_dtype(column)
     if variable.transform == "factor" or not (numeric or variable.transform):
         return _factor(label, column, needed, variable.reference)

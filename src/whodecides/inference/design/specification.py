@@ -1,6 +1,6 @@
 """What the user asks of a fit, checked against the table and made into one formula a parameter."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -10,8 +10,16 @@ from whodecides.advice.arrays import Floats
 from whodecides.advice.models.asking import Model
 from whodecides.advice.models.parameters import Parameter
 from whodecides.advice.models.responses import Response
+from whodecides.advice.models.use import AdviceUse
 from whodecides.errors import InputError
-from whodecides.inference.design.formulas import Formula, Term, Variable, parse_formula
+from whodecides.inference.design.completion import PEOPLE, Completion, Design
+from whodecides.inference.design.formulas import (
+    Formula,
+    Term,
+    Variable,
+    distinct_terms,
+    parse_formula,
+)
 from whodecides.inference.design.priors import Statement, parse_prior
 from whodecides.settings.fitting import Question
 from whodecides.trials.names import OUTCOMES, REQUIRED, column_named, name_key, quoted
@@ -26,6 +34,8 @@ class Specification:
     formulas: Mapping[str, Formula] = field(default_factory=dict)
     priors: Sequence[Statement] = ()
     by: str | None = None
+    response: str | None = None
+    """That of the analysis, if a model may be fitted beside it to another."""
 
     def refuse_unknown_parameters(self, models: Sequence[Model]) -> None:
         known = dict.fromkeys(name for model in models for name in model.fitted_parameters())
@@ -50,26 +60,34 @@ class Specification:
                 raise InputError(f"`{name}` cannot be fixed at {value:g}. It must be {allowed}.")
         return fixed
 
-    def formula_of(
-        self, name: str, parameter: Parameter, table: pd.DataFrame, shaping: Collection[str]
-    ) -> Formula:
-        """With `by`, which shifts each of a person's own parameters.
+    @property
+    def named(self) -> set[str]:
+        """The parameters that have a formula or a prior."""
+        return {*self.formulas, *(prior.parameter for prior in self.priors)}
 
-        Someone in several conditions has an effect of their own, and one way of learning in all.
-        """
+    def fitted(self, completion: Completion) -> Formula:
+        return completion.written if self.question.as_written else completion.complete
+
+    def formulas_for(self, model: Model) -> list[Formula]:
+        """Those that are about this model's response, whichever model's parameter they name."""
+        asking = (self.response or model.response) == "asking"
+        return [
+            formula
+            for name, formula in self.formulas.items()
+            if name in model.fitted_parameters()
+            or not asking
+            or (model.response == "asking" and name not in AdviceUse.parameters)
+        ]
+
+    def written_formula(self, name: str, parameter: Parameter, design: Design) -> Formula:
+        """With `by` as a term of each of a person's own parameters, and their intercept."""
         formula = self.formulas.get(name, Formula(name))
-        if self.by is None or not parameter.spread:
+        if not parameter.spread:
             return formula
-        condition = Variable(self.by, "factor")
-        within = table.groupby("participant")[self.by].nunique().max() > 1
-        if within and name in shaping:
-            return formula
-        terms, groups = formula.terms, formula.groups
-        if not any(len(term) == 1 and term[0].key == condition.key for term in terms):
-            terms = tuple(sorted([*terms, (condition,)], key=len))
-        if within and table["participant"].nunique() > 1:
-            groups = (*groups, ((), (Variable("participant"), condition)))
-        return Formula(name, _as_factor(terms, condition), groups)
+        terms, condition = formula.terms, Variable(self.by or "", "factor")
+        if self.by and (design.session is None or design.allows(condition)):
+            terms = tuple(sorted(distinct_terms([*terms, (condition,)]), key=len))
+        return Formula(name, terms, (((), PEOPLE), *formula.groups))
 
 
 def _as_factor(terms: Sequence[Term], factor: Variable) -> tuple[Term, ...]:
@@ -100,7 +118,7 @@ def _condition(table: pd.DataFrame, by: str) -> str:
     return name
 
 
-def specify(table: pd.DataFrame, question: Question) -> Specification:
+def specify(table: pd.DataFrame, question: Question, response: str | None = None) -> Specification:
     formulas: dict[str, Formula] = {}
     for formula in map(parse_formula, question.formulas):
         if formula.parameter in formulas or formula.parameter in question.fixed:
@@ -117,7 +135,12 @@ def specify(table: pd.DataFrame, question: Question) -> Specification:
     if both := [each.parameter for each in priors if each.parameter in question.fixed]:
         raise InputError(f"`{both[0]}` has a prior and a fixed value. Keep one.")
     by = None if question.by is None else _condition(table, question.by)
-    return Specification(question, formulas, priors, by)
+    if by:
+        condition = Variable(by, "factor")
+        formulas = {
+            n: replace(f, terms=_as_factor(f.terms, condition)) for n, f in formulas.items()
+        }
+    return Specification(question, formulas, priors, by, response)
 
 
 def _restates(column: pd.Series, choice: Floats, people: pd.Series) -> bool:

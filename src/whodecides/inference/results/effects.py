@@ -5,6 +5,7 @@ is averaged over the other factors' levels instead, with numbers at their mean.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cache
 from itertools import combinations, permutations, product
 from math import prod
@@ -13,19 +14,40 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from whodecides.advice.arrays import Floats
+from whodecides.advice.arrays import Floats, Whole
+from whodecides.inference.design.formulas import term_key
 from whodecides.inference.design.predictors import Block, Predictor
 from whodecides.inference.results.estimates import SUMMARY, summarise, summarise_effect
-from whodecides.inference.results.posterior import Posterior
+from whodecides.inference.results.posterior import Posterior, thinned
+from whodecides.inference.results.predictive import missed_differences
+from whodecides.inference.results.verdicts import LITTLE_LEARNED, clear_among, is_the_priors_doing
+from whodecides.trials.names import name_key
 
 LEVELS = ["term", "quantity", "level", "within", *SUMMARY]
-CONTRASTS = ["term", "quantity", "scale", "kind", "contrast", *SUMMARY, "above_zero", "learned"]
+CONTRASTS = ["term", "quantity", "scale", "kind", "contrast", *SUMMARY, "above_zero"]
+CONTRASTS += ["learned", "clear"]
 _DRAWS, _MOST_SETTINGS, _MOST_FOR_ALL_PAIRS = 1000, 60, 6
 SIMPLE = "simple effect"
 ValueAt = Callable[[Mapping[str, float]], Floats]
 """From some predictors' values to draws."""
 Step = tuple[str, float, float]
 """A change in one predictor: its description, and the values after and before."""
+
+
+@dataclass(frozen=True)
+class _Difference:
+    quantity: str
+    scale: str
+    kind: str
+    contrast: str
+    draws: Floats
+    asked: bool = True
+    learned: float = np.nan
+    from_prior: bool = False
+
+    @property
+    def above_zero(self) -> float:
+        return float((self.draws > 0).mean())
 
 
 def _steps(predictor: Predictor, alone: bool, per_unit: bool) -> list[Step]:
@@ -58,37 +80,52 @@ def _contrasts(
         yield " × ".join(step[0] for step in steps), total
 
 
-def _mean_response(posterior: Posterior) -> ValueAt:
+def _mean_response(posterior: Posterior, rng: np.random.Generator) -> ValueAt:
     """[1, draw]: over all scored trials, with their history as it was and some predictors set.
 
-    Each group's deviations are centred, so that the doubt is about the population and not just
-    about the people in the sample.
+    The doubt must be about the population, and not just these people and items. So each draw
+    weights them anew, as in a Bayesian bootstrap, and centres their deviations under those weights:
+    the doubt about their mean is in the coefficients already.
     """
     problem, draws = posterior.problem, posterior.some(_DRAWS).copy()
     layout, likelihood = problem.layout, problem.likelihood
-    for _, group in layout.groups:
-        if group.prior:
-            draws[:, layout.of(group)] -= draws[:, layout.of(group)].mean(axis=1, keepdims=True)
-    shares = np.bincount(likelihood.distinct_of_row) / len(likelihood.rows)
+    counts = np.bincount(likelihood.distinct_of_row)
+    rows = likelihood.rows[np.unique(likelihood.distinct_of_row, return_index=True)[1]]
+    weights: dict[tuple[str, int], tuple[Floats, Whole]] = {}
+    for group in (group for _, group in layout.groups if group.prior):
+        key, size = (group.group, len(group.members)), (len(draws), len(group.members))
+        if key not in weights:  # a trial that belongs to no member takes the last column
+            drawn = np.column_stack([rng.exponential(size=size), np.ones(len(draws))])
+            weights[key] = drawn, group.member_of_row[rows]
+        own, deviations = weights[key][0][:, :-1], draws[:, layout.of(group)]
+        deviations -= np.average(deviations, axis=1, weights=own, keepdims=True)
+
+    def mean(number: int, inputs: Floats) -> float:
+        shares = prod((drawn[number, member] for drawn, member in weights.values()), start=counts)
+        return float(likelihood.pointwise(inputs)[1] @ shares / shares.sum())
 
     @cache
     def at(setting: frozenset[tuple[str, float]]) -> Floats:
         inputs = posterior.inputs(likelihood, draws, dict(setting))
-        return np.array([[likelihood.pointwise(each)[1] @ shares for each in inputs]])
+        return np.array([[mean(*each) for each in enumerate(inputs)]])
 
     return lambda setting: at(frozenset(setting.items()))
 
 
-def _in_parameter(posterior: Posterior, block: Block, name: str) -> Iterator[list[Any]]:
+def _in_parameter(
+    posterior: Posterior, block: Block, name: str, asked: bool
+) -> Iterator[_Difference]:
     linear = posterior.problem.layout.linear[name]
     own = [linear.predictors[each.label] for each in block.predictors]
     for label, weights in _contrasts(own, lambda setting: linear.matrix(setting)[0], per_unit=True):
         draws, learned = posterior.combination(name, weights)
-        found = summarise_effect(draws).values()
-        yield [name, linear.parameter.scale, _kind(block), label, *found, learned]
+        prior = weights @ linear.prior_mean, np.linalg.norm(weights @ linear.prior_factor)
+        leaning = learned < LITTLE_LEARNED and is_the_priors_doing((draws > 0).mean(), *prior)
+        scale = linear.parameter.scale
+        yield _Difference(name, scale, _kind(block), label, draws, asked, learned, leaning)
 
 
-def _in_response(block: Block, measure: str, response_at: ValueAt) -> Iterator[list[Any]]:
+def _in_response(block: Block, measure: str, response_at: ValueAt) -> Iterator[_Difference]:
     """With two predictors, also each one's simple effect at each level of the other."""
     found = [(_kind(block), *each) for each in _contrasts(block.predictors, response_at, False)]
     for varied, held in permutations(block.predictors) if len(block.predictors) == 2 else ():
@@ -99,8 +136,26 @@ def _in_response(block: Block, measure: str, response_at: ValueAt) -> Iterator[l
 
             for label, draws in _contrasts([varied], there, per_unit=False):
                 found.append((SIMPLE, f"{label} at {held.label} {level}", draws))
-    for kind, label, draws in found:
-        yield [measure, "response", kind, label, *summarise_effect(draws).values(), np.nan]
+    return (_Difference(measure, "response", *each) for each in found)
+
+
+def _judged(differences: list[_Difference], misfit: bool) -> Iterator[list[Any]]:
+    """Rows of `contrasts`. Simple effects are a family of their own."""
+    swayed = any(each.from_prior for each in differences)
+    for simple in (False, True):
+        if not (family := [each for each in differences if (each.kind == SIMPLE) == simple]):
+            continue
+        settled = clear_among(
+            np.array([thinned(each.draws.ravel(), _DRAWS) for each in family]),
+            np.array([each.above_zero for each in family]),
+            np.array([each.asked for each in family]),
+        )
+        for each, sign in zip(family, settled, strict=True):
+            found = summarise_effect(each.draws)
+            from_prior = swayed if each.scale == "response" else each.from_prior
+            clear = sign and found["low"] * found["high"] > 0 and not (from_prior or misfit)
+            what = each.quantity, each.scale, each.kind, each.contrast
+            yield [*what, *found.values(), each.learned, bool(clear)]
 
 
 def _kind(block: Block) -> str:
@@ -121,19 +176,26 @@ def _levels(
             yield [quantity, chosen[0][0], within, *summarise(draws).values()]
 
 
-def term_effects(posterior: Posterior) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The tables `levels` and `contrasts`. A `quantity` is a parameter, or the mean response."""
+def term_effects(
+    posterior: Posterior, predictive: pd.DataFrame, rng: np.random.Generator
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The tables `levels` and `contrasts`. A `quantity` is a parameter, or the mean response.
+
+    No difference is `clear` in a term whose differences the `predictive` check found missed.
+    """
     problem, levels, contrasts = posterior.problem, [], []
-    terms: dict[frozenset[str], tuple[Block, list[str]]] = {}
-    for name in problem.parameters:
-        for block in problem.layout.linear[name].blocks:
-            if key := frozenset(each.label for each in block.predictors):
-                terms.setdefault(key, (block, []))[1].append(name)
-    response_at = _mean_response(posterior)
-    for block, names in terms.values():
-        rows = [row for name in names for row in _in_parameter(posterior, block, name)]
+    response_at = _mean_response(posterior, rng)
+    for block, names in problem.terms:
+        key = frozenset(name_key(each.label) for each in block.predictors)
+        named = [n for n in names if key in map(term_key, problem.completions[n].written.terms)]
+        found = [
+            difference
+            for name in names
+            for difference in _in_parameter(posterior, block, name, name in (named or names[:1]))
+        ]
         if prod(len(each.settings) for each in block.predictors) <= _MOST_SETTINGS:
-            rows += _in_response(block, problem.response.measure, response_at)
+            found += _in_response(block, problem.response.measure, response_at)
             levels += [[block.label, *row] for row in _levels(posterior, block, names, response_at)]
-        contrasts += [[block.label, *row] for row in rows]
+        misfit = len(missed_differences(predictive, block.label)) > 0
+        contrasts += [[block.label, *row] for row in _judged(found, misfit)]
     return pd.DataFrame(levels, columns=LEVELS), pd.DataFrame(contrasts, columns=CONTRASTS)

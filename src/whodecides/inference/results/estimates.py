@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 
 from whodecides.advice.arrays import Floats
-from whodecides.inference.design.linear import BY_PERSON, GroupEffect
+from whodecides.inference.design.linear import BY_PERSON, PERSON, GroupEffect
 from whodecides.inference.design.predictors import Predictor
 from whodecides.inference.problem import Problem
 from whodecides.inference.results.posterior import Posterior
+from whodecides.inference.results.verdicts import LITTLE_LEARNED
 
 SUMMARY = ["mean", "median", "low", "high"]
 
@@ -35,6 +36,20 @@ def condition_of(problem: Problem, name: str) -> Predictor | None:
     return next((each for each in predictors if each.column == problem.by and each.levels), None)
 
 
+def sds_of(posterior: Posterior, name: str) -> dict[str, Floats]:
+    """Draws of each of a parameter's SDs.
+
+    Where people have slopes for `by`, `sd_within` is the SD between one person's conditions that
+    those imply.
+    """
+    problem, groups = posterior.problem, posterior.problem.layout.linear[name].groups
+    found = {sd_name(problem, group): posterior.sd(group) for group in groups}
+    slopes = [g for g in groups if g.group == PERSON and g.block.label == problem.by]
+    if slopes and "sd_within" not in found:
+        found["sd_within"] = np.sqrt(np.mean([posterior.sd(g) ** 2 for g in slopes], axis=0) / 2)
+    return found
+
+
 def personal_estimates(posterior: Posterior) -> pd.DataFrame:
     """A row for each participant, condition and parameter that is a person's own."""
     problem, units = posterior.problem, posterior.problem.units[0]
@@ -50,21 +65,30 @@ def population_estimates(posterior: Posterior) -> pd.DataFrame:
     """The typical person's value of each parameter, and its SDs on the parameter's own scale.
 
     `learned` is the share of the prior's variance about the typical value that the data removed.
+    Where that is little, `bound` is `lower` or `upper` if they still ruled out the prior's centre.
     """
     problem, rows = posterior.problem, []
     for name, parameter in problem.parameters.items():
         linear = problem.layout.linear[name]
-        mean, learned = posterior.combination(name, linear.matrix({})[0])
-        typical = {"quantity": "typical", "scale": "natural", "learned": learned}
+        mean, learned = posterior.combination(name, average := linear.matrix({})[0])
+        above, bound = (mean > average @ linear.prior_mean).mean(), ""
+        if learned < LITTLE_LEARNED and not 0.025 < above < 0.975:
+            bound = "lower" if above > 0.5 else "upper"
+        typical = {"quantity": "typical", "scale": "natural", "learned": learned, "bound": bound}
         rows.append({"parameter": name, **typical, **summarise(parameter.to_natural(mean))})
-        for group in linear.groups:
-            what = {
-                "parameter": name,
-                "quantity": sd_name(problem, group),
-                "scale": parameter.scale,
-            }
-            rows.append(what | summarise(posterior.sd(group)))
-    return pd.DataFrame(rows)[["parameter", "quantity", "scale", *SUMMARY, "learned"]]
+        for quantity, sd in sds_of(posterior, name).items():
+            what = {"parameter": name, "quantity": quantity, "scale": parameter.scale, "bound": ""}
+            rows.append(what | summarise(sd))
+    return pd.DataFrame(rows)[["parameter", "quantity", "scale", *SUMMARY, "learned", "bound"]]
+
+
+def formula_table(problem: Problem) -> pd.DataFrame:
+    """Each formula as it is fitted, with a row for each term that the design calls for."""
+    rows, added = [], not problem.asked.question.as_written
+    for name, formula in problem.formulas.items():
+        additions = [(str(a), added, a.reason) for a in problem.completions[name].additions]
+        rows += [(name, str(formula), *each) for each in additions or [("", False, "")]]
+    return pd.DataFrame(rows, columns=["parameter", "formula", "term", "added", "why"])
 
 
 def coefficient_estimates(posterior: Posterior) -> pd.DataFrame:

@@ -5,7 +5,7 @@ from whodecides.settings.fitting import ADVICE_USE
 
 MODEL_TABLES = (
     *("parameters", "population", "coefficients", "contrasts", "levels", "effects", "beliefs"),
-    *("predictive", "prior_predictive", "aversion", "left_out", "diagnostics"),
+    *("predictive", "prior_predictive", "aversion", "left_out", "diagnostics", "formulas"),
 )
 FORECAST_TABLES = ("forecast", "forecast_diagnostics")
 TABLES = ("comparison", "forecast", "best_models", *MODEL_TABLES)

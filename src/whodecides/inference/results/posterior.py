@@ -15,6 +15,11 @@ from whodecides.inference.problem import Problem
 from whodecides.inference.results.diagnostics import sampling_diagnostics
 
 
+def thinned(draws: Floats, count: int) -> Floats:
+    """At most so many along the first axis, spread evenly."""
+    return draws[:: -(-len(draws) // count)]
+
+
 @dataclass(frozen=True)
 class Posterior:
     """Arrays are on each parameter's scale, and begin with [chain, draw]."""
@@ -26,8 +31,7 @@ class Posterior:
 
     def some(self, count: int) -> Floats:
         """[draw, entry]: at most so many, spread evenly over the chains."""
-        flat = self.draws.reshape(-1, self.draws.shape[2])
-        return flat[:: -(-len(flat) // count)]
+        return thinned(self.draws.reshape(-1, self.draws.shape[2]), count)
 
     def inputs(
         self, likelihood: Likelihood, draws: Floats, setting: Mapping[str, float] | None = None

@@ -1,15 +1,28 @@
 """Predictive checks: statistics of the real responses, against those of free runs."""
 
+from itertools import product
+from math import prod
+from typing import Literal
+
 import numpy as np
 import pandas as pd
+from scipy import sparse
+from scipy.special import ndtri
 
-from whodecides.advice.arrays import Flags, Floats
+from whodecides.advice.arrays import Flags, Floats, Whole
+from whodecides.inference.codes import codes_of
+from whodecides.inference.design.linear import GroupEffect
+from whodecides.inference.design.predictors import Block, Predictor
 from whodecides.inference.problem import Problem
 from whodecides.inference.results.free_runs import Runs, free_runs
 from whodecides.trials.design import order_is_known
 from whodecides.trials.splits import TIME_BINS
 
 OVER_TIME = " over time"
+DIFFERENCE = "difference in "
+_PARTS, _MOST_CELLS = 3, 60
+_LARGEST_MISS = 1 / 3
+"""A miss matters if it is over this share of the term's largest difference."""
 
 
 def _mean(values: Floats, among: Flags) -> Floats:
@@ -54,11 +67,88 @@ def statistics(problem: Problem, runs: Runs) -> pd.DataFrame:
     return pd.DataFrame({(name, ""): value for name, value in found.items()} | over_time)
 
 
+def _split(problem: Problem, predictor: Predictor) -> tuple[list[str], Whole, int]:
+    """Levels, each scored row's, and the reference. A number with many values is cut in thirds."""
+    factor = codes_of(problem, predictor) or predictor
+    values = factor.values[problem.scored]
+    if factor.levels:
+        return list(factor.levels), values.astype(int), factor.reference
+    cuts = np.quantile(values, np.arange(1, _PARTS) / _PARTS)
+    side: Literal["left", "right"] = "right" if cuts[0] == values.max() else "left"
+    part = np.unique(np.searchsorted(cuts, values, side), return_inverse=True)[1]
+    spans = pd.Series(values).groupby(part).agg(["min", "max"])
+    return [f"{low:.3g} to {high:.3g}" for low, high in spans.to_numpy()], part, 0
+
+
+def _by_term(problem: Problem, block: Block, runs: Runs) -> pd.DataFrame:
+    """The rate in each of a term's cells, and its differences from the reference."""
+    labels, codes, references = zip(*(_split(problem, p) for p in block.predictors), strict=True)
+    shape, rate = tuple(map(len, labels)), f"{problem.response.rate} by {block.label}"
+    if prod(shape) > _MOST_CELLS:
+        return pd.DataFrame()
+    cell = np.ravel_multi_index(codes, shape)
+    counts, places = np.bincount(cell, minlength=prod(shape)), (np.arange(len(cell)), cell)
+    shares = sparse.csr_array((1 / counts[cell], places), shape=(len(cell), prod(shape)))
+    rates = np.where(counts, np.clip(runs.choice[:, problem.scored], 0, 1) @ shares, np.nan)
+    gaps, steps = rates.reshape(-1, *shape), []
+    for axis, (own, reference) in enumerate(zip(labels, references, strict=True), start=1):
+        gaps = np.delete(gaps - gaps.take([reference], axis), reference, axis)
+        steps.append([f"{n} against {own[reference]}" for i, n in enumerate(own) if i != reference])
+    names = [(rate, ", ".join(levels)) for levels in product(*labels)]
+    names += [(DIFFERENCE + rate, " × ".join(step)) for step in product(*steps)]
+    columns = pd.MultiIndex.from_tuples([(*name, block.label) for name in names])
+    return pd.DataFrame(np.hstack([rates, gaps.reshape(len(rates), -1)]), columns=columns)
+
+
+def _overall(problem: Problem, runs: Runs) -> pd.DataFrame:
+    found = statistics(problem, runs)
+    return found.set_axis(pd.MultiIndex.from_tuples([(*n, "") for n in found.columns]), axis=1)
+
+
+def _hiding_a_curve(problem: Problem, block: Block) -> list[GroupEffect]:
+    """Groups whose deviations would absorb a curve in a number that differs only between them."""
+    numbers = [pd.Series(p.values[problem.scored]) for p in block.predictors if len(p.shown) > 2]
+    return [
+        group
+        for _, group in problem.layout.groups
+        if any(n.groupby(group.member_of_row[problem.scored]).nunique().max() == 1 for n in numbers)
+    ]
+
+
+def _simulated(problem: Problem, draws: Floats, rng: np.random.Generator) -> pd.DataFrame:
+    """A row for each draw. Fitted people play, or new ones where those would hide a misfit."""
+    hiding = [(block, _hiding_a_curve(problem, block)) for block, _ in problem.terms]
+    plain = [block for block, groups in hiding if not groups]
+    runs = free_runs(problem, draws, rng)
+    parts = [pd.concat((_checks(problem, plain, each) for each in runs), ignore_index=True)]
+    for block, groups in hiding:
+        if groups:
+            runs = free_runs(problem, problem.layout.with_new_members(draws, groups, rng), rng)
+            parts.append(pd.concat((_by_term(problem, block, r) for r in runs), ignore_index=True))
+    return pd.concat([part for part in parts if part.size], axis=1)
+
+
+def _checks(problem: Problem, blocks: list[Block], runs: Runs) -> pd.DataFrame:
+    by_term = (_by_term(problem, block, runs) for block in blocks)
+    return pd.concat([_overall(problem, runs), *(each for each in by_term if each.size)], axis=1)
+
+
+def missed_differences(predictive: pd.DataFrame, term: str) -> pd.DataFrame:
+    """Those of a term that one model's runs miss by more than chance, and by enough to matter."""
+    rows = predictive[
+        (predictive["term"] == term) & predictive["statistic"].str.startswith(DIFFERENCE)
+    ]
+    miss, sd = (rows["observed"] - rows["mean"]).abs(), (rows["high"] - rows["low"]) / 3.92
+    beyond_chance = ~rows["inside"].astype(bool) & (miss > -ndtri(0.025 / max(len(rows), 1)) * sd)
+    largest = rows[["observed", "mean"]].abs().to_numpy(dtype=float).max(initial=0)
+    return rows[beyond_chance & (miss > _LARGEST_MISS * largest)]
+
+
 def predictive_check(problem: Problem, draws: Floats, rng: np.random.Generator) -> pd.DataFrame:
     """Each statistic of the real responses, against its 95 % interval over a run for each draw."""
-    history = problem.history
-    simulated = pd.concat(statistics(problem, runs) for runs in free_runs(problem, draws, rng))
-    real = statistics(problem, Runs(history.choice[None], history.advice_correct[None]))
+    history, simulated = problem.history, _simulated(problem, draws, rng)
+    seen = Runs(history.choice[None], history.advice_correct[None])
+    real = _checks(problem, [block for block, _ in problem.terms], seen)[simulated.columns]
     table = pd.DataFrame(
         {
             "observed": real.iloc[0],
@@ -68,4 +158,5 @@ def predictive_check(problem: Problem, draws: Floats, rng: np.random.Generator) 
         }
     ).dropna()
     table["inside"] = table["observed"].between(table["low"] - 1e-12, table["high"] + 1e-12)
-    return table.rename_axis(["statistic", "level"]).reset_index()
+    table = table.rename_axis(["statistic", "level", "term"]).reset_index()
+    return table[[*table.columns.drop("term"), "term"]]

@@ -13,7 +13,12 @@ from whodecides import __version__
 from whodecides.errors import InputError
 from whodecides.files import PathLike, writing
 from whodecides.inference.design.predictors import labels_of
-from whodecides.inference.results.estimates import condition_of, sd_name, typical_by_condition
+from whodecides.inference.results.estimates import (
+    condition_of,
+    sd_name,
+    sds_of,
+    typical_by_condition,
+)
 from whodecides.inference.results.posterior import Posterior
 from whodecides.inference.results.scoring import MOST_KEPT, Pointwise
 
@@ -40,8 +45,9 @@ def _parameters(posterior: Posterior) -> xr.Dataset:
             labels["condition"] = list(condition.levels)
             by_condition = typical_by_condition(posterior, name, condition)
             found[f"{name}_by_condition"] = ((*_SAMPLE, "condition"), by_condition)
+        for quantity, sd in sds_of(posterior, name).items():
+            found[sd_variable(name, quantity)] = (_SAMPLE, sd)
         for group in linear.groups:
-            found[sd_variable(name, sd_name(problem, group))] = (_SAMPLE, posterior.sd(group))
             if sd_name(problem, group).startswith("sd("):
                 variable = f"{name}({group.label})".replace("/", "_")
                 labels[f"{variable}_member"] = group.members
@@ -60,7 +66,7 @@ def _design(posterior: Posterior) -> xr.Dataset:
     columns = {}
     for number, (name, column) in enumerate(table.items()):
         values, about = np.asarray(column.astype(object).infer_objects()), {"name": name}
-        if values.dtype.kind not in "iuf":
+        if values.dtype.kind not in "iuf" or column.dtype == "category":
             labels = labels_of(column).cat
             values, about["levels"] = labels.codes.to_numpy(), json.dumps(list(labels.categories))
         columns[f"column_{number}"] = ("row", values, about)

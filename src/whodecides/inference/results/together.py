@@ -12,7 +12,7 @@ from whodecides.inference.results.comparison import behind, best_for_each_person
 from whodecides.inference.results.names import FORECAST_TABLES, MODEL_TABLES, TABLES, is_beside
 
 _TEXT = ("participant", "model", "condition", "against", "level", "within", "problems")
-_TEXT += ("term", "quantity", "contrast", "parameter")  # type: ignore[assignment]
+_TEXT += ("term", "quantity", "contrast", "parameter", "bound", "why")  # type: ignore[assignment]
 Tables = Mapping[str, Mapping[str, pd.DataFrame]]
 """By model, and then by name."""
 

@@ -12,9 +12,7 @@ from whodecides.inference.results.together import Results
 from whodecides.report import page
 from whodecides.report.fitting.effect_sentences import effect_sentences, informed
 from whodecides.report.fitting.figures import MARKERS, panels
-from whodecides.report.fitting.wording import (
-    joined,
-)
+from whodecides.report.fitting.wording import joined, yes_no
 from whodecides.report.page import literal
 from whodecides.report.style import PALETTE, save_figure
 
@@ -54,12 +52,12 @@ def effects_section(results: Results, models: list[str], measure: str, stem: Pat
     )
     section.blocks.append(
         page.paragraph(
-            "An effect is clear if its 95 % interval, in brackets, leaves out 0. Several "
-            "differences among one factor's levels share that 5 %. An effect that is not "
-            "clear may still be as large as its interval. A main effect is averaged over the "
-            "levels of other factors, with other numbers at their mean. An interaction says how "
-            f"much one effect changes with another predictor. The {measure} is averaged over the "
-            "real trials, with each person's past as it was."
+            "An effect is clear if its 95 % interval, in brackets, leaves out 0, and still does "
+            "when all the differences that are given for one term share that 5 %. An effect that "
+            "is not clear may still be as large as its interval. A main effect is averaged over "
+            "the levels of other factors, with other numbers at their mean. An interaction says "
+            f"how much one effect changes with another predictor. The {measure} is averaged over "
+            "the real trials, with each person's past as it was."
         )
     )
     for number, term in enumerate(contrasts["term"].unique(), start=1):
@@ -70,13 +68,21 @@ def effects_section(results: Results, models: list[str], measure: str, stem: Pat
         section.blocks += [page.heading(literal(term.replace(":", " × "))), page.paragraph(finding)]
         levels = results.of("levels", having[0]).pipe(lambda rows, t=term: rows[rows["term"] == t])
         own = informed(contrasts[(contrasts["term"] == term) & (contrasts["model"] == having[0])])
-        if len(levels := levels[levels["quantity"].isin(own["quantity"])]):
+        if len(own) and len(levels := levels[levels["quantity"].isin([*own["quantity"], measure])]):
             picture = stem.with_name(f"{stem.name}_{number}.png")
             save_figure(picture, effect_figure(levels), levels)
             caption = f"Medians and 95 % intervals at each level, under `{having[0]}`."
             section.blocks.append(
                 page.picture(picture, caption, alt="A dot and a bar for each level.")
             )
+    checks = results.of("predictive", *models).dropna(subset="term").query("term != ''")
+    section.blocks.append(
+        page.table(
+            checks.drop(columns="term").assign(inside=yes_no(checks["inside"])),
+            "The data by each term, against 95 % of the fitted people's free runs.",
+            folded=True,
+        )
+    )
     captions = {
         "contrasts": "Main effects and interactions. `above_zero` is the chance of a rise.",
         "coefficients": "Coefficients, on each parameter's scale and in the predictors' units. "

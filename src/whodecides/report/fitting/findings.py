@@ -6,11 +6,14 @@ import pandas as pd
 
 from whodecides.inference.results.comparison import behind
 from whodecides.inference.results.together import Results
-from whodecides.report.fitting.wording import LITTLE_LEARNED, and_list, interval, joined
+from whodecides.inference.results.verdicts import LITTLE_LEARNED
+from whodecides.report.fitting.wording import and_list, interval, joined, rounded
+from whodecides.report.page import literal
 
 _NOT_RELIANCE = (
     "Agreement is not reliance. People may have given the adviser's answer without the adviser."
 )
+TABULATED_BY_DESIGN = ("ibl",)
 
 
 def ranking(comparison: pd.DataFrame, what: str) -> str:
@@ -58,6 +61,12 @@ def warnings_of(results: Results) -> list[str]:
     checks = results["diagnostics"]
     found = [_NOT_RELIANCE] * (results.response == "agreement")
     found += [_fit_warning(row) for _, row in checks.iterrows() if not row["trusted"]]
+    found += [
+        f"The beliefs of `{row['model']}` were tabulated, which is slower and less exact, since "
+        f"{literal(row['tabulated'])}."
+        for _, row in checks[checks["tabulated"].fillna("") != ""].iterrows()
+        if row["model"] not in TABULATED_BY_DESIGN
+    ]
     left_out, forecast = results.ranked, list(results["forecast"]["model"])
     if forecast and forecast != left_out:
         leader = (
@@ -81,11 +90,22 @@ def typical_values(results: Results, model: str) -> pd.DataFrame:
     return rows[rows["learned"] >= LITTLE_LEARNED].set_index("parameter")
 
 
+def parameter_name(results: Results, model: str, name: str) -> str:
+    """Where everyone starts with the same beliefs, distrust of the AI can only show as cost."""
+    fitted = set(results.of("population", model)["parameter"])
+    return f"`{name}`" + " (with any attitude to the AI)" * (
+        name == "cost" and "prior_mean" not in fitted
+    )
+
+
 def typical_person(results: Results, model: str) -> str:
     rows = typical_values(results, model)
     if rows.empty:
-        return f"The data inform none of the parameters of `{model}`."
-    values = and_list(f"`{name}` {interval(row)}" for name, row in rows.iterrows())
+        return f"The data pin down none of the parameters of `{model}`."
+    values = and_list(
+        f"{parameter_name(results, model, str(name))} {interval(row)}"
+        for name, row in rows.iterrows()
+    )
     return f"Under `{model}`, the typical person has {values}, with 95 % intervals."
 
 
@@ -96,9 +116,15 @@ def not_informed(results: Results, model: str) -> list[str]:
         for _, row in results.of("left_out", model).iterrows()
     ]
     rows = results.of("population", model)
-    weak = rows.loc[
-        (rows["learned"] < LITTLE_LEARNED) & (rows["parameter"] != "lapse"), "parameter"
-    ]
+    rows = rows[(rows["learned"] < LITTLE_LEARNED) & (rows["parameter"] != "lapse")]
+    bounded = rows["bound"].fillna("") != ""
+    for _, row in rows[bounded].iterrows():
+        side, end = ("above", "low") if row["bound"] == "lower" else ("below", "high")
+        found.append(
+            f"In `{model}`, the data only bound the typical "
+            f"{parameter_name(results, model, row['parameter'])}: it is {side} {rounded(row, end)}."
+        )
+    weak = rows.loc[~bounded, "parameter"]
     if len(weak):
         found.append(
             f"In `{model}`, the data say little about {joined(weak)}, so no value is reported: "

@@ -4,6 +4,7 @@ from whodecides import __version__
 from whodecides.inference.results import diagnostics
 from whodecides.inference.results.together import Results
 from whodecides.report import page
+from whodecides.report.fitting.formulas import formula_texts
 from whodecides.report.fitting.wording import and_list, joined, yes_no
 from whodecides.report.page import literal
 from whodecides.settings.fitting import Question, SamplerSettings
@@ -20,7 +21,7 @@ _CITATIONS = (
 
 
 def diagnostics_section(results: Results) -> page.Section:
-    rows = results["diagnostics"].drop(columns="problems")
+    rows = results["diagnostics"].drop(columns=["problems", "tabulated"])
     rows["trusted"] = yes_no(rows["trusted"])
     counts = ["ess_bulk", "ess_tail", "trials", "high_pareto_k"]
     rows[counts] = rows[counts].round().astype("Int64")
@@ -46,7 +47,7 @@ def methods_section(results: Results, question: Question, sampler: SamplerSettin
     trials = results.of("beliefs", results.ranked[0])
     varied = list(results.of("effects", *results.ranked)["parameter"].unique())
     chosen = {
-        "The formulas were": question.formulas,
+        "The formulas, in lme4's notation, were": formula_texts(results["formulas"]),
         "The reference levels were": [f"{k} = {v}" for k, v in question.reference.items()],
         "We fixed": [f"{name} = {value:g}" for name, value in question.fixed.items()],
         f"We let {joined(varied or [''])} differ by": [question.by]

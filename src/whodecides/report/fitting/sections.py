@@ -15,6 +15,7 @@ from whodecides.report.fitting import figures, findings
 from whodecides.report.fitting.advice_use import use_section
 from whodecides.report.fitting.aversion import aversion_sections
 from whodecides.report.fitting.effects import effect_sections
+from whodecides.report.fitting.formulas import formula_sections, missing_terms
 from whodecides.report.fitting.methods import diagnostics_section, methods_section
 from whodecides.report.fitting.wording import joined, yes_no
 from whodecides.report.style import save_figure
@@ -148,7 +149,7 @@ def _estimates(results: Results, folder: Path) -> page.Section:
 
 def _statistics(results: Results, name: str) -> pd.DataFrame:
     rows = results.of(name, *results.ranked)
-    rows = rows[rows["level"].fillna("") == ""].drop(columns="level")
+    rows = rows[rows["level"].fillna("") == ""].drop(columns=["level", "term"])
     return rows.assign(inside=yes_no(rows["inside"]))
 
 
@@ -193,7 +194,7 @@ def _unequal_formulas(results: Results) -> list[str]:
     return [
         f"Some predictors are missing from {joined(lacking or [''])}, for want of the parameter "
         "that their formula names. A lead over those models may be the predictors' doing. To even "
-        "that out, add a formula for each model's first parameter."
+        "that out, leave out --as-written."
     ] * bool(lacking)
 
 
@@ -238,7 +239,8 @@ def write_fit_report(
         effect_sections(results, folder / FIGURES),
         _comparison(results, skipped, folder),
     )
-    sections = [*effects[:1], comparison, *aversion_sections(results, folder / FIGURES)]
+    sections = [*effects[:1], *formula_sections(results["formulas"]), comparison]
+    sections += aversion_sections(results, folder / FIGURES)
     sections += [_estimates(results, folder), description, _predictions(results, folder)]
     if ADVICE_USE in set(results["diagnostics"]["model"]) - {*results.ranked} | (
         {ADVICE_USE} & {*results.contenders}
@@ -250,6 +252,7 @@ def write_fit_report(
     warnings: Sequence[str] = [
         *(block.text for block in doubts),
         *findings.warnings_of(results),
+        *missing_terms(results["formulas"]),
         *_unequal_formulas(results),
     ]
     lines = [f"Warning: {text}" for text in warnings]

@@ -5,9 +5,6 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-LITTLE_LEARNED = 0.5
-"""Under this share of its prior's variance removed, an estimate is not reported as a finding."""
-
 
 def and_list(parts: Iterable[str]) -> str:
     *others, last = parts
