@@ -18,8 +18,8 @@ import numpy as np
 import pandas as pd
 
 from whodecides.errors import InputError
+from whodecides.tables.sources import MAX_ROWS
 from whodecides.trials import read_trials
-from whodecides.trials.files.sources import MAX_ROWS
 
 TRIALS = 200
 

@@ -11,6 +11,7 @@ LAYERS = (
     "inference",
     "advice delegation",
     "trials learning",
+    "tables",
     "settings",
 )
 

@@ -1,12 +1,13 @@
 """Reading users' text, and writing files that are either whole or absent."""
 
-import codecs
 import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+import chardet
 
 from whodecides.errors import InputError
 
@@ -18,6 +19,12 @@ SETTINGS_FILE = "settings.yaml"
 """What a command leaves in its output folder, to be run again with."""
 PathLike = str | os.PathLike[str]
 
+# Unicode, and what Excel writes for "CSV" in each region.
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
+    *(f"cp{page}" for page in (932, 949, *range(1250, 1258))),
+    *("gb18030", "big5"),
+)
 # Text that a spreadsheet would run as a formula, or that is already guarded. Numbers are harmless.
 _FORMULA = r"(?![+-]\d+(?:\.\d+)?$)'*[=+\-@\t\r]"
 
@@ -28,18 +35,12 @@ def checked_path(path: Any) -> PathLike:
     return path
 
 
-def decode(raw: bytes) -> str:
-    """Text as editors save it: UTF-8 or UTF-16, with a BOM or without, else Windows-1252."""
-    if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return raw.decode("utf-16", errors="replace")
-    head = raw[:2000]
-    if 3 * head.count(0) > len(head):
-        little_endian = head[1::2].count(0) > head[::2].count(0)
-        return raw.decode("utf-16-le" if little_endian else "utf-16-be", errors="replace")
-    try:
-        return raw.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return raw.decode("cp1252", errors="replace")
+def decode(raw: bytes, source: object) -> tuple[str, str]:
+    """The text in a file's bytes, and the name of its encoding."""
+    encoding = chardet.detect(raw, max_bytes=len(raw) + 1, include_encodings=_ENCODINGS)["encoding"]
+    if encoding is None:
+        raise InputError(f"{source} is neither text nor a format that we read. Save it as text.")
+    return raw.decode(encoding, errors="replace"), encoding
 
 
 def existing_file(path: PathLike) -> Path:
@@ -54,7 +55,7 @@ def read_text(path: PathLike, limit_mb: float) -> str:
     file = existing_file(path)
     if file.stat().st_size > limit_mb * 1e6:
         raise InputError(f"{file} is over the limit of {limit_mb:g} MB. Is it the right file?")
-    return decode(file.read_bytes())
+    return decode(file.read_bytes(), file)[0]
 
 
 @contextmanager
@@ -108,7 +109,7 @@ def write_table(path: PathLike, table: "pd.DataFrame") -> None:
 
 
 def read_table(path: PathLike, text_columns: tuple[str, ...] = ("participant",)) -> "pd.DataFrame":
-    """Read back what `write_table` wrote. People's own files go through `whodecides.trials`."""
+    """Read back what `write_table` wrote. People's own files go through `whodecides.tables`."""
     import pandas as pd
 
     as_text = dict.fromkeys(text_columns, str)

@@ -71,15 +71,15 @@ OLD_PATHS = {
     "report.planning.recovery_tables": "planning.recovery_tables",
     "settings.advice_questions": "config",
     "settings.delegation_questions": "config",
-    "trials.cells": "trials.files.cells",
+    "trials.cells": "tables.cells",
     "trials.column_map": "trials.mapping.column_map",
-    "trials.layout": "trials.files.layout",
+    "trials.layout": "tables.layout",
     "trials.matching": "trials.mapping.matching",
     "trials.ordering": "trials.mapping.ordering",
     "trials.outcomes": "trials.mapping.outcomes",
-    "trials.sources": "trials.files.sources",
-    "trials.spelling": "trials.files.spelling",
-    "trials.values": "trials.mapping.values",
+    "trials.sources": "tables.sources",
+    "trials.spelling": "tables.spelling",
+    "trials.values": "tables.columns",
 }
 
 

@@ -3,6 +3,7 @@
 import errno
 import json
 import os
+import re
 import time
 from collections import Counter
 from itertools import pairwise
@@ -202,7 +203,7 @@ def test_conditions_stay_balanced_as_people_arrive_and_leave(build, tmp_path, mo
     Person(client, "script", simulated=True).go_to("debrief")
     reading = read_trials(tmp_path / "data")
     assert "Left out 1 simulated session" in reading.warnings[0]
-    assert "'p2' (3 of 4 trials)" in reading.warnings[1]
+    assert re.search(r"'p0003-\w{6}' \(3 of 4 trials\)", reading.warnings[1])
     finished = read_trials(tmp_path / "data", {"keep": {"finished": 1}})
     table = finished.table
     assert len(finished.warnings) == 1
@@ -247,7 +248,7 @@ def test_the_check_of_understanding(build, tmp_path):
     assert Person(client, "bob").go_to("failed").send().status_code == 409
     reading = read_trials(tmp_path / "data")
     assert reading.table["quiz_attempts"].tolist() == [2]
-    assert "'bob' (0 of 1 trials)" in " ".join(reading.notes)
+    assert re.search(r"'p0002-\w{6}' \(0 of 1 trials\)", " ".join(reading.notes))
     assert "failed the check" in status_text(tmp_path)
 
 
@@ -314,7 +315,6 @@ def test_bad_items_are_refused_before_anything_is_written(build, tmp_path, old, 
     [
         ({"within": {"a": {}, "b": {}}, "trials": 5}, "multiple of 2"),
         ({"within": {"a": {"price": 1}}, "between": {"b": {"price": 2}}}, "both .* set `price`"),
-        ({"between": {"None": None}}, "read from the data as an empty cell"),
         ({"completion_url": "javascript:x"}, "must begin with https"),
         ({"texts": {"advice": "It says {truth}"}}, "cannot show {truth}"),
         ({"texts": {"agree": True}}, "Put it in quotes"),

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 from whodecides.errors import InputError
+from whodecides.tables import sources
 from whodecides.trials import as_trials, read_data, read_trials
-from whodecides.trials.files import sources
 
 COLUMNS = ["participant", "trial", "truth", "initial", "confidence", "asked", "advice", "final"]
 

@@ -10,8 +10,8 @@ import pandas as pd
 import pytest
 
 from whodecides.errors import InputError
+from whodecides.tables import sources
 from whodecides.trials import read_trials
-from whodecides.trials.files import sources
 
 CLEAN = """\
 participant,trial,asked,own_correct,advice_correct,confidence,coherence,side

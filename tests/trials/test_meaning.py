@@ -66,16 +66,16 @@ def test_other_columns_lose_nothing(read):
     table = reading.table
     assert table["participant"].tolist() == ["NA"] * 3
     assert table["item"].tolist() == ["007", "7", "8"]
-    assert table["help"].fillna("?").tolist() == ["none", "full", "?"]
+    assert table["help"].tolist() == ["None", "full", "None"]
     np.testing.assert_array_equal(table["rt"], [NAN, 0.5, 2])
-    assert any("'None' in 'help' is read as empty" in note for note in reading.notes)
+    assert any("'None' in 'help' is read as a level" in note for note in reading.notes)
 
 
-def test_a_condition_spelt_two_ways_is_pointed_out(read):
-    reading = read(f"{START},pace,site\na,1,0,slow,x\na,2,0,Slow.,y\na,3,0,fast,x\n")
-    doubts = [note for note in reading.notes if "look alike" in note]
-    assert len(doubts) == 1
-    assert "'pace' look alike, and are kept apart: 'slow', 'Slow.'" in doubts[0]
+def test_a_condition_spelt_two_ways_is_one_level(read):
+    reading = read(f"{START},pace,site\na,1,0,slow,aB\na,2,0,Slow.,Ab\na,3,0,fast,aB\n")
+    assert reading.table["pace"].tolist() == ["slow", "slow", "fast"]
+    assert reading.table["site"].tolist() == ["aB", "Ab", "aB"]
+    assert len(reading.warnings) == 1 and "'Slow.' as 'slow'" in reading.warnings[0]
 
 
 TWENTY_ROWS = "".join(f"a,{t},0,{t % 2},{t % 2 + 1}\n" for t in range(20))

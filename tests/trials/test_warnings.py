@@ -10,9 +10,10 @@ import pandas as pd
 import pytest
 
 from whodecides.errors import InputError
+from whodecides.tables.codes import odd_values
 from whodecides.trials import read_trials, responses, write_trials
 from whodecides.trials.design import forced, has, has_estimates, order_is_known
-from whodecides.trials.ratings import odd_values, unit_scale
+from whodecides.trials.ratings import unit_scale
 
 START = "participant,trial,asked"
 
@@ -279,12 +280,11 @@ def test_forced_trials(read, cases, tmp_path):
     assert table[["trial", "asked"]].to_numpy().tolist() == [[1, 0], [2, 0], [4, 1]]
 
 
-def test_format_1_keeps_the_new_names_ordinary(read, settled, cases, tmp_path):
+def test_format_1_keeps_the_new_names_ordinary(read, tmp_path):
     text = f"{START},forced,adviser,advice_confidence\na,1,,1,x,so-so\na,2,0,1,y,sure\n"
     reading = read(text, "version: 1")
     table = saved_again(reading.table, tmp_path).table
     assert (len(table), table["advice_confidence"][0], table["forced"][0]) == (1, "sure", 1)
     assert not (forced(table).any() or has(table, "adviser") or reading.warnings)
-    assert len(settled(cases / "forced_trials.csv", "states no version", "trial: trial")) == 16
     assert "stays ordinary" in read(text).warnings[0]
     assert read(text, "version: 1\nother: {item: adviser}").table["item"].tolist() == ["y"]

@@ -15,7 +15,6 @@ from whodecides.folder_records import files_under
 from whodecides.folders import output_folder
 from whodecides.settings.advice import AdviceSettings
 from whodecides.settings.experiment import MOST_TRIALS, ExperimentSettings, Texts
-from whodecides.trials.files.spelling import is_missing
 from whodecides.trials.names import counted
 
 _PAGE = Path(__file__).parent / "page"
@@ -42,11 +41,8 @@ def make_study(
 ) -> tuple[Study, dict[str, Path]]:
     """The study, and the images that it shows by their names in it."""
     for name in (*settings.between, *settings.within):
-        if is_missing(name.strip()):
-            raise InputError(
-                f"experiment: a condition called {name!r} would be read from the data as an empty "
-                "cell. Call it `control`, say."
-            )
+        if not name.strip():
+            raise InputError("experiment: a condition has no name. Call it `control`, say.")
     items, images = read_study_items(Path(settings.items)) if settings.items else ([], {})
     if not items and advice.kinematogram.dots * advice.kinematogram.frames > MOST_DOT_STEPS:
         raise InputError(

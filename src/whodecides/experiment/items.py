@@ -9,12 +9,18 @@ from whodecides.checksums import digest
 from whodecides.errors import InputError
 from whodecides.experiment.study import Item
 from whodecides.settings.experiment import MOST_OPTIONS
-from whodecides.trials.files.cells import Cells
-from whodecides.trials.files.collecting import read_cells
-from whodecides.trials.files.layout import LONE_CELL
-from whodecides.trials.files.spelling import comparable, is_missing, plain
-from whodecides.trials.mapping.values import binary_in, confidence_in, numbers_in
-from whodecides.trials.names import listed, name_key, quoted, tidy_name
+from whodecides.tables import UserTable, read_data
+from whodecides.tables.cells import ROW_NAMES
+from whodecides.tables.labels import label_key, whole_numbers_plain
+from whodecides.tables.layout import LONE_CELL
+from whodecides.tables.names import listed, name_key, quoted
+from whodecides.tables.spelling import (
+    comparable,
+    is_missing,
+    plain,
+    plain_among_percentages,
+    to_numbers,
+)
 
 MOST_ITEMS, MOST_IMAGE_MB = 20_000, 10
 _COLUMNS = ("item", "text", "image", "options", "truth", "advice", "advice_confidence", "practice")
@@ -57,58 +63,73 @@ def _options(row: dict[str, str], place: str) -> list[str]:
 
 
 def _among(options: list[str], row: dict[str, str], name: str, place: str) -> str:
-    for option in options:
-        if comparable(option) == comparable(row[name]):
-            return option
+    for meaning in (comparable, label_key):
+        if (
+            len(same := [option for option in options if meaning(option) == meaning(row[name])])
+            == 1
+        ):
+            return same[0]
     raise InputError(
         f"{place}: `{name}` is {quoted(row[name])}, which is none of the options "
         f"{listed(options)}. Correct it."
     )
 
 
-def _check_table(cells: Cells, path: Path) -> None:
-    if not (
-        cells.has("truth") and cells.has("advice") and (cells.has("text") or cells.has("image"))
-    ):
+def _check_table(data: UserTable, path: Path) -> None:
+    if not (data.has("truth") and data.has("advice") and (data.has("text") or data.has("image"))):
         raise InputError(
             f"{path} needs the columns `text` or `image`, `options`, `truth` and `advice`. "
-            f"Its columns are {listed(cells.headers.values(), 30)}."
+            f"Its columns are {listed(data.texts, 30)}."
         )
-    if len(cells.text) > MOST_ITEMS:
+    if len(data.table) > MOST_ITEMS:
         raise InputError(f"{path} is over the limit of {MOST_ITEMS:,} items. Choose some of them.")
-    for (reason, file), rows in cells.left_out.items():
+    for (reason, file), rows in data.left_out.items():
         if reason in (LONE_CELL, "a comment"):
             raise InputError(
                 f"{file}, row {rows[0]}: this is no whole item. Fill it in, or remove it."
             )
-    for key in cells.headers:
-        cells.refuse_uncalculated(cells.raw(key.split()[0]))
     # What could not be read later must be refused before anybody is tested.
-    if cells.has("advice_confidence"):
-        confidence_in(cells, "advice_confidence", cells.clean(cells.raw("advice_confidence")))
-    if cells.has("difficulty"):
-        numbers_in(cells, "difficulty", cells.clean(cells.raw("difficulty")), mapped=False)
-    if cells.has("item"):
-        names = cells.raw("item").str.strip()
-        cells.refuse(names.duplicated() | (names == ""), "each `item` needs a name of its own.")
+    if data.has("advice_confidence"):
+        typed = data.text("advice_confidence")
+        numbers = to_numbers(typed.str.replace("%", "").str.strip().str.replace(",", "."))
+        data.refuse(
+            plain_among_percentages(typed, numbers),
+            "`advice_confidence` mixes percentages with plain numbers. Write them all alike.",
+        )
+    if data.has("difficulty"):
+        data.numbers("difficulty")
+    if data.has("item"):
+        names = whole_numbers_plain(data.text("item"))
+        unnamed = names.duplicated() | names.map(is_missing)
+        data.refuse(unnamed, "each `item` needs a name of its own.")
+
+
+def _cells(data: UserTable, name: str) -> list[str]:
+    """As they are to be shown. R writes NA in an empty cell."""
+    key, cells = name_key(name), [data.label_of(name, cell) for cell in data.text(name)]
+    if _ONE_OPTION.fullmatch(key):  # None may be meant as an option, and is refused as one
+        return ["" if is_missing(cell) and cell != "None" else cell for cell in cells]
+    optional = key in ("text", "image", "options", "adviceconfidence")
+    return ["" if optional and is_missing(cell) else cell for cell in cells]
 
 
 def read_study_items(path: Path) -> tuple[list[Item], dict[str, Path]]:
     """The items, and the source of each image by its name in the study."""
-    cells, items, images = read_cells(path, _COLUMNS), [], {}
-    _check_table(cells, path)
-    practice = [False] * len(cells.text)
-    if cells.has("practice"):
-        practice = (binary_in(cells, "practice", cells.clean(cells.raw("practice"))) == 1).tolist()
-    used = {name_key(name) for name in _COLUMNS}
+    data, items, images = read_data(path, wanted=_COLUMNS), [], {}
+    _check_table(data, path)
+    practice = (
+        data.flags("practice").tolist() if data.has("practice") else [False] * len(data.table)
+    )
+    used = {name_key(name) for name in (*_COLUMNS, ROW_NAMES)}
+    names = {name_key(name): name for name in data.texts}
     others = {
-        key: f"item_{tidy_name(header)}" if key != "difficulty" else key
-        for key, header in cells.headers.items()
+        key: f"item_{name}" if key != "difficulty" else key
+        for key, name in names.items()
         if key not in used and not _ONE_OPTION.fullmatch(key)
     }
-    columns = {key: plain(cells.text[key].tolist()) for key in cells.headers}
-    for index in range(len(cells.text)):
-        row, place = {key: column[index] for key, column in columns.items()}, cells.place(index)
+    columns = {key: _cells(data, name) for key, name in names.items()}
+    for index in range(len(practice)):
+        row, place = {key: column[index] for key, column in columns.items()}, data.place(index)
         if not (row.get("text") or row.get("image")):
             raise InputError(f"{place}: the item has neither a `text` nor an `image`. Give it one.")
         image = None

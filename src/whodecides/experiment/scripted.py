@@ -14,6 +14,7 @@ from whodecides.experiment.sessions import Answer, Arrival, Refusal, Sessions, T
 from whodecides.experiment.storage import only_writer
 from whodecides.experiment.study import DIRECTIONS, Study, load_study
 from whodecides.files import PathLike
+from whodecides.tables.pseudonyms import scripted_secret
 from whodecides.trials import as_trials
 
 Request = tuple[str, dict[str, Any]]
@@ -34,7 +35,7 @@ def _button(study: Study, screen: dict[str, Any], trial: Any) -> int | None:
 
 def requests_of(study: Study, trials: pd.DataFrame, name: str) -> Generator[Request, dict, None]:
     """Yields each path and body to post, and takes the answer. `trials` are one person's."""
-    rows, who = list(trials.itertuples()), {"id": name, "secret": f"simulated-session-{name}"}
+    rows, who = list(trials.itertuples()), {"id": name, "secret": scripted_secret(name)}
     screen = yield "api/start", who | {"simulated": True}
     while screen["name"] not in ("debrief", "failed"):
         done = round(screen.get("progress", {}).get("share", 0) * study.trials)

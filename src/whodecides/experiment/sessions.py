@@ -15,7 +15,7 @@ from whodecides.errors import InputError
 from whodecides.experiment import storage
 from whodecides.experiment.script import Reply, Script
 from whodecides.experiment.study import DATA, Study, block_orders, blocks_of, load_study
-from whodecides.trials.files.sessions import FORMAT_VERSION, MARK, SessionFile
+from whodecides.tables.sessions import FORMAT_VERSION, MARK, SessionFile
 
 ABANDONED_AFTER_S = 3600
 """Someone who has been silent this long no longer holds a place in their condition."""

@@ -9,7 +9,8 @@ import pandas as pd
 from whodecides.experiment.sessions import replayed
 from whodecides.experiment.storage import stored_sessions
 from whodecides.experiment.study import Study, block_orders, load_study
-from whodecides.trials.files.sessions import SessionFile
+from whodecides.tables.pseudonyms import pseudonym
+from whodecides.tables.sessions import SessionFile
 
 
 def _condition(group: str | None, order: list[str]) -> str:
@@ -23,6 +24,7 @@ def _person(study: Study, stored: SessionFile) -> dict[str, Any]:
     return {
         "number": header["number"],
         "participant": header["participant"],
+        "in results": pseudonym(header),
         "condition": _condition(header["group"], header["order"]),
         "trials": f"{script.done} of {study.trials}",
         "state": "finished" if stored.finished else state,

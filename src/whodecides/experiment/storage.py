@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 from whodecides.errors import InputError
 from whodecides.experiment.study import DATA
 from whodecides.files import writing
-from whodecides.trials.files.sessions import SessionFile, parse_session
+from whodecides.tables.sessions import SessionFile, parse_session
 
 
 @contextmanager

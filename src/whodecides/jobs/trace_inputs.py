@@ -1,7 +1,5 @@
 """From the options and files of `whodecides trace` to the model that is traced."""
 
-import csv
-import io
 import zipfile
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
@@ -12,11 +10,13 @@ import numpy as np
 import pandas as pd
 
 from whodecides.errors import InputError
-from whodecides.files import read_text
+from whodecides.jobs.trace_choices import choices_table, id_columns
 from whodecides.learning.checks import require
 from whodecides.learning.tracing.model import PARAMETERS, Model, model_of
 from whodecides.pyibl import bounded_linear_similarity, bounded_quadratic_similarity
-from whodecides.trials import UserTable, read_data
+from whodecides.tables import read_data, read_matrix, refuse_flawed
+from whodecides.tables.cells import ROW_NAMES
+from whodecides.tables.names import tidy_name
 
 ROLES = ("participant", "trial", "choice", "outcome")
 GRIDS = {
@@ -27,8 +27,6 @@ GRIDS = {
 PENALTIES = (1, 3, 10)
 _SCALES = {"linear": bounded_linear_similarity, "quadratic": bounded_quadratic_similarity}
 _LONGEST_GRID = 100_000
-_LARGEST_MATRIX_MB = 500
-_RARE = 0.01
 
 
 @dataclass(frozen=True)
@@ -101,16 +99,6 @@ def _numbers(option: str, text: str) -> list[float]:
     return [float(value) for value in values]
 
 
-def _labelled_matrix(file: Path) -> pd.DataFrame:
-    text = io.StringIO(read_text(file, _LARGEST_MATRIX_MB))
-    cells = pd.read_csv(
-        text, sep=None, engine="python", dtype=str, keep_default_na=False, header=None
-    )
-    cells = cells.map(str.strip)
-    numbers = cells.iloc[1:, 1:].map(lambda cell: float(cell.replace(",", ".")))
-    return pd.DataFrame(numbers.to_numpy(), cells.iloc[1:, 0].tolist(), cells.iloc[0, 1:].tolist())
-
-
 def _matrices(file: Path) -> dict[str, Any]:
     """By name within the file, which is empty if the file holds just one."""
     require(
@@ -119,72 +107,19 @@ def _matrices(file: Path) -> dict[str, Any]:
     )
     try:
         if file.suffix.lower() not in (".npy", ".npz"):
-            return {"": _labelled_matrix(file)}
+            return {"": read_matrix(file)}
         stored = np.load(file, allow_pickle=False)
         if isinstance(stored, np.ndarray):
             return {"": stored}
         with stored:
             return dict(stored)
-    except InputError:
-        raise
-    except (ValueError, TypeError, EOFError, csv.Error, zipfile.BadZipFile):
+    except InputError as error:
+        raise InputError(f"{file} is not a matrix of similarities. {error}") from None
+    except (ValueError, TypeError, EOFError, zipfile.BadZipFile):
         raise InputError(
             f"{file} is not a matrix of similarities. Give a NumPy file, or a CSV of numbers whose "
             "first row and first column hold the attribute's values."
         ) from None
-
-
-def _trials(data: UserTable, names: dict[str, str], notes: list[str]) -> pd.DataFrame:
-    table = pd.DataFrame(
-        {
-            "choice": data.table[data.column(names["choice"])].replace("", None),
-            "outcome": data.numbers(names["outcome"]),
-        }
-    )
-
-    def has(role: str) -> bool:
-        try:
-            return bool(data.column(names[role]))
-        except InputError:
-            if names[role] != role:
-                raise
-            return False
-
-    if has("participant"):
-        table["participant"] = data.table[data.column(names["participant"])].replace("", None)
-    else:
-        table["participant"] = data.file_names
-        notes.append(
-            "There is no column of participants, so each file counts as one person. "
-            "If there is one, name it with --columns participant=NAME."
-        )
-    if has("trial"):
-        table["trial"] = data.numbers(names["trial"])
-    else:
-        notes.append(
-            "There is no column of trials, so the order of the rows counts as the order of play. "
-            "If there is one, name it with --columns trial=NAME."
-        )
-    return table
-
-
-def _doubts(table: pd.DataFrame) -> list[str]:
-    """What in the choices and outcomes may not mean what the model takes it to."""
-    shares, doubts = table["choice"].value_counts(normalize=True), []
-    if rare := [repr(option) for option in shares.index[shares < _RARE / len(shares) * 4]]:
-        doubts.append(
-            f"Hardly anyone chose {', '.join(rare[:8])}, yet it counts as an option on every "
-            "trial. If it is a misspelling or a code for no answer, mend or empty those cells."
-        )
-    if shares.index.astype(str).str.casefold().has_duplicates:
-        doubts.append("Some choices differ only in upper and lower case, and count as two options.")
-    stored = table.dropna(subset=["choice", "outcome"])
-    if missing := table["choice"].notna().sum() - len(stored):
-        doubts.append(
-            f"{missing:,} choices have no outcome, and count as trials without feedback. "
-            "If an empty cell means 0, fill it in."
-        )
-    return doubts
 
 
 def read_inputs(request: Request) -> Inputs:
@@ -198,10 +133,11 @@ def read_inputs(request: Request) -> Inputs:
     files = {name: Path(way) for name, way in how.items() if way not in (*_SCALES, "equal")}
     matrices = {name: _matrices(file) for name, file in files.items()}
     labelled = [name for name in files if isinstance(matrices[name].get(""), pd.DataFrame)]
-    text = [names["participant"], names["choice"], *labelled, *known]
-    data = read_data(request.data, wanted=[*names.values(), *exact, *how], text=text)
-    warnings = list(data.warnings)
-    table = _trials(data, names, warnings)
+    text = [names["participant"], *id_columns(names["participant"]), names["choice"], *labelled]
+    data = read_data(request.data, wanted=[*names.values(), *exact, *how, *known], text=text)
+    options: Any = [data.label_of(names["choice"], each) for each in _listed(request.options)]
+    warnings: list[str] = []
+    table = choices_table(data, names, options, warnings)
 
     def copied(name: str, called: str | None = None) -> str:
         """Bring a user's column into the table. Returns its name there."""
@@ -209,17 +145,24 @@ def read_inputs(request: Request) -> Inputs:
         if roles and not called:
             return roles[0]
         called = called or (f"{name} (attribute)" if name in ROLES else name)
-        table[called] = data.table[data.column(name)].replace("", None)
+        if name in labelled or (own := data.column(name)) in (*map(tidy_name, text), ROW_NAMES):
+            stated = matrices[name][""].index.tolist() if name in labelled else ()
+            table[called] = data.labels(name, stated, amounts=True).replace("", None)
+        else:
+            refuse_flawed(data.table, own)
+            table[called] = data.table[own].astype(object).infer_objects()
         return called
 
     measures: dict[str, Any] = {}
-    factors, partial = {}, {}
+    factors, partial, made = {}, {}, table["choice"].notna()
     for name, way in how.items():
         found: dict[str, Any] = matrices.get(name, {"": True})
         if name in files and name not in labelled and copied(name) == "choice":
-            table["choice"] = data.numbers(name)  # they index the matrix
+            table["choice"] = data.numbers(name).where(made)  # they index the matrix
+        if name in labelled and copied(name) == "choice":
+            table["choice"] = data.labels(name, found[""].index.tolist(), amounts=True).where(made)
         if way in _SCALES:
-            numbers = data.numbers(name)
+            numbers = data.numbers(name).where(made | (copied(name) != "choice"))
             offered = request.options if copied(name) == "choice" else None
             span = [
                 numbers.min(),
@@ -238,13 +181,13 @@ def read_inputs(request: Request) -> Inputs:
             require(not further, f"--weights: give `{name}` one value. Weights are not fitted.")
             partial[column] = way + f", weight {factors[column]:g}" * (name in weights)
     given: dict[str, Any] = {"attributes": [copied(name) for name in exact]}
-    options: Any = _listed(request.options)
     if options and pd.api.types.is_numeric_dtype(table["choice"]):
         options = list(_numbers("--options", ",".join(options)))
     given |= {"similarity": measures, "weights": factors, "options": options or None}
     for name, value in known.items():
-        column = data.table[data.column(name)]
-        given["known"] = column.isin(_listed(value))
+        meant = [data.label_of(name, each) for each in _listed(value)]
+        column = data.labels(name, meant, amounts=True)
+        given["known"] = column.isin(meant)
         require(
             given["known"].any(),
             f"--known: `{name}` is never {value}. It holds {column.iat[0]!r}, for one.",
@@ -264,5 +207,10 @@ def read_inputs(request: Request) -> Inputs:
     keys = [copied(name) for name in payoffs_by] if request.payoffs_by is not None else None
     model = model_of(table, given | {"show_progress": True}, data.place)
     return Inputs(
-        model, keys, partial, [*data.files, *files.values()], data.notes, warnings + _doubts(table)
+        model,
+        keys,
+        partial,
+        [*data.files, *files.values()],
+        data.notes,
+        [*data.warnings, *warnings],
     )

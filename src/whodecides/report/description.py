@@ -9,11 +9,12 @@ import pandas as pd
 from whodecides.files import FIGURE_KINDS, PathLike, write_table
 from whodecides.report import description_figures as draw
 from whodecides.report import page
-from whodecides.report.measured import asking_varies, findings
+from whodecides.report.measured import asking_varies, findings, left_out_sentences
 from whodecides.report.style import save_figure
 from whodecides.trials import responses
 from whodecides.trials.design import has_estimates, order_is_known
 from whodecides.trials.metrics import by_participant, measure, unavailable_by_reason
+from whodecides.trials.names import counted
 from whodecides.trials.reading import Reading
 from whodecides.trials.splits import condition_columns, splits_of
 
@@ -48,7 +49,12 @@ def _following(table: pd.DataFrame) -> tuple[list[str], str]:
         return ["weight of advice", "keeping", "adopting"], "Mean weight, or share of trials"
     if not allowed["switching"]:
         return ["switching to the AI", "over-reliance", "under-reliance"], "Share of such trials"
-    kinds = ("the AI", "right advice", "wrong advice")
+    if has_estimates(table):
+        return [
+            "siding with wrong advice",
+            "siding with wrong advice without AI",
+        ], "Share of such trials"
+    kinds = ("the AI", "right advice", "wrong advice", "wrong advice without AI")
     return [f"agreement with {kind}" for kind in kinds], "Share of such trials"
 
 
@@ -59,6 +65,7 @@ def _figures(
     if has_estimates(table) and (metrics["metric"] == "team error").any():
         score, axis = "error", "Mean distance from the truth"
     scores, response = [f"{who} {score}" for who in ("own", "AI", "team")], None
+    scores.append(f"{score} without AI")
     if order_is_known(table):
         response = responses.default_response(table)
     return {
@@ -85,7 +92,7 @@ def _picture(name: str, folder: Path) -> page.Picture:
 
 def _table(metrics: pd.DataFrame, caption: str, folded: bool = False) -> page.Table:
     lead = ["metric", "by", "level"] if folded else ["metric"]
-    columns = [*lead, "value", "low", "high", "events", "trials", "participants"]
+    columns = [*lead, "value", "low", "high", "events", "trials", "left_out", "participants"]
     shown = metrics[columns + ["denominator"] * (not folded)].astype({"events": "Int64"})
     return page.table(shown, caption, folded=folded)
 
@@ -110,6 +117,17 @@ def _how_read(reading: Reading) -> list[page.Block]:
         *(page.paragraph(_as_prose(note, reading)) for note in reading.notes),
         page.table(sources, "Where each column came from.", folded=True),
     ]
+
+
+def _left_out(overall: pd.DataFrame, splits: dict[str, pd.Series]) -> list[page.Block]:
+    lines = left_out_sentences(overall)
+    lines += [
+        f"Every metric by {page.literal(split)}: {counted(count, 'trial')} with no level of it."
+        for split, levels in splits.items()
+        if (count := int(levels.isna().sum()))
+    ]
+    heading = [page.heading("Trials that a metric leaves out")] if lines else []
+    return [*heading, *map(page.paragraph, lines)]
 
 
 def _missing(table: pd.DataFrame) -> list[page.Text]:
@@ -148,6 +166,7 @@ def describe_trials(
         page.paragraph(_INTERVALS),
         *([_table(overall, "Every metric, with its denominator.")] if len(overall) else []),
         *([_table(by_level, "Every metric by level.", folded=True)] if len(by_level) else []),
+        *_left_out(overall, splits),
         *_missing(table),
         *_how_read(reading),
     ]

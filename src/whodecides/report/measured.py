@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from whodecides.trials import responses
-from whodecides.trials.design import forced
+from whodecides.trials.design import forced, without_ai
 from whodecides.trials.names import counted
 
 Rows = dict[str, pd.Series]
 """The overall row of each metric."""
+_RIVALS = {"own": ("the person", "people's own"), "AI": ("the AI", "the AI's")}
 
 
 def _with_interval(row: pd.Series, scale: float, digits: str, unit: str = "") -> str:
@@ -30,6 +31,11 @@ def _amount(row: pd.Series) -> str:
 
 def _count(row: pd.Series) -> str:
     return f"{int(row['events']):,} of {counted(row['trials'], 'trial')}"
+
+
+def _left_out(row: pd.Series) -> str:
+    count, why = counted(int(row["left_out"]), "trial"), row["why_left_out"]
+    return f"{count}: {why}" if "; " in why else f"{count}, {why.partition(' ')[2]}"
 
 
 def design_sentence(table: pd.DataFrame) -> str | None:
@@ -110,17 +116,18 @@ def _weighing(of: Rows) -> Iterator[str]:
         f"People kept their estimate on {kept} of those trials, compromised on {between}, adopted "
         f"the advice on {adopted}, and ended outside the two on {outside}."
     )
+    if row["left_out"]:
+        yield f"There is no weight on {_left_out(row)}."
 
 
-def _verdict(gains: list[tuple[float, float]], ties: list[bool]) -> str:
-    """From the intervals of the team's gain over the person and over the AI, and exact ties."""
-    names = "the person", "the AI"
-    rivals = list(zip(names, gains, strict=True))
-    tied = " and ".join(who for who, tie in zip(names, ties, strict=True) if tie)
-    beaten = [who for who, (low, _) in rivals if low > 0]
-    better = [who for who, (_, high) in rivals if high < 0]
-    if len(beaten) == 2:
-        return "The team beat both the person and the AI"
+def _verdict(gains: dict[str, list[float]], ties: list[str]) -> str:
+    """From the interval of the team's gain over each rival, and exact ties."""
+    names = [_RIVALS[who][0] for who in gains]
+    tied = " and ".join(_RIVALS[who][0] for who in ties)
+    beaten = [_RIVALS[who][0] for who, (low, _) in gains.items() if low > 0]
+    better = [_RIVALS[who][0] for who, (_, high) in gains.items() if high < 0]
+    if len(beaten) == len(gains):
+        return f"The team beat {'both ' * (len(gains) > 1)}{' and '.join(names)}"
     if better:
         ahead = f", and better than {beaten[0]}" if beaten else ""
         return f"The team did worse than {' and than '.join(better)} alone{ahead}"
@@ -129,7 +136,7 @@ def _verdict(gains: list[tuple[float, float]], ties: list[bool]) -> str:
         return f"The team {first}did exactly as well as {tied}"
     if beaten:
         return f"The team beat {beaten[0]}, but these data cannot tell whether it beat both"
-    return "These data cannot tell whether the team beat the person or the AI"
+    return f"These data cannot tell whether the team beat {' or '.join(names)}"
 
 
 def _performance(of: Rows, score: str, all_trials: bool) -> Iterator[str]:
@@ -142,20 +149,68 @@ def _performance(of: Rows, score: str, all_trials: bool) -> Iterator[str]:
     if scores:
         absolute = "" if score == "accuracy" else " and as a mean distance from the truth"
         yield f"Each on the trials where it is known{absolute}, {'; '.join(scores)}."
-    if f"team minus own {score}" in of:
-        rows = [of[f"team minus {who} {score}"] for who in ("own", "AI")]
-        if score == "accuracy":
-            gains = [(row["low"], row["high"]) for row in rows]
-            amounts = [_with_interval(row, 100, "+z.1f", " points") for row in rows]
-        else:
-            gains = [(-row["high"], -row["low"]) for row in rows]
-            amounts = [_amount(row) for row in rows]
-        verdict = _verdict(gains, [row["value"] == 0 and np.isnan(row["low"]) for row in rows])
-        which = "" if all_trials else " with advice, which need not be like the others"
+    if (alone := of.get(f"{score} without AI")) is not None:
         yield (
-            f"{verdict}. Its {score} differed from people's own by {amounts[0]} and from "
-            f"the AI's by {amounts[1]}, on the same {counted(rows[0]['trials'], 'trial')}{which}."
+            f"Those figures leave out {_without_ai(alone)}, which are the baseline. "
+            f"There, {score} was {show(alone)}."
+            if scores
+            else f"On {_without_ai(alone)}, {score} was {show(alone)}."
         )
+    rows = {who: of[name] for who in _RIVALS if (name := f"team minus {who} {score}") in of}
+    if rows:
+        yield _comparison(rows, score, all_trials)
+
+
+def _without_ai(row: pd.Series) -> str:
+    people = counted(row["participants"], "participant")
+    return f"the {counted(row['trials'], 'trial')} of {people} without an AI"
+
+
+def _comparison(rows: Rows, score: str, all_trials: bool) -> str:
+    """`rows` hold the team's lead over each rival with whom it can be compared."""
+    sign = 1 if score == "accuracy" else -1
+    gains = {who: sorted([sign * row["low"], sign * row["high"]]) for who, row in rows.items()}
+    tied = [who for who, row in rows.items() if row["value"] == 0 and np.isnan(row["low"])]
+    alike = len({row["trials"] for row in rows.values()}) == 1
+    parts = [
+        f"from {_RIVALS[who][1]} by "
+        + (_with_interval(row, 100, "+z.1f", " points") if sign > 0 else _amount(row))
+        + ("" if alike else f" on {counted(row['trials'], 'trial')}")
+        for who, row in rows.items()
+    ]
+    trials = f", on {'the same ' * (len(rows) > 1)}{counted(rows['AI']['trials'], 'trial')}"
+    which = "" if all_trials else " with advice, which need not be like the others"
+    amounts = " and ".join(parts) + trials * alike
+    return f"{_verdict(gains, tied)}. Its {score} differed {amounts}{which}."
+
+
+def _baseline_of_following(of: Rows) -> Iterator[str]:
+    if (row := of.get("siding with wrong advice")) is not None:
+        yield (
+            f"Where the advice was on the wrong half of the scale, the final answer was on that "
+            f"half too on {_count(row)}: {_percent(row)}."
+        )
+    for name in ("agreement", "siding"):
+        if (row := of.get(f"{name} with wrong advice without AI")) is not None:
+            advised = of.get(f"{name} with wrong advice")
+            yield (
+                f"Without an AI, people's answers went with the wrong advice that they never saw "
+                f"on {_count(row)}: {_percent(row)}."
+                + (
+                    ""
+                    if advised is None
+                    else f" That is the baseline for the {100 * advised['value']:.1f} % with it."
+                )
+            )
+
+
+def left_out_sentences(metrics: pd.DataFrame) -> list[str]:
+    """Which trials each overall metric leaves out. Metrics that leave out the same share a line."""
+    rows = metrics[(metrics["by"] == "") & (metrics["left_out"] > 0)]
+    return [
+        f"{'; '.join(same['metric'])}: not on {_left_out(same.iloc[0])}."
+        for _, same in rows.groupby("why_left_out", sort=False)
+    ]
 
 
 def findings(table: pd.DataFrame, metrics: pd.DataFrame, with_asking: bool = True) -> list[str]:
@@ -163,7 +218,8 @@ def findings(table: pd.DataFrame, metrics: pd.DataFrame, with_asking: bool = Tru
     of = {row["metric"]: row for _, row in metrics[metrics["by"] == ""].iterrows()}
     asking = list(_asking(of, table))[0 if with_asking else 1 :]
     following = [*_weighing(of), *_following(of, brief=asking_varies(table))]
-    everywhere = bool(table["asked"].all())
+    following += _baseline_of_following(of)
+    everywhere = bool(((table["asked"] == 1) | without_ai(table)).all())
     performance = [
         *_performance(of, "accuracy", everywhere),
         *_performance(of, "error", everywhere),

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
-from whodecides.report.measured import design_sentence, findings
+from whodecides.report.measured import design_sentence, findings, left_out_sentences
+from whodecides.tables.left_out import row_ranges
 from whodecides.trials import responses
-from whodecides.trials.left_out import row_ranges
 from whodecides.trials.metrics import (
     measure,
     metrics_for,
@@ -72,7 +72,8 @@ def _columns(reading: Reading) -> Iterator[str]:
         if 0 < column.count() < len(column):
             details.append(f"known on {counted(column.count(), 'trial')}")
         if isinstance(column.dtype, pd.CategoricalDtype):
-            details.append(f"from lowest to highest: {listed(column.cat.categories)}")
+            order = "from lowest to highest" if column.cat.ordered else "levels"
+            details.append(f"{order}: {listed(column.cat.categories)}")
         yield "; ".join([f"{name:<15} <- {source}", *details])
 
 
@@ -107,12 +108,14 @@ def understood(
     all_rows: bool = False,
 ) -> str:
     """`models` says why each cannot be fitted, or None. `following` lists each response's."""
-    table = reading.table
+    table, metrics = reading.table, measure(reading.table, {})
+    unmeasured = left_out_sentences(metrics)
     parts = {
-        "What people did": findings(table, measure(table, {}), with_asking=False),
+        "What people did": findings(table, metrics, with_asking=False),
         "Columns": list(_columns(reading)),
         "Assumptions and notes": reading.assumptions,
-        "Rows left out": list(_left_out(reading, all_rows)) or ["none"],
+        "Rows left out": list(_left_out(reading, all_rows)) or ["none"] * (not unmeasured),
+        "Trials that a metric leaves out": unmeasured,
         "Metrics": list(_metrics(reading.table)),
         "Responses, for `fit --predict`": list(_responses(table, following)),
         "Models": [f"{name:<15} {f'no: {why}' if why else 'yes'}" for name, why in models.items()],

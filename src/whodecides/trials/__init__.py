@@ -1,12 +1,12 @@
 """People's files, read into the trial table, and the metrics that describe it."""
 
+from whodecides.tables.sources import data_files
+from whodecides.tables.table import UserTable, read_data
 from whodecides.trials.checking import as_trials
-from whodecides.trials.files.sources import data_files
 from whodecides.trials.items import read_items
 from whodecides.trials.names import column_named
 from whodecides.trials.reading import Reading, read_trials
 from whodecides.trials.tidy import write_trials
-from whodecides.trials.user_tables import UserTable, read_data
 
 __all__ = [
     "Reading",

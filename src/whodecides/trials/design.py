@@ -2,6 +2,13 @@
 
 import pandas as pd
 
+from whodecides.tables.names import CONDITION_NAME, name_key
+
+UNSEEN = {"advice": "unseen_advice", "advice_correct": "unseen_advice_correct"}
+"""Where the advice is kept on trials without an AI. No model learns from these columns."""
+_FEWEST_PEOPLE, _FEWEST_TRIALS = 3, 4
+_BEYOND_CHANCE = 0.001
+
 
 def _marked(table: pd.DataFrame, marker: str) -> set[object]:
     return set(table[marker].unique()) if marker in table else set()
@@ -16,6 +23,37 @@ def has(table: pd.DataFrame, name: str) -> bool:
 def forced(table: pd.DataFrame) -> pd.Series:
     """Whether the person had no say in seeing advice, on each trial."""
     return table["forced"] == 1 if has(table, "forced") else pd.Series(False, index=table.index)
+
+
+def in_two_groups(table: pd.DataFrame) -> bool:
+    """Whether some people always saw advice, the rest never did, and nothing says who chose."""
+    if has(table, "forced"):
+        return False
+    people = table["asked"].groupby(table["participant"]).agg(["mean", "size"])
+    never, always = (int((people["mean"] == share).sum()) for share in (0, 1))
+    many = min(never, always) >= _FEWEST_PEOPLE and people["size"].median() >= _FEWEST_TRIALS
+    return many and never + always == len(people)
+
+
+def _in_conditions_without_advice(table: pd.DataFrame) -> pd.Series:
+    """Those in which nobody saw any, though most people in the others did."""
+    found = pd.Series(False, index=table.index)
+    for name in (name for name in table if CONDITION_NAME.search(name_key(str(name)))):
+        saw = table["asked"].groupby([table[name], table["participant"]], observed=True).max()
+        levels = saw.groupby(level=0, observed=True).agg(["sum", "size"])
+        none, rest = levels[levels["sum"] == 0], levels[levels["sum"] > 0]
+        if len(none) and len(rest):
+            abstaining = 1 - rest["sum"].sum() / (rest["size"].sum() + 1)
+            found |= table[name].isin(none.index[abstaining ** none["size"] < _BEYOND_CHANCE])
+    return found
+
+
+def without_ai(table: pd.DataFrame) -> pd.Series:
+    """Whether there was no AI to be had on each trial, as in a control group."""
+    unaided = table["asked"] == 0
+    if has(table, "forced"):
+        return unaided & forced(table)
+    return unaided if in_two_groups(table) else _in_conditions_without_advice(table)
 
 
 def order_is_known(table: pd.DataFrame) -> bool:

@@ -4,10 +4,10 @@ import pandas as pd
 
 from whodecides.errors import InputError
 from whodecides.files import PathLike
-from whodecides.trials.files.collecting import read_cells
-from whodecides.trials.files.layout import LONE_CELL
+from whodecides.tables.collecting import read_cells
+from whodecides.tables.columns import by_its_labels, numbers_in
+from whodecides.tables.layout import LONE_CELL
 from whodecides.trials.mapping.outcomes import correctness
-from whodecides.trials.mapping.values import numbers_in
 from whodecides.trials.names import listed
 
 _FOR_PEOPLE = ("human_accuracy", "difficulty")
@@ -27,6 +27,8 @@ def read_items(path: PathLike) -> pd.DataFrame:
     text = pd.DataFrame(
         {name: cells.clean(cells.raw(name)) for name in _COLUMNS if cells.has(name)}
     )
+    if "advice_correct" in text:
+        text["advice_correct"] = by_its_labels(cells, "advicecorrect", text["advice_correct"])
     if "advice_correct" not in text and not {"truth", "advice"} <= set(text):
         raise InputError(
             f"{path} needs the columns `truth` and `advice` (the model's answer), or "

@@ -1,12 +1,13 @@
-"""The columns of the trial table, and how a header is matched to a name."""
-
-import re
-import unicodedata
-from collections.abc import Iterable
+"""The columns of the trial table."""
 
 import pandas as pd
 
 from whodecides.errors import InputError
+from whodecides.tables.names import counted as counted
+from whodecides.tables.names import listed as listed
+from whodecides.tables.names import name_key as name_key
+from whodecides.tables.names import quoted as quoted
+from whodecides.tables.names import tidy_name as tidy_name
 
 KEY = ["participant", "trial"]
 REQUIRED = ("participant", "trial", "asked")
@@ -21,31 +22,6 @@ RATING_OF = {"initial": "confidence", "advice": "advice_confidence", "final": "f
 RATINGS = tuple(RATING_OF.values())
 MARKERS = ("order_known", "answer_kind", "ordinary_columns")
 """Columns with one value, by which a table says how it is to be taken. `design` reads them."""
-
-
-def name_key(header: str) -> str:
-    """What is left of a header without its case and spacing."""
-    return re.sub(r"[\s_.\-\ufeff\u200b]+", "", unicodedata.normalize("NFC", header)).casefold()
-
-
-def tidy_name(header: str) -> str:
-    return "_".join(unicodedata.normalize("NFC", header).lower().split())
-
-
-def quoted(text: object) -> str:
-    """A user's text for a message: short, with control characters made visible."""
-    text = str(text)
-    return repr(text if len(text) <= 60 else f"{text[:57]}...")
-
-
-def listed(texts: Iterable[object], most: int = 12) -> str:
-    items = list(texts)
-    more = f" and {len(items) - most:,} more" if len(items) > most else ""
-    return ", ".join(quoted(item) for item in items[:most]) + more
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def column_named(table: pd.DataFrame, name: str) -> str:

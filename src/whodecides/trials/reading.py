@@ -7,15 +7,17 @@ from typing import Any
 
 import pandas as pd
 
+from whodecides.errors import InputError
 from whodecides.files import PathLike
-from whodecides.trials.design import has, has_estimates
-from whodecides.trials.files.cells import Cells
-from whodecides.trials.files.collecting import read_cells
-from whodecides.trials.files.sessions import ONLY_FINISHED
-from whodecides.trials.files.sources import Paths, as_paths
-from whodecides.trials.left_out import LeftOut, left_out_notes
+from whodecides.tables.cells import Cells
+from whodecides.tables.collecting import read_cells
+from whodecides.tables.left_out import LeftOut, left_out_notes
+from whodecides.tables.sessions import ONLY_FINISHED
+from whodecides.tables.sources import JATOS_RESULT, Paths, as_paths
+from whodecides.trials.design import UNSEEN, has, has_estimates
 from whodecides.trials.mapping.column_map import FORMAT_VERSION, read_column_map
 from whodecides.trials.mapping.doubts import Doubts
+from whodecides.trials.mapping.estimates import check_scales
 from whodecides.trials.mapping.matching import Plan, plan_columns, skip_stubs, to_one_row_a_trial
 from whodecides.trials.mapping.rows import text_of_trials
 from whodecides.trials.mapping.rules import Mapper, describe_rule
@@ -70,6 +72,8 @@ def _sources(cells: Cells, plan: Plan, table: pd.DataFrame) -> dict[str, str]:
             ways = [f"{twin}, on trials without asking"]
         sources[name] = "; else ".join(ways) or "unknown"
     sources.setdefault("feedback", "assumed to be 1")
+    for name in UNSEEN:
+        sources.setdefault(UNSEEN[name], f"{sources.get(name)}, where the AI was not there")
     return {name: sources.get(name, "added, to say how the table is taken") for name in table}
 
 
@@ -118,9 +122,16 @@ def read_trials(
         sheet=column_map.sheet,
         decimal=column_map.decimal,
         subfolders=False if subfolders is None and column_map.version == "1" else subfolders,
+        mapped=True,
     )
+    if cells.unread_subfolders and subfolders is None and not column_map.states_version:
+        raise InputError(
+            f"{cells.unread_subfolders[0]} has data in subfolders too, and the column map states "
+            "no version. Add the line `version: 2` to read them, or `version: 1` to leave them."
+        )
     given = [] if isinstance(paths, pd.DataFrame) else as_paths(paths)
     several = len(cells.files) > 1 or any(path.is_dir() for path in given)
+    several = several or JATOS_RESULT.fullmatch(cells.files[0].parent.name) is not None
     column_map = to_one_row_a_trial(cells, column_map)
     skip_stubs(cells, column_map)
     plan = plan_columns(cells, column_map, mapped, several)
@@ -132,7 +143,8 @@ def read_trials(
     doubts.about_ids(table["participant"])
     doubts.about_numbers(rows, has_estimates(table))
     doubts.about_directions(text)
-    doubts.about_labels(table, text.index)
+    doubts.about_labels(table)
+    check_scales(cells, table, plan.rules.get("truth"))
     _settle_unfinished(cells, table)
     sources, warnings = _sources(cells, plan, table), _warnings(cells, table, mapped)
     return Reading(table, cells.notes, sources, dict(cells.left_out), cells.files, warnings)

@@ -9,9 +9,10 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from whodecides.trials.design import forced, has_estimates
-from whodecides.trials.files.spelling import comparable
+from whodecides.tables.spelling import comparable
+from whodecides.trials.design import UNSEEN, forced, has_estimates, without_ai
 from whodecides.trials.names import CORRECTNESS_OF
+from whodecides.trials.scales import truth_factor
 
 
 def _nothing(table: pd.DataFrame) -> pd.Series:
@@ -108,6 +109,35 @@ def weight(table: pd.DataFrame) -> pd.Series:
 def accuracy(table: pd.DataFrame) -> pd.Series:
     """Whether the final answer was right."""
     return numbers(table, "final_correct")
+
+
+def scaled_truth(table: pd.DataFrame) -> pd.Series:
+    """The truth on the scale of the estimates: 0 or 10, say, where they rate a 0 or a 1."""
+    if not has_estimates(table):
+        return _nothing(table)
+    return numbers(table, "truth") * truth_factor(table)
+
+
+def error(table: pd.DataFrame) -> pd.Series:
+    """How far the final estimate is from the truth. Without advice, the first is the final."""
+    if not has_estimates(table):
+        return _nothing(table)
+    final = numbers(table, "final").fillna(numbers(table, "initial").where(table["asked"] == 0))
+    return (final - scaled_truth(table)).abs()
+
+
+def as_if_advised(table: pd.DataFrame) -> pd.DataFrame:
+    """The table in which the trials without an AI, and no others, had the advice that it gave."""
+    apart = without_ai(table)
+    table = table.assign(**{name: table[x] for name, x in UNSEEN.items() if x in table})
+    table = table.assign(asked=apart.astype("int64"))
+    if "initial" in table:
+        final = table.get("final", table["initial"]).astype(object)
+        table["final"] = final.where(final.notna(), table["initial"].astype(object))
+    if not has_estimates(table):
+        right = _same_answer(table, "advice", "truth")
+        table["advice_correct"] = numbers(table, "advice_correct").fillna(right)
+    return table
 
 
 RESPONSES: dict[str, Callable[[pd.DataFrame], pd.Series]] = {

@@ -4,18 +4,37 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from whodecides.checksums import digest
 from whodecides.errors import InputError
 from whodecides.files import PathLike, guard_formulas, write_text
-from whodecides.trials.files.sources import SUFFIXES, receipt_of
-from whodecides.trials.names import OUTCOMES
+from whodecides.tables.columns import states_its_order
+from whodecides.tables.declared import LEVEL_ORDER, Declared, level_order_text
+from whodecides.tables.frames import cell_text
+from whodecides.tables.sources import SUFFIXES, receipt_of
+from whodecides.trials.names import OUTCOMES, RATINGS, STANDARD
+
+
+def _with_level_order(table: pd.DataFrame) -> pd.DataFrame:
+    """CSV knows no factors. Each person's first row states them, so any people may be dropped."""
+    factors = {}
+    for name, kind in table.dtypes.items():
+        if isinstance(kind, pd.CategoricalDtype):
+            levels = list(map(cell_text, kind.categories))
+            rating = name in RATINGS and kind.ordered and not states_its_order(levels)
+            if rating or name == "adviser" or name not in STANDARD:
+                factors[str(name)] = Declared.of_levels(levels, bool(kind.ordered))
+    if not factors or LEVEL_ORDER in table:
+        return table
+    first = ~table.get("participant", pd.Series(0, index=table.index)).duplicated()
+    return table.assign(**{LEVEL_ORDER: np.where(first, level_order_text(factors), "")})
 
 
 def _as_csv(table: pd.DataFrame) -> str:
     """Unlike `files.write_table`, this keeps every digit of the user's numbers."""
-    whole = table.astype({name: "Int8" for name in OUTCOMES if name in table})
+    whole = _with_level_order(table).astype({name: "Int8" for name in OUTCOMES if name in table})
     text = guard_formulas(whole).to_csv(index=False, lineterminator="\r\n")  # quotes a lone \r too
     return text if text.count("\r") > len(table) + 1 else text.replace("\r\n", "\n")
 

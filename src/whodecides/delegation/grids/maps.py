@@ -48,7 +48,7 @@ def is_map(source: str) -> bool:
     if path.is_dir() or path.suffix.lower() in (".xlsx", ".zip", ".sav"):
         return False
     with path.open("rb") as file:
-        head = decode(file.read(4096)).lower()
+        head = decode(file.read(4096), path)[0].lower()
     return not ("state" in head or (path.suffix.lower() == ".csv" and re.search("[,;]", head)))
 
 

@@ -18,7 +18,7 @@ from whodecides.delegation.tasks.named import (
 from whodecides.learning.checks import require
 from whodecides.learning.task import MOST_STEPS
 from whodecides.settings.delegation import MOST_AGENTS
-from whodecides.trials import UserTable, read_data
+from whodecides.tables import UserTable, read_data
 
 END = "(end)"
 _NAMES = ("agent", "episode", "state", "action", "next_state")
@@ -108,8 +108,10 @@ def _results(
 
 def read_episodes(logs: Any, known: NamedTask | None, max_steps: int | None) -> Episodes:
     data = read_data(logs, wanted=("step", "reward"), text=_NAMES)
-    who, here, move = (labels(data, name) for name in ("agent", "state", "action"))
-    agents, notes = in_order(who), [*data.warnings, *data.notes]
+    who = labels(data, "agent")
+    here = labels(data, "state", known.states if known else ())
+    move = labels(data, "action", known.actions if known else ())
+    agents, notes = in_order(who), list[str]()
     require(
         2 <= len(agents) <= MOST_AGENTS,
         f"The logs must hold 2 to {MOST_AGENTS} agents, not {len(agents)}. Check `agent`.",
@@ -119,11 +121,11 @@ def read_episodes(logs: Any, known: NamedTask | None, max_steps: int | None) -> 
         states, actions = known.states, known.actions
     else:
         require(
-            {"reward", "next_state"} <= set(data.table),
+            data.has("reward") and data.has("next_state"),
             "Without a task, the logs need the columns `reward` and `next_state`. Add them, or "
             "give the task.",
         )
-        there = labels(data, "next_state", may_be_empty=True).replace("", END)
+        there = labels(data, "next_state", set(here), may_be_empty=True).replace("", END)
         states, actions = in_order(here, there), in_order(move)
         steps["next_state"] = numbered(data, there, states, "state")[steps.index]
         steps["reward"] = filled_numbers(data, "reward")[steps.index]
@@ -136,6 +138,7 @@ def read_episodes(logs: Any, known: NamedTask | None, max_steps: int | None) -> 
         steps["ends"], max_steps = _results(data, steps, max_steps, notes)
     if (longest := int(np.bincount(steps["episode"]).max())) > max_steps:
         notes.append(f"Episodes have up to {longest:,} steps, but games are cut at {max_steps:,}.")
+    notes = [*data.warnings, *data.notes, *notes]
     return Episodes(
         steps.reset_index(drop=True), agents, states, actions, max_steps, notes, data.files
     )

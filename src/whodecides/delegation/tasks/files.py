@@ -24,7 +24,9 @@ from whodecides.files import PathLike
 from whodecides.learning.checks import require
 from whodecides.learning.task import tabular_task
 from whodecides.plugins import blaming, is_reference, load_function
-from whodecides.trials import UserTable, read_data
+from whodecides.tables import UserTable, read_data
+from whodecides.tables.labels import whole_numbers_plain
+from whodecides.tables.spelling import is_missing
 
 USUAL_LIMIT = 200
 _NAMES = ("state", "action", "next_state")
@@ -36,7 +38,7 @@ def _start(data: UserTable, state: NDArray[Any], names: tuple[str, ...], start: 
         for name in map(str, [start] if np.ndim(start) == 0 else start):
             require(name in names, f"The start `{name}` is not a state of the task.")
             chances[names.index(name)] = 1
-    elif "start" in data.table:
+    elif data.has("start"):
         weights = data.numbers("start").fillna(0)
         data.refuse(weights < 0, "`start` must be 0 or more.")
         np.maximum.at(chances, state, weights.to_numpy())
@@ -46,6 +48,18 @@ def _start(data: UserTable, state: NDArray[Any], names: tuple[str, ...], start: 
         "state in which a game can begin.",
     )
     return chances / chances.sum()
+
+
+def _names(data: UserTable) -> tuple[pd.Series, pd.Series, pd.Series]:
+    """If each state as it is spelt offers each action, then `a` and `A` are meant to differ."""
+    here, move, there = (whole_numbers_plain(data.text(name)) for name in _NAMES)
+    whole = (move.groupby(here).nunique() == move.nunique()).all()
+    here, move = (
+        labels(data, name, set(typed) - {""} if whole else ())
+        for name, typed in (("state", here), ("action", move))
+    )
+    ends = {text for text in there.unique() if text and is_missing(text)}
+    return here, move, labels(data, "next_state", {*here, *ends})
 
 
 def read_task(
@@ -64,7 +78,7 @@ def read_task(
         The task, with the table's names for its states and actions.
     """
     data = read_data(transitions, wanted=("probability", "reward"), text=_NAMES)
-    here, move, there = (labels(data, name) for name in _NAMES)
+    here, move, there = _names(data)
     states, actions = in_order(here, there), in_order(move)
     state, after = (numbered(data, column, states, "state") for column in (here, there))
     action = numbered(data, move, actions, "action")
@@ -109,9 +123,9 @@ def read_task(
 
 def _policy_table(path: str, named: NamedTask) -> NDArray[np.float64]:
     data = read_data(path, wanted=["probability"], text=("state", "action"))
-    here = labels(data, "state")
+    here = labels(data, "state", named.states)
     state = numbered(data, here, named.states, "state")
-    action = numbered(data, labels(data, "action"), named.actions, "action")
+    action = numbered(data, labels(data, "action", named.actions), named.actions, "action")
     table = np.zeros(named.task[:2])
     np.add.at(
         table, (state, action), summing_to_one(data, probabilities(data), state, "state " + here)

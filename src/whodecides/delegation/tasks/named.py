@@ -1,5 +1,6 @@
 """A task with the user's own names for its states and actions."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -8,9 +9,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from whodecides.learning.task import TabularTask, require_task
+from whodecides.tables.spelling import is_missing
 
 if TYPE_CHECKING:
-    from whodecides.trials import UserTable
+    from whodecides.tables import UserTable
 
 _ENDS = ("ends", "terminated", "terminal", "done")
 
@@ -42,9 +44,14 @@ def named(task: Any) -> NamedTask:
     return NamedTask(task, states, actions)
 
 
-def labels(data: "UserTable", name: str, *, may_be_empty: bool = False) -> pd.Series:
-    """A column of names. A spreadsheet's 3.0 is the state 3."""
-    text = data.table[data.column(name)].str.replace(r"^(\d+)[.,]0+$", r"\1", regex=True)
+def labels(
+    data: "UserTable", name: str, known: Collection[str] = (), *, may_be_empty: bool = False
+) -> pd.Series:
+    """A column of names. `None` or `NA` is one if it is `known`, or as common as the others."""
+    if not (known or may_be_empty):
+        counts = data.text(name).value_counts()
+        known = [x for x in counts.index[counts >= counts.median() / 2] if x and is_missing(x)]
+    text = data.labels(name, known)
     if not may_be_empty:
         data.refuse(text == "", f"`{name}` is empty. Fill it in.")
     return text
@@ -77,7 +84,7 @@ def filled_numbers(data: "UserTable", name: str) -> NDArray[np.float64]:
 def probabilities(data: "UserTable") -> NDArray[np.float64]:
     """Without the column, each row is certain."""
     name = "probability"
-    chances = filled_numbers(data, name) if name in data.table else np.ones(len(data.table))
+    chances = filled_numbers(data, name) if data.has(name) else np.ones(len(data.table))
     data.refuse(pd.Series((chances < 0) | (chances > 1)), f"`{name}` must be from 0 to 1.")
     return chances
 
@@ -99,8 +106,6 @@ def summing_to_one(
 
 def stated_ends(data: "UserTable") -> NDArray[np.bool_] | None:
     """Which rows end an episode, if a column says so."""
-    if not (name := next((name for name in _ENDS if name in data.table), None)):
+    if not (name := next(filter(data.has, _ENDS), None)):
         return None
-    flags = data.numbers(name).fillna(0)
-    data.refuse(~flags.isin((0, 1)), f"`{name}` must be 1 or 0, or yes or no.")
-    return np.asarray(flags == 1)
+    return np.asarray(data.flags(name))

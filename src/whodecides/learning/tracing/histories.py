@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 from whodecides.errors import InputError
 from whodecides.learning.checks import number_within, require, shown
 from whodecides.learning.ibl.matching import MOST_COMPARED, similarities
+from whodecides.learning.tracing.options import MOST_OPTIONS, means_no_choice
 from whodecides.settings.learning import LARGEST_OUTCOME
 
-MOST_TRIALS, MOST_OPTIONS = 10_000, 200
+MOST_TRIALS = 10_000
 MISSED = -1
 _MOST_PAIRS = 250_000_000  # of situations, over all people: 2 GB
 Place = Callable[[int], str]
@@ -116,6 +117,13 @@ def _offers(table: pd.DataFrame, given: Any, place: Place) -> tuple[list[Any], A
         by_row = [each if isinstance(each, list | tuple | set) else () for each in table[given]]
     else:
         by_row = [chosen if given is None else list(given)]
+    if given is None and (odd := [n for n, value in enumerate(chosen) if means_no_choice(value)]):
+        _refuse(
+            codes == odd[0],
+            place,
+            f"the choice {shown(chosen[odd[0]])} looks like a missed trial. Make such cells NaN, "
+            "or if it is an option, list them all in `options`.",
+        )
     options = sorted({option for each in by_row for option in each}, key=_sort_key)
     require(
         2 <= len(options) <= MOST_OPTIONS,

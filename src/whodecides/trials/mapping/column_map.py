@@ -12,8 +12,8 @@ from whodecides.errors import InputError
 from whodecides.files import PathLike
 from whodecides.settings.base import Settings, parse
 from whodecides.settings.lists import OneOrMany, as_list
-from whodecides.trials.files.spelling import comparable
-from whodecides.trials.files.wide import header_pattern
+from whodecides.tables.spelling import comparable, is_missing
+from whodecides.tables.wide import LISTS, header_pattern
 from whodecides.trials.names import FORMAT_1, STANDARD, name_key, quoted
 from whodecides.yaml_files import read_yaml
 
@@ -71,9 +71,10 @@ class Cut(Settings):
 
 
 class Rule(Settings):
-    """Where a column's values come from. A bare name stands for `from`."""
+    """Where a column's values come from. A bare name stands for `from`, and a list for `parts`."""
 
     source: str | None = Field(default=None, alias="from", min_length=1)
+    parts: list["Rule"] = Field(default=[])
     constant: str | None = None
     file_name: bool = False
     row_order: bool = False
@@ -97,6 +98,8 @@ class Rule(Settings):
     def _from_bare_name(cls, value: Any) -> Any:
         if value == "":
             raise ValueError("is empty. Name a column of the file, or remove the line")
+        if isinstance(value, list):
+            return {"parts": value}
         return {"from": value} if isinstance(value, str) else value
 
     @field_validator("reverse", mode="before")
@@ -109,7 +112,7 @@ class Rule(Settings):
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
         origins = [self.source, self.constant is not None, self.file_name, self.row_order]
-        origins.append(self.json_array)
+        origins += [self.json_array, bool(self.parts)]
         if sum(map(bool, origins)) != 1 and not (self.starts_at and not any(origins)):
             raise ValueError(
                 "needs exactly one of `from`, `constant`, `file_name`, `row_order` and `json_array`"
@@ -126,7 +129,14 @@ class Rule(Settings):
         return self
 
     def columns(self) -> list[str]:
-        return [*([self.source] if self.source else []), *self.where, *self.starts_at]
+        sources = [self.source] if self.source else [n for x in self.parts for n in x.columns()]
+        return [*sources, *self.where, *self.starts_at]
+
+    def changes_values(self) -> bool:
+        """Whether it does more to its column than to leave cells out or fill them in."""
+        steps = (self.key, self.contains, self.levels, self.reverse, self.cut)
+        numeric = self.fold is not None or self.percent_above is not None
+        return any(steps) or numeric or not all(map(is_missing, self.values.values()))
 
     def written(self) -> dict[str, Any]:
         """The rule as a map would state it."""
@@ -183,7 +193,8 @@ class ColumnMap(Settings):
     @field_validator("wide")
     @classmethod
     def _is_a_pattern(cls, value: str) -> str:
-        header_pattern(value)
+        if value != LISTS:
+            header_pattern(value)
         return value
 
     @field_validator("wide", mode="before")
@@ -220,9 +231,15 @@ class ColumnMap(Settings):
         for name, rule in self.rules():
             if rule.starts_at and name != "trial":
                 raise ValueError(f"{name}: `starts_at` belongs under `trial`")
+            if rule.parts and name not in ("participant", "item"):
+                raise ValueError(f"{name}: takes one column. Only an id can be made of several")
             if rule.carry and name in ("trial", "order"):
                 raise ValueError(f"{name}: `carry` would give all of a person's trials one place")
         return self
+
+    @property
+    def states_version(self) -> bool:
+        return "version" in self.model_fields_set
 
     def rules(self) -> Iterator[tuple[str, Rule]]:
         yield from ((name, rule) for name in STANDARD if (rule := getattr(self, name)))

@@ -1,17 +1,24 @@
 """Noticing columns that may mean something else, and the lines of a map that settle it."""
 
-import re
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from whodecides.trials.files.json_records import keys_in
-from whodecides.trials.files.spelling import comparables, is_missing, to_numbers, without_labels
+from whodecides.tables.codes import SURE_CODES, missing_codes, odd_values
+from whodecides.tables.columns import BINARY_WORDS
+from whodecides.tables.ids import damaged_ids, id_doubt
+from whodecides.tables.json_records import keys_in
+from whodecides.tables.spelling import (
+    comparables,
+    is_missing,
+    plain_among_percentages,
+    to_numbers,
+    without_labels,
+)
 from whodecides.trials.mapping.column_map import Rule, as_yaml
 from whodecides.trials.mapping.matching import Plan
-from whodecides.trials.mapping.rules import Mapper
-from whodecides.trials.mapping.values import BINARY_WORDS
+from whodecides.trials.mapping.rules import Mapper, declared_for
 from whodecides.trials.names import (
     ANSWERS,
     CORRECTNESS_OF,
@@ -21,42 +28,9 @@ from whodecides.trials.names import (
     listed,
     quoted,
 )
-from whodecides.trials.ratings import SURE_CODES, missing_codes, odd_values
 
-_MONTH = "(?:jan|feb|m[aä]r|mrz|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]?"
-_DAMAGED_ID = re.compile(
-    r"\d(?:[.,]\d+)?e\+\d+|\d{15}0+(?:\.0)?"
-    rf"|\d\d?[-. ]+{_MONTH}(?:-\d\d)?|{_MONTH}[- ]\d\d"
-    r"|\d{4}-\d\d-\d\d(?: 00:00:00)?|\d\d?/\d\d?/(?:\d\d){1,2}|\d\d\.\d\d\.\d{4}",
-    re.IGNORECASE,
-)
 _MOST_OTHER_COLUMNS = 3
 _MOST_LABELS = 1000  # a column with more is free text, not a condition
-
-
-def damaged_ids(ids: pd.Series) -> list[str]:
-    """Those that look as a spreadsheet leaves a long number, or a code such as 3-1."""
-    names = ids.unique().tolist()
-    found = [name for name in names if _DAMAGED_ID.fullmatch(name)]
-    long = [name for name in names if name.isdigit() and len(name) > 15]
-    by_chance = len(long) == 1 and not long[0].endswith("00")
-    if by_chance or not set(long) <= set(found):
-        return [name for name in found if not name.isdigit()]
-    return found
-
-
-def id_doubt(damaged: list[str]) -> str:
-    return (
-        f"The id {listed(damaged, 3)} looks as if a spreadsheet had rounded it or turned it into "
-        "a date, which can make several people one. Go back to the original export, or import the "
-        "ids as text."
-    )
-
-
-def plain_among_percentages(typed: pd.Series, numbers: pd.Series) -> pd.Series:
-    """The numbers above 1 with no % sign, if others have one."""
-    signed = typed.str.contains("%", regex=False) & numbers.notna()
-    return ~signed & (numbers.abs() > 1) & signed.any()
 
 
 def _midpoint(numbers: pd.Series) -> float:
@@ -176,6 +150,8 @@ class Doubts:
             other = name in self.plan.kept or name in self.plan.others
             if not rule.source or rule.levels or rule.contains or not (used or other):
                 continue
+            if (declared := declared_for(self.cells, rule)) and declared.factor:
+                continue
             if name in self.plan.kept:
                 head = self.cells.text[self.plan.kept[name]].loc[rows[:200]].str.strip()
                 if " " in self.plan.kept[name] or head.str.match(r"[^\W\d_]{5}|[<{]").any():
@@ -269,23 +245,18 @@ class Doubts:
                     self._amended(name, fold=midpoint),
                 )
 
-    def about_labels(self, table: pd.DataFrame, rows: pd.Index) -> None:
+    def about_labels(self, table: pd.DataFrame) -> None:
         notes = self.cells.notes
-        for name, key in self.plan.kept.items():
+        for name in self.plan.kept:
             if name not in table or not pd.api.types.is_string_dtype(table[name].dtype):
                 continue
-            if (self.cells.text[key].loc[rows] == "None").any():
-                notes.append(
-                    f"'None' in {quoted(name)} is read as empty. If it names a condition, recode "
-                    "it under `other` in a column map, as in `values: {None: control}`."
-                )
             if keys := keys_in(table[name].dropna().iloc[0]):
                 notes.append(
                     f"{quoted(name)} holds JSON with the keys {listed(keys, 6)}. A column map can "
                     f"read one, as in `confidence: {{from: {as_yaml(name)}, "
                     f"key: {as_yaml(next((k for k in keys if 'conf' in k.lower()), keys[0]))}}}`."
                 )
-        # A slip of case would otherwise split a condition, or start an episode, unseen.
+        # Among items and other labels that are many, case may be meant.
         for name in table.select_dtypes("str").columns.difference(["participant", *ANSWERS]):
             labels = pd.Series(table[name].dropna().unique())
             if len(labels) <= _MOST_LABELS:

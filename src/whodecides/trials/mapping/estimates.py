@@ -3,9 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from whodecides.trials.files.cells import Cells
-from whodecides.trials.files.spelling import to_numbers
+from whodecides.errors import naming
+from whodecides.tables.cells import Cells
+from whodecides.tables.spelling import to_numbers
+from whodecides.trials.design import has_estimates
+from whodecides.trials.mapping.column_map import Rule, as_yaml
 from whodecides.trials.names import ANSWERS
+from whodecides.trials.scales import truth_factor
 
 _MANY_OPTIONS = 10
 
@@ -70,3 +74,15 @@ def answer_kind(cells: Cells, text: pd.DataFrame, declared: str | None) -> str |
             "answers: estimates",
         )
     return None
+
+
+def check_scales(cells: Cells, table: pd.DataFrame, truth: Rule | None) -> None:
+    if not has_estimates(table):
+        return
+    with naming(str(cells.files[0])):
+        factor = truth_factor(table, as_yaml(truth.source if truth and truth.source else "truth"))
+    if factor != 1:
+        cells.notes.append(
+            f"The answers run from 0 to {factor:g} and `truth` is 0 or 1, so errors are distances "
+            f"from 0 or {factor:g}."
+        )

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from whodecides.errors import InputError
-from whodecides.trials.files import wide
-from whodecides.trials.files.cells import Cells
-from whodecides.trials.files.spelling import comparables
-from whodecides.trials.mapping import values
+from whodecides.tables import wide
+from whodecides.tables.cells import ROW_NAMES, Cells
+from whodecides.tables.columns import binary_in, by_its_labels, confidence_in
+from whodecides.tables.spelling import comparables
 from whodecides.trials.mapping.column_map import ColumnMap, Rule, as_yaml
 from whodecides.trials.mapping.starter import EXPORTED_IDS, guess_key, starter_map
 from whodecides.trials.names import (
@@ -45,6 +45,7 @@ class Plan:
     answers: str | None
     joined: bool
     """Whether a trial may span rows."""
+    runs_chosen: bool
 
 
 def _refuse_absent(cells: Cells, names: list[str]) -> None:
@@ -98,16 +99,19 @@ def _looks_wide(cells: Cells, column_map: ColumnMap) -> str | None:
 
 def to_one_row_a_trial(cells: Cells, column_map: ColumnMap) -> ColumnMap:
     """Lengthen a table with one row a person. Without `wide`, it needs the standard names."""
+    rules = [rule for name, rule in column_map.rules() if name != "participant"]
+    wanted = {name_key(name) for name in (*STANDARD[1:], *(r.source or "" for r in rules))}
+    whole = {name_key(r.source or "") for r in rules if r.key or r.contains or r.values}
     if column_map.wide:
-        wide.lengthen(cells, column_map.wide)
+        wide.lengthen(cells, column_map.wide, wanted, whole)
         if "{block}" in column_map.wide and not (column_map.order or column_map.trial):
             order = [Rule.model_validate(name) for name in ("block", "trial")]
             return column_map.model_copy(update={"order": order})
         return column_map
     if not (pattern := _looks_wide(cells, column_map)):
         return column_map
-    wide.lengthen(cells, pattern)
-    person = next((name for name in ("participant", *EXPORTED_IDS) if cells.has(name)), None)
+    wide.lengthen(cells, pattern, wanted, whole)
+    person = next(filter(cells.has, ("participant", *EXPORTED_IDS, ROW_NAMES)), None)
     if not (cells.has("asked") and (person or column_map.participant)):
         raise InputError(
             f"{cells.files[0]} seems to have one row a person. Read that way, its columns are "
@@ -139,9 +143,9 @@ def _cannot_carry_meaning(cells: Cells, name: str) -> bool:
     try:
         column = cells.clean(cells.raw(name))
         if name == "forced":
-            values.binary_in(cells, name, column)
+            binary_in(cells, name, by_its_labels(cells, name, column))
         elif name in RATINGS:
-            values.confidence_in(cells, name, column)
+            confidence_in(cells, name, column, cells.declared.get(name_key(name)))
     except InputError:
         return True
     return False
@@ -158,17 +162,24 @@ def _ordinary_names(
     if column_map.version == "1":
         if set(found) - {"item"}:
             said = f"Under a column map of format 1, these are ordinary columns: {names}."
-            if "version" in column_map.model_fields_set:
-                cells.notes.append(f"{said} `version: 2` gives them their meaning.")
-            else:
-                cells.warn(
-                    f"{said} The map states no version, so it is of format 1. Write `version: 1` "
-                    "to keep it so, or to give them their meaning:",
-                    "version: 2",
+            if not column_map.states_version:
+                raise InputError(
+                    f"{cells.files[0]} has {names}, and the column map states no version. Add the "
+                    "line `version: 2` to give such columns their meaning, or `version: 1` to "
+                    "keep them ordinary columns, as in the first release."
                 )
+            cells.notes.append(f"{said} `version: 2` gives them their meaning.")
         return free
-    unfit = [] if mapped else [name for name in found if _cannot_carry_meaning(cells, name)]
+    # Our experiment shows the adviser's confidence in whatever words the study gave it.
+    lenient = [n for n in found if not mapped or (cells.real_ids and n == "advice_confidence")]
+    unfit = [name for name in lenient if _cannot_carry_meaning(cells, name)]
     for name in unfit:
+        if cells.real_ids and name == "advice_confidence":
+            cells.notes.append(
+                f"The order of the words in `{name}` is not known, so it is a condition. To state "
+                f"it, map `{name}: {{from: {name}, levels: [lowest, ..., highest]}}`."
+            )
+            continue
         cells.warn(
             f"`{name}` is a name that carries meaning, but the column's values do not fit it, so "
             f"it stays ordinary. Recode it under `{name}:` in a column map, or to leave it so:",
@@ -197,7 +208,7 @@ def _uncalculated_columns(cells: Cells, used_up: set[str], ignored: list[str]) -
 def _kept_columns(cells: Cells, used_up: set[str], names: list[str]) -> dict[str, str]:
     taken, kept = {name_key(name) for name in names}, {}
     for key, header in cells.headers.items():
-        if key in used_up:
+        if key in used_up or (header == ROW_NAMES and cells.text[key].str.isdigit().all()):
             continue
         name = tidy_name(header)
         while name_key(name) in taken:
@@ -240,6 +251,9 @@ def plan_columns(cells: Cells, column_map: ColumnMap, mapped: bool, several: boo
         stays = name in _ALSO_CONDITIONS and name not in others and renamed
         if rule.source and not stays:
             used_up.add(name_key(rule.source))
+    if "participant" in rules:
+        parts = {name_key(name) for part in rules["participant"].parts for name in part.columns()}
+        used_up |= parts & {"participant"}
     ordinary = _ordinary_names(cells, column_map, mapped, used_up)
     meant = [name for name in STANDARD if name not in ordinary]
     free = [n for n in meant if n not in rules and not (n == "trial" and column_map.order)]
@@ -269,4 +283,5 @@ def plan_columns(cells: Cells, column_map: ColumnMap, mapped: bool, several: boo
         order_known=not unknown,
         answers=column_map.answers or next(iter(kinds), None),
         joined=column_map.join_rows or bool(column_map.trial and column_map.trial.starts_at),
+        runs_chosen=bool(column_map.runs),
     )

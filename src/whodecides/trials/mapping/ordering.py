@@ -2,14 +2,15 @@
 
 import pandas as pd
 
-from whodecides.trials.files.cells import Cells
-from whodecides.trials.files.spelling import comparables
+from whodecides.tables.cells import Cells
+from whodecides.tables.columns import numbers_in
+from whodecides.tables.ids import SITES, in_stretches, restart_cause, restarts_in
+from whodecides.tables.spelling import comparables
 from whodecides.trials.mapping.column_map import Rule, as_yaml
 from whodecides.trials.mapping.matching import Plan
 from whodecides.trials.mapping.rules import Mapper, stated, with_empty
 from whodecides.trials.mapping.runs import Runs
-from whodecides.trials.mapping.values import numbers_in
-from whodecides.trials.names import KEY, counted, listed, quoted
+from whodecides.trials.names import KEY, counted, listed, name_key, quoted
 
 
 def _sort_key(cells: Cells, rule: Rule, column: pd.Series) -> pd.Series:
@@ -77,6 +78,9 @@ def number_trials(
     if place.empty:
         return place, runs
     if choice:
+        if isinstance(choice, dict):
+            pseudonyms = {real: name for name, real in cells.real_ids.items()}
+            choice = {pseudonyms.get(who, who): wanted for who, wanted in choice.items()}
         keep = runs.chosen(choice)
         cells.leave_out(~keep, "a run that `runs` in the column map does not keep")
         ids, run, place = runs.ids[keep], runs.number[keep], place[keep]
@@ -105,6 +109,58 @@ def _remedy_for_ties(plan: Plan) -> str:
     )
 
 
+_FILE = "file"
+
+
+def _id_made_with(plan: Plan, part: object) -> str:
+    """The line of a map that adds a column, or the file's name, to the id."""
+    rule = plan.rules["participant"]
+    written = [each.written() for each in rule.parts or [rule]]
+    parts = [each["from"] if list(each) == ["from"] else each for each in written]
+    return f"participant: {as_yaml([part, *parts])}"
+
+
+def _headers(cells: Cells, plan: Plan) -> dict[str, str]:
+    """The file's name for each column of no standard meaning."""
+    sources = {name: plan.rules[name].source for name in plan.others}
+    kept = {name: cells.headers[key] for name, key in plan.kept.items()}
+    return kept | {name: source for name, source in sources.items() if source}
+
+
+def _ids_start_again(cells: Cells, text: pd.DataFrame, plan: Plan) -> str | None:
+    """The cause and its remedies, if a column or the files tell apart the trials that repeat."""
+    headers, ids = _headers(cells, plan), text["participant"]
+    others = text[list(headers)].fillna("")
+    if name := restarts_in(ids, text["trial"], others):
+        part: object = headers[name]
+        where = quoted(part)
+    elif restarts_in(
+        ids, text["trial"], pd.DataFrame({_FILE: cells.file_names()[text.index]}, text.index)
+    ):
+        part, where = {"file_name": True}, _FILE
+    else:
+        return None
+    return (
+        f"{restart_cause(where)}: write `{_id_made_with(plan, part)}` in a column map. Only if "
+        "the same people went through each, in the order of the rows, write `runs: all` instead."
+    )
+
+
+def doubt_shared_ids(cells: Cells, text: pd.DataFrame, plan: Plan) -> None:
+    """Where trials are ordered by a clock, two people with one id repeat no trial."""
+    if plan.runs_chosen or not (plan.order or plan.rules["trial"].row_order):
+        return
+    for name, header in _headers(cells, plan).items():
+        if name in text and name_key(name) in SITES:
+            ids, sites = text["participant"], text[name].mask(text[name] == "")
+            cells.refuse(
+                (sites.groupby(ids).transform("nunique") > 1) & in_stretches(ids, sites),
+                f"this id comes in more than one {quoted(header)}. If the ids start again in "
+                f"each, they are different people: write `{_id_made_with(plan, header)}` in a "
+                "column map. If it is one person, write `runs: all`.",
+            )
+
+
 def refuse_repeats(cells: Cells, text: pd.DataFrame, plan: Plan, runs: Runs) -> None:
     def problem(row: int) -> str:
         participant, trial = text.loc[row, KEY]
@@ -114,7 +170,8 @@ def refuse_repeats(cells: Cells, text: pd.DataFrame, plan: Plan, runs: Runs) -> 
             "in a column map, or `runs: all` if no column names the block and the rows stand in "
             "the order of play. If a trial spans rows, write `join_rows: true`."
         )
-        remedy = runs.explain(participant) or (_remedy_for_ties(plan) if plan.order else usual)
+        remedy = _ids_start_again(cells, text, plan) or runs.explain(participant)
+        remedy = remedy or (_remedy_for_ties(plan) if plan.order else usual)
         return (
             f"trial {trial} of participant {quoted(participant)} occurs twice, first in "
             f"{cells.place(first)}. {remedy}"

@@ -5,22 +5,29 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from whodecides.trials.files.cells import Cells
-from whodecides.trials.files.spelling import comparables
-from whodecides.trials.mapping.values import binary_in
+from whodecides.tables.cells import Cells
+from whodecides.tables.columns import binary_in
+from whodecides.tables.spelling import comparables
 from whodecides.trials.names import ANSWERS, CORRECTNESS_OF, counted, listed, quoted
 
 _ENOUGH_TO_SEE_BOTH_ANSWERS = 20
 
 
-def score(cells: Cells, name: str, answer: pd.Series, truth: pd.Series) -> pd.Series:
+def _coded_alike(text: pd.DataFrame, name: str) -> bool:
+    """Another answer may be the truth on some trials and this answer on others."""
+    own, truths = ({*comparables(text[each]).unique()} - {""} for each in (name, "truth"))
+    others = ({*comparables(text[n]).unique()} for n in ANSWERS[1:] if n in text and n != name)
+    return any(other & own and other & truths for other in others)
+
+
+def score(cells: Cells, name: str, answer: pd.Series, truth: pd.Series, alike: bool) -> pd.Series:
     """1 where an answer is the truth, 0 where it is not, NaN where either is empty."""
     answer, truth = comparables(answer), comparables(truth)
     known = (answer != "") & (truth != "")
     truths, answers = set(truth[truth != ""].unique()), set(answer[known].unique())
     never_true = known & ~answer.isin(truths)
     two_way = len(truths) == 2 and known.sum() >= _ENOUGH_TO_SEE_BOTH_ANSWERS
-    if two_way or (min(len(truths), len(answers)) > 1 and not truths & answers):
+    if two_way or (min(len(truths), len(answers)) > 1 and not truths & answers and not alike):
         cells.refuse(
             never_true,
             lambda row: (
@@ -50,9 +57,9 @@ def correctness(cells: Cells, text: pd.DataFrame, answer: str, name: str) -> pd.
     if name in text:
         said = (text[answer] != "") & (text["truth"] != "")
         matches = (comparables(text[answer]) == comparables(text["truth"]))[said]
-        if given[said].eq(matches).all() and matches.any():
+        if given[said].eq(matches).all() and said.any():
             return given  # which shows that both are coded alike, even if an option is never true
-    derived = score(cells, answer, text[answer], text["truth"])
+    derived = score(cells, answer, text[answer], text["truth"], _coded_alike(text, answer))
     cells.refuse(
         (given - derived).abs() == 1,
         lambda row: (

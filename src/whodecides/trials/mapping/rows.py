@@ -3,15 +3,21 @@
 import pandas as pd
 
 from whodecides.errors import InputError
-from whodecides.trials.files.cells import Cells
-from whodecides.trials.left_out import left_out_notes
+from whodecides.tables.cells import Cells
+from whodecides.tables.columns import by_its_labels
+from whodecides.tables.labels import with_level_words
+from whodecides.tables.left_out import left_out_notes
+from whodecides.tables.not_data import TOTALS
+from whodecides.tables.spelling import comparable, comparables
 from whodecides.trials.mapping import ordering, outcomes
-from whodecides.trials.mapping.column_map import ColumnMap, Rule
+from whodecides.trials.mapping.column_map import ColumnMap, Rule, as_yaml
 from whodecides.trials.mapping.doubts import Doubts
 from whodecides.trials.mapping.matching import Plan
-from whodecides.trials.mapping.rules import Mapper, stated, with_empty
+from whodecides.trials.mapping.rules import Mapper, declared_for, stated, with_empty
 from whodecides.trials.mapping.runs import Runs
-from whodecides.trials.names import KEY, listed, quoted
+from whodecides.trials.names import KEY, OUTCOMES, listed, name_key, quoted
+
+_YES_OR_NO = ("asked", "feedback", "forced", *OUTCOMES)
 
 
 def _participants(mapper: Mapper, rule: Rule, rows: pd.Index) -> pd.Series:
@@ -37,6 +43,37 @@ def _applied(mapper: Mapper, plan: Plan, name: str, rows: pd.Index) -> pd.Series
     return mapper.carried(name, rule, owners).reindex(rows)
 
 
+def _by_labels(cells: Cells, name: str, rule: Rule, column: pd.Series) -> pd.Series:
+    if not (declared := declared_for(cells, rule)) or not declared.coded:
+        return column
+    if not declared.yes_and_no() and set(declared.labels) == {"0", "1"} != {
+        *declared.labels.values()
+    }:
+        cells.warn(
+            f"In `{name}`, {quoted(declared.labels['1'])} is taken as yes and "
+            f"{quoted(declared.labels['0'])} as no, by their codes. Confirm it, or swap them:",
+            f"{name}: {as_yaml(rule.written() | {'values': {1: 'yes', 0: 'no'}})}",
+        )
+    return by_its_labels(cells, name_key(str(rule.source)), column)
+
+
+def _column(mapper: Mapper, plan: Plan, name: str, participant: pd.Series) -> pd.Series:
+    cells, rows = mapper.cells, participant.index
+    if name in plan.kept:
+        typed = cells.text[plan.kept[name]].loc[rows]
+        return with_level_words(cells, name, typed, cells.clean(typed), participant)
+    rule, column = plan.rules[name], _applied(mapper, plan, name, rows)
+    if name in _YES_OR_NO and name not in plan.ordinary:
+        return _by_labels(cells, name, rule, column)
+    if rule.source and rule.empty is None and (name in plan.others or name == "adviser"):
+        typed = mapper.typed(rule, rows)
+        typed = typed.mask(comparables(typed).isin(list(map(comparable, rule.values))), "")
+        if not rule.model_copy(update={"values": {}}).changes_values():
+            levels = with_level_words(cells, name, typed, column.fillna(""), participant)
+            return levels.where(column.notna())
+    return column
+
+
 def _refuse_if_none_left(cells: Cells, rows: pd.Series | pd.DataFrame) -> None:
     if rows.empty:
         why = " ".join(left_out_notes(cells.left_out))
@@ -49,14 +86,14 @@ def _with_all_rows(mapper: Mapper, plan: Plan, column_map: ColumnMap) -> tuple[p
     cells.leave_out(~keep, "not selected by `keep` in the column map")
     participant = _participants(mapper, plan.rules["participant"], keep.index[keep])
     totals = participant.str.fullmatch("(grand )?totals?:?|sum|average", case=False)
-    cells.leave_out(totals, "a row of totals")
+    cells.leave_out(totals, TOTALS)
     trial, runs = ordering.number_trials(mapper, plan, participant[~totals], column_map.runs)
     _refuse_if_none_left(cells, trial)
     rows = trial.index
+    names = [name for name in (*plan.rules, *plan.kept) if name not in KEY]
     text = pd.DataFrame(
         {"participant": participant[rows], "trial": trial}
-        | {name: _applied(mapper, plan, name, rows) for name in plan.rules if name not in KEY}
-        | {name: cells.clean(cells.text[key].loc[rows]) for name, key in plan.kept.items()}
+        | {name: _column(mapper, plan, name, participant[rows]) for name in names}
     )
     cells.refuse(
         (text["participant"] == "") & (text["asked"].fillna("") != ""),
@@ -124,6 +161,7 @@ def text_of_trials(
     text = text.assign(**{name: with_empty(rule, text[name]) for name, rule in rules.items()})
     text = _without_missed_trials(cells, text.fillna(fallbacks).fillna(""))
     ordering.refuse_repeats(cells, text, plan, runs)
+    ordering.doubt_shared_ids(cells, text, plan)
     _note_files_without_trials(cells, text.index, plan)
     others = [name for name in (*plan.kept, *plan.others) if name in text]
     return _carry_lone_values(cells, text, others), rows if plan.joined else text.index

@@ -5,9 +5,11 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from whodecides.trials.files.cells import Cells
-from whodecides.trials.files.json_records import value_in
-from whodecides.trials.files.spelling import (
+from whodecides.tables.cells import Cells
+from whodecides.tables.declared import Declared
+from whodecides.tables.ids import joined_id
+from whodecides.tables.json_records import value_in
+from whodecides.tables.spelling import (
     comparable,
     comparables,
     is_missing,
@@ -53,15 +55,36 @@ def _holds_text(column: pd.Series, part: str) -> pd.Series:
     )
 
 
+def declared_for(cells: Cells, rule: Rule) -> Declared | None:
+    """What the file says of the rule's column, unless the rule gives it other values."""
+    if not rule.source or rule.changes_values():
+        return None
+    return cells.declared.get(name_key(rule.source))
+
+
 class Mapper:
     """Reads columns by rule. The `id_column` is matched letter for letter, so 7 is never 007."""
 
     def __init__(self, cells: Cells, id_column: str | None, id_key: str | None = None) -> None:
         self.cells = cells
         self.id = (name_key(id_column) if id_column else None, id_key)
+        self._pseudonyms = {real: name for name, real in cells.real_ids.items()}
 
     def _is_id(self, name: str | None, key: str | None = None) -> bool:
         return name is not None and (name_key(name), key) == self.id
+
+    def _as_stored(self, name: str | None, text: str) -> str:
+        """A map may name a cell by its label in SPSS, and a pseudonym by the real id."""
+        key = name_key(name or "")
+        if key == "participant" and text in self._pseudonyms:
+            return self._pseudonyms[text]
+        return self.cells.declared[key].code_of(text) if key in self.cells.declared else text
+
+    def _as_known(self, name: str | None, column: pd.Series) -> pd.Series:
+        """With the real ids. Only for tests whose result shows none."""
+        if name_key(name or "") != "participant" or not self.cells.real_ids:
+            return column
+        return column.map(self.cells.real_ids).astype("str").fillna(column)
 
     def _column(self, name: str, rows: pd.Index) -> pd.Series:
         return self._cleaned(name, self.cells.raw(name).loc[rows])
@@ -85,9 +108,12 @@ class Mapper:
         return found.astype("str")
 
     def _among(self, name: str, column: pd.Series, texts: list[str]) -> pd.Series:
+        texts = [self._as_stored(name, text) for text in texts]
         if self._is_id(name):
             return column.isin(texts)
-        return comparables(column).isin([comparable(_typed_by_user(text)) for text in texts])
+        levels = declared.labels if (declared := self.cells.declared.get(name_key(name))) else ()
+        meant = (text if text in levels else _typed_by_user(text) for text in texts)
+        return comparables(column).isin(list(map(comparable, meant)))
 
     def holds(self, condition: Condition, rows: pd.Index) -> pd.Series:
         holds = pd.Series(True, index=rows)
@@ -98,12 +124,16 @@ class Mapper:
             if test.not_ is not None:
                 holds &= ~self._among(name, column, test.not_)
             if test.contains is not None:
-                holds &= _holds_text(column, test.contains)
+                holds &= _holds_text(self._as_known(name, column), test.contains)
             if test.above is not None:
-                holds &= self._numbers(name, column[holds]).reindex(rows) > test.above
+                holds &= self._ranks(name, column[holds]).reindex(rows) > test.above
             if test.below is not None:
-                holds &= self._numbers(name, column[holds]).reindex(rows) < test.below
+                holds &= self._ranks(name, column[holds]).reindex(rows) < test.below
         return holds
+
+    def _ranks(self, name: str, column: pd.Series) -> pd.Series:
+        known = self._as_known(name, column)
+        return self._numbers(name, known.where(to_numbers(known).notna(), column))
 
     def _numbers(self, name: str, column: pd.Series) -> pd.Series:
         numbers = to_numbers(column)
@@ -126,6 +156,9 @@ class Mapper:
                     "Correct `key` in the column map: its case counts.",
                 )
             return self._cleaned(rule.source, typed, rule.key)
+        if rule.parts:
+            parts = (Mapper(self.cells, x.source, x.key).apply(x, rows) for x in rule.parts)
+            return joined_id(self.cells, [part.fillna("") for part in parts])
         if rule.constant is not None:
             return pd.Series(_typed_by_user(rule.constant), index=rows, dtype="str")
         if rule.file_name:
@@ -138,6 +171,7 @@ class Mapper:
     def _recoded(
         self, rule: Rule, column: pd.Series, codes: dict[str, str], as_typed: bool = True
     ) -> pd.Series:
+        codes = {self._as_stored(rule.source, old): new for old, new in codes.items()}
         if self._is_id(rule.source, rule.key) or not rule.source:
             return column.map(codes).astype("str").fillna(column)
         by_meaning = {comparable(old): _typed_by_user(new) for old, new in codes.items()}
@@ -207,7 +241,11 @@ class Mapper:
         if rule.values:
             column = self._recoded(rule, column, rule.values)
         if rule.contains:
-            found = _holds_text(column, rule.contains).astype(int).astype("str")
+            found = (
+                _holds_text(self._as_known(rule.source, column), rule.contains)
+                .astype(int)
+                .astype("str")
+            )
             column = found.where(column != "", "")
         if rule.levels:
             ranked = _ranked(rule)
@@ -223,6 +261,8 @@ def describe_rule(rule: Rule, cells: Cells) -> str:
     """The rule in words, for `check`."""
     if rule.source:
         parts = [quoted(cells.headers[name_key(rule.source)])]
+    elif rule.parts:
+        parts = [" joined with ".join(describe_rule(part, cells) for part in rule.parts)]
     elif rule.constant is not None:
         parts = [f"always {quoted(rule.constant)}"]
     elif rule.json_array:

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from whodecides.errors import InputError
-from whodecides.trials.files.cells import Cells
-from whodecides.trials.files.spelling import to_numbers
+from whodecides.tables.cells import Cells
+from whodecides.tables.ids import damaged_ids, id_doubt
+from whodecides.tables.spelling import to_numbers
 from whodecides.trials.mapping.column_map import as_yaml
-from whodecides.trials.mapping.doubts import damaged_ids, id_doubt
 from whodecides.trials.names import counted, listed, quoted
 
 _COUNTER = re.compile(r"trial(index|n|no|nr|num|number|id)?|.*thisn|round|.*roundnumber")

@@ -3,7 +3,7 @@
 import json
 import re
 
-from whodecides.trials.files.cells import Cells
+from whodecides.tables.cells import ROW_NAMES, Cells
 from whodecides.trials.mapping.column_map import FORMAT_VERSION
 from whodecides.trials.names import REQUIRED, STANDARD, listed, name_key
 
@@ -17,15 +17,19 @@ _HINTS = {
         "^participantcode$",
         r"participant(?!idinsession)|subj|^p?id$|^pp|worker|prolific|person|user",
         "^responseid$|^openlabid$",
+        f"^{name_key(ROW_NAMES)}$",
     ),
     "trial": ("the order of play", "roundnumber$", r"^trial(n|i|o|$)|thisn$|round|^t$"),
-    "asked": ("0 or 1", r"(?<!t)ask|request|sought|seek|consult|delegat|help|rely|again"),
+    "asked": (
+        "0 or 1; write {constant: 1} if advice was always shown",
+        r"(?<!t)ask|request|sought|seek|consult|delegat|help|rely|again",
+    ),
     "own_correct": ("was the first answer right", r"(own|init|first|self).*(cor|acc)|cor.*1"),
     "advice_correct": ("was the advice right", r"(^ai|^playerai|advi|auto|model).*(cor|acc)"),
     "final_correct": ("was the last answer right", r"final.*(cor|acc)|cor.*2|^acc|^correct$"),
     "truth": ("the right answer", r"truth|correct(ans|resp)|solution"),
     "initial": ("the first answer", r"(initial|first)(ans|resp|est|dec|choice|guess|$)"),
-    "advice": ("the advice", r"advice$|recommendation$"),
+    "advice": ("the advice", r"advice$|recommendation$", r"^(model|ai)(val|est|pred|ans)"),
     "final": ("the last answer", r"final(ans|resp|est|dec|choice|guess|pred|$)"),
     "feedback": ("was the outcome shown", r"feedback"),
     "confidence": ("the rating made before the advice", r"conf(?!ig)|certain"),

@@ -2,31 +2,91 @@
 
 import pandas as pd
 
-from whodecides.trials.files.cells import Cells
-from whodecides.trials.mapping import outcomes, values
+from whodecides.tables.cells import Cells
+from whodecides.tables.columns import (
+    binary_in,
+    confidence_in,
+    natural_type,
+    numbers_in,
+    predictor_in,
+    remember_flaws,
+    whole_if_possible,
+)
+from whodecides.tables.declared import Declared
+from whodecides.tables.labels import one_spelling
+from whodecides.tables.spelling import to_numbers
+from whodecides.trials.design import UNSEEN, in_two_groups, without_ai
+from whodecides.trials.mapping import outcomes
 from whodecides.trials.mapping.estimates import answer_kind
 from whodecides.trials.mapping.matching import Plan
-from whodecides.trials.names import ALWAYS, ANSWERS, KEY, RATINGS, STANDARD, listed
+from whodecides.trials.mapping.rules import declared_for
+from whodecides.trials.names import (
+    ALWAYS,
+    ANSWERS,
+    KEY,
+    MARKERS,
+    OUTCOMES,
+    RATINGS,
+    STANDARD,
+    listed,
+)
+
+
+def _declared(cells: Cells, plan: Plan, name: str) -> Declared | None:
+    if name in plan.kept:
+        return cells.declared.get(plan.kept[name])
+    return declared_for(cells, plan.rules[name])
+
+
+def _answers_by_label(cells: Cells, plan: Plan, text: pd.DataFrame) -> pd.DataFrame:
+    """SPSS's codes serve as answers, unless another column has words, or codes them otherwise."""
+    names = [name for name in ANSWERS if name in text]
+    coded = {n: each for n in names if (each := _declared(cells, plan, n)) and each.coded}
+    pairs = {(x.casefold(), code) for each in coded.values() for code, x in each.labels.items()}
+    words = (to_numbers(text[n][text[n] != ""]).isna().any() for n in names if n not in coded)
+    if not coded or (len(dict(pairs)) == len(pairs) and not any(words)):
+        return text
+    return text.assign(**{n: text[n].replace(dict(each.labels)) for n, each in coded.items()})
+
+
+def _with_unseen_advice(cells: Cells, table: pd.DataFrame, text: pd.DataFrame) -> pd.DataFrame:
+    """What the AI would have said to people who had none shows how often they agree by chance."""
+    apart = without_ai(table)
+    if in_two_groups(table):
+        cells.notes.append(
+            "Everyone saw advice either always or never, so those who never did are described "
+            "apart. If that was not their choice, write `forced: {constant: 1}` in a column map."
+        )
+    for name, unseen in UNSEEN.items():
+        column = text[name].where(apart, "") if name in text else None
+        if column is not None and unseen not in table and (column != "").any():
+            typed = binary_in(cells, name, column) if name in OUTCOMES else natural_type(column)
+            table[unseen] = typed
+    last = [name for name in table if name in MARKERS]
+    others = sorted(name for name in table if name not in (*STANDARD, *last))
+    return table[[*(n for n in table if n in STANDARD), *others, *last]] if apart.any() else table
 
 
 def _typed_column(
     cells: Cells, plan: Plan, name: str, column: pd.Series, estimates: bool
 ) -> pd.Series:
-    if name in plan.ordinary:
-        return values.natural_type(column)
+    declared = _declared(cells, plan, name)
+    if name == "adviser" or name not in STANDARD or (name in plan.ordinary and name != "item"):
+        return predictor_in(cells, name, column, declared)
     if name in RATINGS:
-        return values.confidence_in(cells, name, column)
+        return confidence_in(cells, name, column, declared)
     if name in ("coherence", "difficulty"):
         ranks = column.str.partition(":")[0] if plan.rules[name].levels else column
-        return values.numbers_in(cells, name, ranks)
+        return numbers_in(cells, name, ranks)
     if name in ANSWERS and estimates:
-        return values.whole_if_possible(values.numbers_in(cells, name, column))
+        return whole_if_possible(numbers_in(cells, name, column))
     if name == "forced":
-        return values.binary_in(cells, name, column).fillna(0).astype("int64")
+        return binary_in(cells, name, column).fillna(0).astype("int64")
     if name == "episode":
         cells.refuse(column == "", "`episode` is empty. Say which episode every trial is in.")
         cells.notes.append("Beliefs start afresh whenever a participant's `episode` changes.")
-    return values.natural_type(column)
+        return natural_type(one_spelling(cells, name, column))
+    return natural_type(column)
 
 
 def _markers(cells: Cells, plan: Plan, names: list[str], kind: str | None) -> dict[str, object]:
@@ -45,9 +105,10 @@ def _markers(cells: Cells, plan: Plan, names: list[str], kind: str | None) -> di
 
 def typed_table(cells: Cells, text: pd.DataFrame, plan: Plan) -> pd.DataFrame:
     meant = [name for name in STANDARD if name not in plan.ordinary]
-    asked = values.binary_in(cells, "asked", text["asked"]).astype("int64")
+    asked = binary_in(cells, "asked", text["asked"]).astype("int64")
     advice = [name for name in meant if name.startswith("advice")]
-    text = outcomes.hide_unseen_advice(cells, text, asked == 1, advice)
+    whole = _answers_by_label(cells, plan, text)
+    text = outcomes.hide_unseen_advice(cells, whole, asked == 1, advice)
     kind = answer_kind(cells, text, plan.answers)
     scored, estimates = text, kind == "estimates"
     if estimates:
@@ -69,4 +130,6 @@ def typed_table(cells: Cells, text: pd.DataFrame, plan: Plan) -> pd.DataFrame:
             "it as `final_confidence`, and the adviser's own as `advice_confidence`."
         )
     table = pd.DataFrame(columns).assign(**_markers(cells, plan, list(columns), kind))
+    table = _with_unseen_advice(cells, table, whole)
+    remember_flaws(cells, table)
     return table.sort_values(KEY, ignore_index=True)

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,30 +11,40 @@ import pandas as pd
 
 from whodecides.errors import InputError
 from whodecides.files import decode
-from whodecides.trials.files import frames, json_records, sources
-from whodecides.trials.files.archives import ZIP_START, DataFile, unpacked
-from whodecides.trials.files.cells import Cells
-from whodecides.trials.files.frames import Block
-from whodecides.trials.files.layout import ANOTHER_HEADER, Layout, classify_rows, find_layout
-from whodecides.trials.files.sessions import SESSION_START, SessionReader
-from whodecides.trials.files.sources import Paths
-from whodecides.trials.files.spelling import plain
-from whodecides.trials.files.views import Row, View, text_views, workbook_views
-from whodecides.trials.names import counted, listed, name_key, quoted
+from whodecides.tables import frames, json_records, sources
+from whodecides.tables.archives import ZIP_START, DataFile, unpacked
+from whodecides.tables.cells import ROW_NAMES, Cells
+from whodecides.tables.declared import LEVEL_ORDER, Declared, is_level_order, read_level_order
+from whodecides.tables.frames import Block
+from whodecides.tables.layout import ANOTHER_HEADER, Layout, classify_rows, find_layout
+from whodecides.tables.names import counted, listed, name_key, quoted
+from whodecides.tables.not_data import drop_rows_of_no_data
+from whodecides.tables.sessions import SESSION_START, SessionReader
+from whodecides.tables.sources import Paths
+from whodecides.tables.spelling import per_value, plain
+from whodecides.tables.views import Row, View, text_views, workbook_views
 
 _ASIDES = (".txt", ".json")
 """Among files of another kind, these may be a README or metadata."""
 _DESCRIPTIONS = {"metadata.json": '"studyResults"', "study.json": '"kinematogram"'}
 """JATOS's and our own, each with a key that gives it away."""
+_ACCENTED = re.compile(r"[^\x00-\x7f]")
 _CHUNK_CELLS = 500_000
-_ROW_NAMES = re.compile(r"(Unnamed: \d+)?")  # what R and pandas call their row numbers
+_UNNAMED = re.compile(r"(Unnamed: \d+)?")  # as R and pandas leave a header
+_OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
+
+
+def _with_row_names(header: Row) -> Row:
+    unnamed = header and _UNNAMED.fullmatch(header[0]) and any(header[1:])
+    free = name_key(ROW_NAMES) not in map(name_key, header)
+    return [ROW_NAMES, *header[1:]] if unnamed and free else header
 
 
 def column_keys(header: Row) -> dict[int, str]:
     """By position. A repeated name gets a number after a space, which no other key can hold."""
     keys, seen = {}, defaultdict[str, int](int)
     for position, name in enumerate(header):
-        if (key := name_key(name)) and not _ROW_NAMES.fullmatch(name):
+        if (key := name_key(name)) and not _UNNAMED.fullmatch(name):
             seen[key] += 1
             keys[position] = key if seen[key] == 1 else f"{key} {seen[key]}"
     return keys
@@ -53,6 +64,7 @@ class _Collector:
         self.sessions = SessionReader(cells)
 
     def _use_header(self, header: Row, keys_of_file: dict[str, None]) -> None:
+        header = _with_row_names(header)
         if (keys := column_keys(header)) != self.keys:
             self._flush()
             self.keys = keys
@@ -66,6 +78,41 @@ class _Collector:
         self.cells.files.append(file)
         self.cells.keys_by_file.append(list(keys))
 
+    def _declare(self, file: Path, key: str, declared: Declared, column: pd.Series) -> pd.Series:
+        """The column in the first file's codes, since another may give a label another code."""
+        self.cells.declaring.add(file)
+        first = self.cells.declared.setdefault(key, declared)
+        code_of = {label: code for code, label in first.labels.items()}
+        changes = {c: code_of[x] for c, x in declared.labels.items() if x in code_of}
+        new = {c: x for c, x in declared.labels.items() if x not in code_of}
+        if clash := [code for code in new if code in first.labels]:
+            raise InputError(
+                f"{file}: in {quoted(self.cells.headers[key])}, {clash[0]} stands for "
+                f"{quoted(new[clash[0]])}, and in an earlier file for "
+                f"{quoted(first.labels[clash[0]])}. Label them alike."
+            )
+        self.cells.declared[key] = first.joined(replace(declared, labels=new))
+        return column.mask(column.isin(changes), column.map(changes)) if changes else column
+
+    def _read_level_order(self) -> None:
+        cells, key = self.cells, name_key(LEVEL_ORDER)
+        texts = (
+            cells.text[key][cells.text[key] != ""].drop_duplicates() if key in cells.headers else {}
+        )
+        if not len(texts) or not all(map(is_level_order, texts)):
+            return
+        for row, text in texts.items():
+            try:
+                found = read_level_order(text)
+            except ValueError as error:
+                raise InputError(f"{cells.place(row)}: `{LEVEL_ORDER}` {error}.") from None
+            for name, declared in found.items():
+                if cells.has(name):
+                    first = cells.declared.get(own := name_key(name), declared)
+                    cells.declared[own] = first.joined(declared)
+                    cells.text[own] = per_value(cells.text[own], plain)
+        cells.drop_column(key)
+
     def add_blocks(self, file: Path, blocks: Iterable[Block]) -> None:
         keys: dict[str, None] = {}
         numbers, arrays = [], []
@@ -74,7 +121,11 @@ class _Collector:
             self._use_header(plain(block.header), keys)
             self.total += len(block.text)
             frames.refuse_oversize(file, self.total, len(self.cells.headers))
-            self.chunks.append(block.text[list(self.keys)].rename(columns=self.keys))
+            text = block.text[list(self.keys)].rename(columns=self.keys)
+            for position, declared in block.declared.items():
+                if key := self.keys.get(position):
+                    text[key] = self._declare(file, key, declared, text[key])
+            self.chunks.append(text)
             numbers.append(block.numbers)
             arrays.append(np.broadcast_to(block.arrays, len(block.text)))
         if numbers:
@@ -155,13 +206,20 @@ class _Collector:
         cells.row_number, cells.array = np.concatenate(self.numbers), np.concatenate(self.arrays)
         cells.file_index = np.repeat(range(len(self.numbers)), list(map(len, self.numbers)))
         self.sessions.conclude()
+        self._read_level_order()
+        if cells.has(ROW_NAMES) and (cells.raw(ROW_NAMES) == "").all():
+            cells.drop_column(name_key(ROW_NAMES))
+        drop_rows_of_no_data(cells)
         return cells
 
 
 def _add_views(
     collector: _Collector, file: Path, views: list[View], wanted: set[str], sheet: str | None
 ) -> None:
-    layout, notes = find_layout(file, views, wanted, sheet), collector.cells.notes
+    layout, notes = (
+        find_layout(file, views, wanted, sheet, collector.cells.mapped),
+        collector.cells.notes,
+    )
     if layout is None:
         if views and any("".join(row).strip(",;| \t") for row in views[0].rows(0)):
             raise InputError(f"{file} begins with {sources.HEAD_ROWS} empty rows. Remove them.")
@@ -180,13 +238,21 @@ def _add_file(
     if content.startswith(ZIP_START):
         cells.has_workbook = True
         return _add_views(collector, path, workbook_views(path, content), wanted, sheet)
+    if content.startswith(_OLD_WORKBOOK):
+        raise InputError(f"{path} is neither text nor an .xlsx workbook. Save it as CSV or .xlsx.")
     if content.startswith(frames.SPSS_STARTS):
         return collector.add_blocks(path, [frames.spss_block(path, content, cells.notes)])
     if content.startswith(SESSION_START):
         cells.sparse.add(path)
         return collector.add_blocks(path, collector.sessions.blocks(path, content))
-    text = decode(content)
+    text, encoding = decode(content, path)
     del content
+    if not encoding.lower().startswith("utf") and (word := _ACCENTED.search(text)):
+        around = text[max(0, word.start() - 12) : word.start() + 12]
+        cells.notes.append(
+            f"{path} does not state its encoding, and was read as {encoding}, which gives "
+            f"{quoted(around)}. If that is garbled, save the file as CSV UTF-8."
+        )
     if json_records.is_json(text):
         about_a_study = path.name in _DESCRIPTIONS and _DESCRIPTIONS[path.name] in text
         names = map(name_key, re.findall(r'"([^"\\]{1,80})"\s*:', text[:1_000_000]))
@@ -196,7 +262,11 @@ def _add_file(
         return collector.add_blocks(path, json_records.json_blocks(path, text))
     views = text_views(path, text)
     del text
-    if optional and (layout := find_layout(path, views, wanted, sheet)) and not layout.matches:
+    if (
+        optional
+        and (layout := find_layout(path, views, wanted, sheet, cells.mapped))
+        and not layout.matches
+    ):
         return cells.notes.append(f"{path} was skipped: it has none of the columns.")
     return _add_views(collector, path, views, wanted, sheet)
 
@@ -217,14 +287,16 @@ def _files_to_read(cells: Cells, named: list[Path], subfolders: bool | None) -> 
         where = listed(sorted({file.relative_to(folder).parts[0] for file in deep}))
         if subfolders is False:
             files = [file for file in files if file not in deep]
+            cells.unread_subfolders.append(folder)
             cells.notes.append(
                 f"{folder}: the subfolders {where} were not read. "
                 "To read them, write `subfolders: true` in the column map."
             )
         else:
+            remedy = "leave them out:" if cells.mapped else "move them away."
             cells.warn(
                 f"{folder} holds data files, and so do its subfolders {where}. All were read. "
-                "If those hold pilots or copies, leave them out:",
+                f"If those hold pilots or copies, {remedy}",
                 "subfolders: false",
             )
     return files
@@ -237,13 +309,15 @@ def read_cells(
     sheet: str | None = None,
     decimal: str | None = None,
     subfolders: bool | None = None,
+    mapped: bool = False,
 ) -> Cells:
     """Read files and folders, or a DataFrame. The `wanted` names help to find a file's header."""
+    cells = Cells(decimal=decimal, mapped=mapped)
     if isinstance(data, pd.DataFrame):
-        collector = _Collector(Cells(decimal=decimal))
+        collector = _Collector(cells)
         collector.add_blocks(frames.IN_MEMORY, [frames.frame_block(data)])
         return collector.finish(frames.IN_MEMORY)
-    named, cells = sources.as_paths(data), Cells(decimal=decimal)
+    named = sources.as_paths(data)
     files = unpacked(_files_to_read(cells, named, subfolders), cells.notes)
     collector, wanted_keys = _Collector(cells), {name_key(name) for name in wanted}
     suffixes = {file.path.suffix.lower() for file in files}

@@ -2,7 +2,7 @@
 
 import io
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +10,10 @@ import numpy as np
 import pandas as pd
 
 from whodecides.errors import InputError
-from whodecides.trials.files import sources
-from whodecides.trials.files.archives import damage_explained
+from whodecides.tables import sources
+from whodecides.tables.archives import damage_explained
+from whodecides.tables.declared import Declared, spss_declaration
+from whodecides.tables.spelling import plain
 
 IN_MEMORY = Path("the DataFrame")
 SPSS_STARTS = (b"$FL2", b"$FL3")
@@ -28,6 +30,8 @@ class Block:
     """Each row's number in the file."""
     arrays: np.ndarray | int = 0
     """Which of a file's JSON arrays each row is from."""
+    declared: dict[int, Declared] = field(default_factory=dict)
+    """By position in the header."""
 
 
 def cell_text(value: Any) -> str:
@@ -64,11 +68,17 @@ def frame_block(frame: pd.DataFrame, file: Path = IN_MEMORY) -> Block:
         frame = frame.reset_index(named)
     header = [" ".join(map(str, n)) if isinstance(n, tuple) else str(n) for n in frame.columns]
     text = {index: _column_text(frame.iloc[:, index]) for index in range(len(header))}
-    return Block(header, pd.DataFrame(text, index=range(len(frame))), np.arange(len(frame)) + 1)
+    declared = {
+        index: Declared.of_levels(list(map(cell_text, kind.categories)), bool(kind.ordered))
+        for index, kind in enumerate(frame.dtypes)
+        if isinstance(kind, pd.CategoricalDtype)
+    }
+    rows = pd.DataFrame(text, index=range(len(frame)))
+    return Block(header, rows, np.arange(len(frame)) + 1, declared=declared)
 
 
 def spss_block(file: Path, content: bytes, notes: list[str]) -> Block:
-    """The codes, not their labels. What the file declares as missing is empty."""
+    """The codes, with their labels beside them. What the file declares as missing is empty."""
     try:
         import pyreadstat
     except ImportError:
@@ -83,7 +93,17 @@ def spss_block(file: Path, content: bytes, notes: list[str]) -> Block:
         refuse_oversize(file, about.number_rows or 0, columns)
         limit = 0 if about.number_rows else rows + 1  # some files do not state their length
         frame, about = pyreadstat.read_sav(io.BytesIO(content), row_limit=limit)
-    for name, labels in list(about.variable_value_labels.items())[:20]:
-        meanings = ", ".join(f"{cell_text(code)} = {x}" for code, x in list(labels.items())[:8])
-        notes.append(f"{file}: {name!r} is read as its codes, which stand for {meanings}.")
-    return frame_block(frame, file)
+    block, declared = frame_block(frame, file), dict[int, Declared]()
+    for index, name in enumerate(frame):
+        given = about.variable_value_labels.get(name, {})
+        labels = dict(zip(map(cell_text, given), plain(list(given.values())), strict=True))
+        measure, column = about.variable_measure.get(name, "unknown"), block.text[index]
+        if not labels and measure != "nominal":
+            continue
+        found, unanswered = spss_declaration(set(column.unique()) - {""}, labels, measure)
+        declared |= {index: found} if found else {}
+        if (gaps := column.isin(unanswered)).any():
+            block.text[index] = column.mask(gaps, "")
+            said = ", ".join(f"{code} ({labels[code]})" for code in column[gaps].unique())
+            notes.append(f"{file}: in {name!r}, {said} is read as empty.")
+    return replace(block, declared=declared)

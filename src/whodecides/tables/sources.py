@@ -1,6 +1,7 @@
 """Finding data files, and the limits on them."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePath
 
@@ -21,6 +22,15 @@ HEAD_ROWS = 100
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".xlsx")
 SUFFIXES = (*TABLE_SUFFIXES, ".json", ".jsonl", ".ndjson", ".sav", ".zsav", ".zip", ".jrzip")
 Paths = PathLike | Sequence[PathLike]
+
+
+JATOS_RESULT = re.compile(r"comp-result_(\d+)")
+"""The folder of one component's result. It lies in a folder for the person."""
+
+
+def in_order(path: object) -> str:
+    """A key to sort by, under which JATOS's result 9 comes before its result 10."""
+    return JATOS_RESULT.sub(lambda match: f"comp-result_{match[1]:0>20}", str(path))
 
 
 def as_paths(paths: Paths) -> list[Path]:
@@ -63,7 +73,7 @@ def _walk(folder: Path, seen: set[Path], depth: int = 0) -> Iterator[Path]:
     if depth > MAX_FOLDER_DEPTH:
         raise over_limit(folder, f"{MAX_FOLDER_DEPTH} levels of folders")
     seen.add(folder.resolve())  # a link may lead back up
-    for entry in sorted(folder.iterdir()):
+    for entry in sorted(folder.iterdir(), key=in_order):
         if has_data_name(entry) and entry.is_file():
             if not (depth and receipt_of(entry).exists()):
                 yield entry

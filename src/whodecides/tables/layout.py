@@ -7,9 +7,9 @@ from itertools import islice
 from pathlib import Path
 
 from whodecides.errors import InputError
-from whodecides.trials.files.spelling import plain
-from whodecides.trials.files.views import Row, View, regularity
-from whodecides.trials.names import listed, name_key, quoted
+from whodecides.tables.names import listed, name_key, quoted
+from whodecides.tables.spelling import plain
+from whodecides.tables.views import Row, View, regularity
 
 LONE_CELL = "a lone cell of text, such as END OF FILE"
 ANOTHER_HEADER = "another header"
@@ -47,12 +47,14 @@ def _layout(view: View, wanted: Collection[str]) -> Layout | None:
         return Layout(view, head, index, max(matches))
     # One match may be a word in a title or a cell. Take the first row that is nearly full.
     filled = [sum(bool(cell.strip()) for cell in row) for row in head]
+    if head[0][:1] == [""] and all(head[0][1:]) and filled[0]:
+        filled[0] += 1  # R gives its row names no header
     index = next(i for i, count in enumerate(filled) if count > 0.7 * max(filled))
     return Layout(view, head, index, matches[index])
 
 
 def find_layout(
-    file: Path, views: list[View], wanted: Collection[str], sheet: str | None
+    file: Path, views: list[View], wanted: Collection[str], sheet: str | None, mapped: bool
 ) -> Layout | None:
     """The view and header row that show most of the `wanted` name keys. None for an empty file."""
     sheets = [view.sheet for view in views if view.sheet is not None]
@@ -68,7 +70,8 @@ def find_layout(
     if sheets and len(rivals) > 1 and best.matches > 1:
         raise InputError(
             f"{file}: the sheets {listed(rivals)} could each be the data. "
-            "Name one with `sheet:` in a column map, or save each as its own file."
+            f"{'Name one with `sheet:` in a column map, or save' if mapped else 'Save'} "
+            "each as its own file."
         )
     return best
 
@@ -80,6 +83,7 @@ def _extra_header_rows(layout: Layout) -> int:
     for count, row in filled[:2]:
         if any(cell.strip().startswith('{"ImportId"') for cell in row):
             return count
+    below = [row for _, row in filled]
     if len(below) < 2 or 2 * sum(map(bool, below[0])) <= len(layout.header):
         return 0
     labels = {(i, cell) for i, cell in enumerate(below[0]) if cell}
@@ -87,7 +91,12 @@ def _extra_header_rows(layout: Layout) -> int:
     has_number = [any(_NUMBER.fullmatch(cell) for _, cell in cells) for cells in (labels, later)]
     first, second = ([name_key(cell) for cell in row] for row in (layout.header, below[0]))
     reordered = first != second and set(first) == set(second)
-    return int(has_number == [False, True] and not labels & later and not reordered)
+    if (has_number[0] and "responseid" not in second) or labels & later or reordered:
+        return 0
+    # Where all answers are words, the wording shows by repeating a name: "Response ID".
+    echoes = sum(name == wording != "" for name, wording in zip(first, second, strict=False))
+    is_qualtrics = "responseid" in second and first != second
+    return filled[0][0] * (has_number[1] or is_qualtrics or 0 < echoes < len(first) / 2)
 
 
 def _is_header(row: Row, keys: set[str]) -> bool:

@@ -10,16 +10,37 @@ import numpy as np
 import pandas as pd
 
 from whodecides.errors import InputError
-from whodecides.trials.files.spelling import clean_column, decimal_marks
-from whodecides.trials.files.views import UNCALCULATED
-from whodecides.trials.left_out import IN_PART
-from whodecides.trials.names import name_key, quoted
+from whodecides.tables.declared import Declared
+from whodecides.tables.left_out import IN_PART
+from whodecides.tables.names import name_key, quoted
+from whodecides.tables.sources import JATOS_RESULT
+from whodecides.tables.spelling import YES_NO, clean_column, decimal_marks, is_missing, is_number
+from whodecides.tables.views import UNCALCULATED
 
+ROW_NAMES = "row_names"
+"""Our name for a first column with no header, in which R and pandas write ids or row numbers."""
 _NONE = pd.Series([], dtype=bool)
 
 
 def _no_rows() -> np.ndarray:
     return np.empty(0, int)
+
+
+def _telling_folders(files: list[Path]) -> list[str] | None:
+    """Where the paths first part. An archive that holds several people's folders is passed over."""
+    levels = list(zip(*(file.parts[:-1] for file in files), strict=False))
+    first = next((n for n, parts in enumerate(levels) if len(set(parts)) > 1), None)
+    if first is None:
+        return None
+    if all(part.lower().endswith((".zip", ".jrzip")) for part in levels[first]):
+        for inner in levels[first + 1 :]:
+            if (
+                len(set(levels[first]))
+                < len(set(inner))
+                == len({*zip(levels[first], inner, strict=True)})
+            ):
+                return list(inner)
+    return list(levels[first])
 
 
 @dataclass
@@ -41,6 +62,16 @@ class Cells:
     notes: list[str] = field(default_factory=list)
     doubts: list[tuple[str, list[str]]] = field(default_factory=list)
     """What may mean something else, each with the lines of a column map that settle it."""
+    declared: dict[str, Declared] = field(default_factory=dict)
+    """By name key."""
+    declaring: set[Path] = field(default_factory=set)
+    """The files that declare anything."""
+    unread_subfolders: list[Path] = field(default_factory=list)
+    """The folders whose subfolders hold data, and were left alone."""
+    real_ids: dict[str, str] = field(default_factory=dict)
+    """By pseudonym, for sessions of our experiment. No message may show one."""
+    mapped: bool = False
+    """Whether the command takes a column map, so that a remedy may name one."""
     decimal: str | None = None
     has_workbook: bool = False
     lengthened: bool = False
@@ -57,7 +88,8 @@ class Cells:
             raise InputError(f"{self.place(row)}: {cause}")
 
     def warn(self, cause: str, *map_lines: str) -> None:
-        self.doubts.append((cause, list(map_lines)))
+        if (doubt := (cause, list(map_lines))) not in self.doubts:
+            self.doubts.append(doubt)
 
     def leave_out(self, which: pd.Series, reason: str) -> None:
         rows = which.index[which]
@@ -69,6 +101,10 @@ class Cells:
 
     def has(self, name: str) -> bool:
         return name_key(name) in self.headers
+
+    def spelt(self, key: str) -> str:
+        """A header without the number that sets apart Q1_11 and Q11_1, which share a key."""
+        return self.headers[key].rsplit(" ", 1)[0] if " " in key else self.headers[key]
 
     def raw(self, name: str) -> pd.Series:
         key = name_key(name)
@@ -96,23 +132,41 @@ class Cells:
 
     def clean(self, text: pd.Series) -> pd.Series:
         self.refuse_uncalculated(text)
-        return clean_column(text, self.decimal, lambda: self._marks)
+        cleaned = clean_column(text, self.decimal, lambda: self._marks)
+        declared = self.declared.get(str(text.name))
+        return cleaned.mask(text.isin(list(declared.labels)), text) if declared else cleaned
+
+    def gap_words(self, but: str) -> set[str]:
+        """The words for nothing that stand among numbers, or yes and no, in other columns."""
+        return set().union(*(words for key, words in self._gap_words.items() if key != but))
+
+    @cached_property
+    def _gap_words(self) -> dict[str, set[str]]:
+        found = {}
+        for key in self.text:
+            values = {text.strip() for text in self.text[key].unique()[:200].tolist()}
+            rest = [text for text in values if not is_missing(text)]
+            if all(is_number(x.replace(",", ".")) or x.lower() in YES_NO for x in rest):
+                found[key] = values - {*rest}
+        return found
 
     @cached_property
     def _marks(self) -> set[str]:
         return set().union(*(decimal_marks(self.text[key].unique()) for key in self.text))
 
     def file_names(self) -> np.ndarray:
-        """For each row, its file's name without the extension.
+        """For each row, its file's name without the extension, which may name a person.
 
-        Where names do not tell files apart, as with JATOS's `data.txt`, the folder stands in.
+        Where names do not tell files apart, a folder stands in. JATOS has one for each person,
+        which holds one for each component of the study.
         """
         names = [file.stem for file in self.files]
         if len(names) > 1 and 2 * Counter(names).most_common(1)[0][1] > len(names):
-            levels = zip(*(file.parts for file in self.files), strict=False)
-            shared = next((n for n, parts in enumerate(levels) if len(set(parts)) > 1), 0)
-            if all(len(file.parts) > shared + 1 for file in self.files):
-                names = [file.parts[shared] for file in self.files]
+            names = _telling_folders(self.files) or names
+        for index, file in enumerate(self.files):
+            results = (folder for folder in file.parents if JATOS_RESULT.fullmatch(folder.name))
+            if result := next(results, None):
+                names[index] = result.parent.name or result.name
         return np.array(names, dtype=object)[self.file_index]
 
     def take_rows(self, rows: np.ndarray) -> None:
@@ -132,3 +186,7 @@ class Cells:
         keys = set().union(*self.keys_by_file)
         self.headers = {key: header for key, header in self.headers.items() if key in keys}
         self.text = self.text[list(self.headers)]
+
+    def drop_column(self, key: str) -> None:
+        del self.headers[key], self.text[key]
+        self.keys_by_file = [[each for each in keys if each != key] for keys in self.keys_by_file]

@@ -13,9 +13,9 @@ import numpy as np
 import pandas as pd
 
 from whodecides.errors import InputError
-from whodecides.trials.files import sources
-from whodecides.trials.files.frames import Block, cell_text, refuse_oversize
-from whodecides.trials.names import quoted
+from whodecides.tables import sources
+from whodecides.tables.frames import Block, cell_text, refuse_oversize
+from whodecides.tables.names import quoted
 
 Record = dict[str, Any]
 _START = re.compile(r'\s*(\[\s*)*(\{\s*["}]|\]\s*(\[|$))')

@@ -12,15 +12,19 @@ from typing import Any
 import numpy as np
 
 from whodecides.errors import InputError
-from whodecides.trials.files.cells import Cells
-from whodecides.trials.files.frames import Block
-from whodecides.trials.files.json_records import records_blocks
-from whodecides.trials.names import counted, quoted
+from whodecides.tables.cells import Cells
+from whodecides.tables.declared import Declared
+from whodecides.tables.frames import Block
+from whodecides.tables.json_records import records_blocks
+from whodecides.tables.names import counted, quoted
+from whodecides.tables.pseudonyms import pseudonym
+from whodecides.tables.spelling import is_missing
 
 FORMAT_VERSION = 1
 MARK = "whodecides_session"
 SESSION_START = b'{"%s"' % MARK.encode()
 ONLY_FINISHED = "keep: {finished: 1}"
+_CONDITIONS = ("condition", "between", "within")
 _HEADER = {"participant": str, "number": int, "planned": int, "simulated": bool}
 
 
@@ -72,17 +76,34 @@ class SessionReader:
         self.cells = cells
         self.simulated: set[Path] = set()
         self.studies: set[str] = set()
+        self.names: dict[tuple[str, bool], str] = {}
         self.done: dict[Path, tuple[str, int, int]] = {}
+
+    def _name(self, header: dict[str, Any]) -> str:
+        """Someone who came twice has one name, so that their second run is noticed."""
+        name = self.names.setdefault(
+            (header["participant"], header["simulated"]), pseudonym(header)
+        )
+        self.cells.real_ids[name] = header["participant"]
+        return name
+
+    def _keep_conditions(self) -> None:
+        """The study named them, so None is no gap, even before anyone is in another."""
+        for key in _CONDITIONS if self.done else ():
+            levels = sorted(set(self.cells.text.get(key, ())) - {""})
+            if any(map(is_missing, levels)):
+                self.cells.declared[key] = Declared.of_levels(levels, ordered=False)
 
     def blocks(self, path: Path, content: bytes) -> list[Block]:
         session = parse_session(path, content)
         header, rows = session.header, session.rows()
         self.simulated |= {path} if header["simulated"] else set()
         self.studies.add(str(header.get("study")))
-        self.done[path] = (header["participant"], len(rows), header["planned"])
+        name = self._name(header)
+        self.done[path] = (name, len(rows), header["planned"])
         if practice := list(session.rows(practice=True)):
             self.cells.left_out["practice", path] += practice
-        person = {name: header[name] for name in ("participant", "number", "simulated")}
+        person = {"participant": name} | {key: header[key] for key in ("number", "simulated")}
         person |= {"finished": session.finished, "answer_kind": "choices"}
         records = [person | row for row in rows.values()]
         numbers = np.array(list(rows), dtype=int)
@@ -100,6 +121,7 @@ class SessionReader:
             cells.warn(f"Left out {counted(len(scripted), 'simulated session')} among people's.")
         elif scripted:
             cells.warn("These sessions are simulated: a script played them, and no person did.")
+        self._keep_conditions()
         if len(self.studies) > 1:
             cells.warn("These sessions come from studies with different settings, and are pooled.")
         short = [

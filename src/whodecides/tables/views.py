@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import Any
 
 from whodecides.errors import InputError
-from whodecides.trials.files import sources
-from whodecides.trials.files.archives import damage_explained
-from whodecides.trials.files.sources import HEAD_ROWS
+from whodecides.tables import sources
+from whodecides.tables.archives import damage_explained
+from whodecides.tables.sources import HEAD_ROWS
 
 DELIMITERS = (",", ";", "\t", "|")
 UNCALCULATED = "#UNCALCULATED!"

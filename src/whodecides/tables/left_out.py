@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from whodecides.trials.names import counted
+from whodecides.tables.names import counted
 
 LeftOut = dict[tuple[str, Path], list[int]]
 """Row numbers, by reason and file."""

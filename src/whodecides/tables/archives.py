@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 
 from whodecides.errors import InputError
-from whodecides.trials.files import sources
+from whodecides.tables import sources
 
 ZIP_START = b"PK\x03\x04"
 _EMPTY_ZIP = b"PK\x05\x06"
@@ -98,7 +98,7 @@ class _Unpacker:
         self._count(file.path, members=len(members))
         found = [
             member
-            for member in sorted(members, key=lambda member: member.filename)
+            for member in sorted(members, key=lambda member: sources.in_order(member.filename))
             if not member.is_dir()
             and sources.has_data_name(PurePosixPath(member.filename))
             and not any(map(sources.is_hidden, _folders(member)))
@@ -131,7 +131,7 @@ def unpacked(paths: Sequence[Path], notes: list[str]) -> list[DataFile]:
             if len(paths) == 1:
                 raise InputError(f"{path} {problem}. Save the data as CSV or .xlsx.")
             notes.append(f"{path} was skipped: it {problem}.")
-    return _without_packed_copies(files, notes)
+    return _without_repeated_results(_without_packed_copies(files, notes), notes)
 
 
 def _without_packed_copies(files: list[DataFile], notes: list[str]) -> list[DataFile]:
@@ -143,3 +143,14 @@ def _without_packed_copies(files: list[DataFile], notes: list[str]) -> list[Data
     if copies := len(files) - len(kept):
         notes.append(f"Files in archives that are also there unpacked were read once: {copies:,}.")
     return kept
+
+
+def _without_repeated_results(files: list[DataFile], notes: list[str]) -> list[DataFile]:
+    """A later export from JATOS often holds the earlier one's results again."""
+    kept: dict[object, DataFile] = {}
+    for index, file in enumerate(files):
+        result = sources.JATOS_RESULT.fullmatch(file.path.parent.name)
+        kept.setdefault((file.path.parts[-3:], hash(file.read())) if result else index, file)
+    if copies := len(files) - len(kept):
+        notes.append(f"Results from JATOS that were exported twice were read once: {copies:,}.")
+    return list(kept.values())

@@ -23,7 +23,7 @@ _GROUPED = r"[+-]?[1-9][0-9]{{0,2}}(?:[{0} '’\u00a0\u202f][0-9]{{3}})+(?:{1}[0
 _OTHER = {".": ",", ",": "."}
 _DECIMAL = {mark: re.compile(_DIGITS.format(re.escape(mark))) for mark in _OTHER}
 _THOUSANDS = {m: re.compile(_GROUPED.format(other, re.escape(m))) for m, other in _OTHER.items()}
-_EITHER = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
+AMBIGUOUS_NUMBER = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 _AS_ASCII = str.maketrans("−－．，０１２３４５６７８９", "--.,0123456789")
 RANK = re.compile(r"[0-9]{1,9}(?=\s*[:=)–-]?\s+\D|[:=)]\s|\.\s)")  # as in "1 - guessing"
 _ONE_ITEM_LIST = re.compile(r"""\[u?(?:'([^']*)'|"([^"]*)"|([0-9.eE+-]+))\]""")
@@ -57,7 +57,11 @@ def decimal_marks(values: Iterable[str]) -> set[str]:
     marks = set()
     for value in values:
         for mark in _OTHER:
-            if mark in marks or mark not in value or _EITHER.fullmatch(text := value.strip()):
+            if (
+                mark in marks
+                or mark not in value
+                or AMBIGUOUS_NUMBER.fullmatch(text := value.strip())
+            ):
                 continue
             if _DECIMAL[mark].fullmatch(text) or _THOUSANDS[mark].fullmatch(text):
                 marks.add(mark)
@@ -66,7 +70,7 @@ def decimal_marks(values: Iterable[str]) -> set[str]:
 
 def _with_decimal_point(text: str, marks: set[str]) -> str:
     """`text` as Python spells that number, or unchanged if it is not certainly one."""
-    if _EITHER.fullmatch(text):
+    if AMBIGUOUS_NUMBER.fullmatch(text):
         mark = text[-4]
         if marks == {_OTHER[mark]}:
             return text.replace(mark, "")
@@ -100,7 +104,7 @@ def clean_column(
         values = [_without_wrapping(value) for value in plain(values)]
         signed = [value if value.isascii() else value.translate(_AS_ASCII) for value in values]
         marks = {decimal} if decimal else set()
-        if not marks and any(map(_EITHER.fullmatch, signed)):
+        if not marks and any(map(AMBIGUOUS_NUMBER.fullmatch, signed)):
             marks = decimal_marks(signed) or marks_elsewhere()
         numbers = [_with_decimal_point(value, marks) for value in signed]
         words = {value for value in numbers if value and not is_number(value)}
@@ -141,3 +145,9 @@ def to_numbers(column: pd.Series) -> pd.Series:
     numbers = np.array([float(t) if is_number(t) else np.nan for t in texts.tolist()], dtype=float)
     numbers[np.isinf(numbers)] = np.nan
     return pd.Series(numbers[codes], index=column.index)
+
+
+def plain_among_percentages(typed: pd.Series, numbers: pd.Series) -> pd.Series:
+    """The numbers above 1 with no % sign, if others have one."""
+    signed = typed.str.contains("%", regex=False) & numbers.notna()
+    return ~signed & (numbers.abs() > 1) & signed.any()

@@ -1,0 +1,88 @@
+"""Cells that spoil a column of numbers. They are refused only when the column is used."""
+
+import re
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_bool_dtype, is_numeric_dtype
+
+from whodecides.errors import InputError
+from whodecides.tables.names import quoted
+from whodecides.tables.spelling import AMBIGUOUS_NUMBER, is_number
+
+PLACES = "places of odd cells"
+"""The key in a DataFrame's `attrs`: by column, where the file has each cell that may be refused."""
+LARGEST = 1e30
+"""Squares and products of larger numbers, and of their inverses, overflow."""
+_NO_VALUE = re.compile(r"[+-]?(inf(inity)?|∞)|#[A-Z/0]+[!?]|Err:\d+", re.IGNORECASE)
+_ENOUGH_FOR_A_SCALE, _RARE = 4, 0.1
+
+
+def out_of_range(numbers: pd.Series) -> pd.Series:
+    """A tiny number among ordinary ones is as good as 0, and is no trouble."""
+    size = numbers.abs()
+    return (size > LARGEST) | ((size > 0) & (size.max() < 1 / LARGEST))
+
+
+def range_problem(name: str, value: float) -> str:
+    if np.isinf(value):
+        return f"{quoted(name)} is {value}, not a number. Correct the cell, or leave it empty."
+    return (
+        f"{quoted(name)} is {value:g}, too {'large' if abs(value) > 1 else 'small'} to calculate "
+        "with. Correct the cell, or give the column in other units."
+    )
+
+
+def flawed(column: pd.Series, as_factor: bool = False) -> pd.Series:
+    """The cells for which a typed column cannot be used as it stands."""
+    nothing = pd.Series(False, index=column.index)
+    if isinstance(column.dtype, pd.CategoricalDtype) or is_bool_dtype(column):
+        return nothing
+    if is_numeric_dtype(column):
+        numbers = column.astype(float)
+        return np.isinf(numbers) if as_factor else out_of_range(numbers)
+    counts = column[column.notna()].astype(str).value_counts().drop("", errors="ignore")
+    failed = [text for text in counts.index if _NO_VALUE.fullmatch(text)]
+    if failed or as_factor:
+        return column.astype(str).isin(failed)
+    words = counts[[not is_number(text) for text in counts.index]]
+    share, numbers_seen = words.sum() / max(counts.sum(), 1), len(counts) - len(words)
+    # 70, 90 and "control" are three conditions.
+    stray = share < _RARE or (share < 0.5 and numbers_seen >= _ENOUGH_FOR_A_SCALE)
+    unclear = all(map(AMBIGUOUS_NUMBER.fullmatch, words.index))
+    return column.astype(str).isin(words.index) if stray or unclear else nothing
+
+
+def refuse_flawed(table: pd.DataFrame, name: str, as_factor: bool = False) -> None:
+    """Refuse a column of numbers that holds a word, `inf`, `#REF!` or an extreme number.
+
+    Args:
+        table: A table from the reader, which knows where the cell is in its file, or any other.
+        name: The column, in the table's spelling.
+        as_factor: Whether the user has asked for levels, among which words may stand.
+
+    Raises:
+        InputError: Naming the first such cell.
+    """
+    if not (bad := flawed(table[name], as_factor)).any():
+        return
+    row = table.iloc[int(np.argmax(bad))]
+    value = table[name].iloc[int(np.argmax(bad))]
+    place = table.attrs.get(PLACES, {}).get(name, {}).get(str(value))
+    if place is None and {"participant", "trial"} <= set(table):
+        place = f"Trial {row['trial']} of participant {quoted(row['participant'])}"
+    if is_numeric_dtype(table[name]):
+        problem = range_problem(name, float(value))
+    elif _NO_VALUE.fullmatch(str(value)):
+        problem = f"{quoted(name)} is {quoted(value)}, which is no value. Correct the cell."
+    elif AMBIGUOUS_NUMBER.fullmatch(str(value)):
+        problem = (
+            f"{quoted(name)} is {value}, where the comma could mark decimals or thousands. "
+            "Write the numbers with a decimal point and no commas."
+        )
+    else:
+        problem = (
+            f"{quoted(name)} is {quoted(value)}, among numbers. Correct the cell. If the column "
+            f"holds categories, write C({name}) in a formula."
+        )
+    raise InputError(f"{place or f'Row {row.name}'}: {problem}")

@@ -1,1 +1,0 @@
-"""From files of any format to cells of text that remember where they were."""
