@@ -108,6 +108,13 @@ def test_an_old_config_is_migrated_as_a_configfile_too(tmp_path, whodecides, roo
     assert done.stderr.count("holds defaults of whodecides 0.1.0") == 1
 
 
+def test_a_snakefile_that_includes_ours_can_set_the_config(tmp_path, root):
+    (tmp_path / "Snakefile").write_text(
+        f"config['seed'] = 7\ninclude: {str(root / 'workflow/Snakefile')!r}\nprint(CONFIG.seed)\n"
+    )
+    assert snakemake(tmp_path, "--list-rules").stdout.startswith("7\n")
+
+
 def snakemake(folder, *arguments):
     command = [sys.executable, "-m", "snakemake", *arguments]
     return subprocess.run(command, cwd=folder, capture_output=True, text=True)

@@ -46,10 +46,11 @@ with exit_on_bad_input():
     require_writable(".snakemake")  # Snakemake itself would end in a traceback
     own_file = Path("config/config.yaml")
     files = [own_file] * own_file.exists() + list(workflow.config_settings.configfiles)
-    if STANDS_ALONE:  # not `config`, which repeats the files as they are written
-        CONFIG = load_config(files, workflow.config_settings.config)
-    else:
-        CONFIG = load_config([], config)
+    # `config` repeats the files unmigrated, so it serves only where another Snakefile has set it.
+    command_line = workflow.config_settings
+    only_ours = STANDS_ALONE and config == command_line.overwrite_config
+    overrides = command_line.config if only_ours else config
+    CONFIG = load_config(files if STANDS_ALONE else [], overrides)
 
 WORKFLOW_FILES = WorkflowFiles(WORKFLOW_ROOT)
 if workflow.is_main_process:
