@@ -8,7 +8,7 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from whodecides.errors import InputError
-from whodecides.files import PathLike, read_text
+from whodecides.files import PathLike
 from whodecides.questions.advisers.settings import AdviserComparisonSettings
 from whodecides.questions.managers.settings import RivalSettings
 from whodecides.questions.optimal.settings import OptimalSettings
@@ -23,7 +23,7 @@ from whodecides.settings.fitting import FitSettings
 from whodecides.settings.learning import Engine, pyibl_objection
 from whodecides.settings.migration import migrated
 from whodecides.settings.planning import PowerSettings, RecoverySettings
-from whodecides.yaml_files import read_yaml
+from whodecides.yaml_files import read_yaml, yaml_text
 
 FORMAT_VERSION = 2
 
@@ -104,7 +104,7 @@ def load_config(files: Sequence[PathLike], overrides: Mapping[str, Any] | None =
     Only the end result must be valid. An error names the source that brought it in.
     Defaults that an earlier `init` wrote give way to today's, with a note. No file is changed.
     """
-    layers = [_layer(str(file), read_yaml(file), read_text(file, limit_mb=1)) for file in files]
+    layers = [_layer(str(file), read_yaml(file), yaml_text(file)) for file in files]
     layers.append(_layer("--config", overrides or {}))
     values: dict[str, Any] = {}
     culprit, problem = "", ""

@@ -7,8 +7,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import chardet
-
 from whodecides.errors import InputError
 
 if TYPE_CHECKING:
@@ -37,6 +35,8 @@ def checked_path(path: Any) -> PathLike:
 
 def decode(raw: bytes, source: object) -> tuple[str, str]:
     """The text in a file's bytes, and the name of its encoding."""
+    import chardet  # under `--sdm conda`, the Snakefile imports this module without it
+
     encoding = chardet.detect(raw, max_bytes=len(raw) + 1, include_encodings=_ENCODINGS)["encoding"]
     if encoding is None:
         raise InputError(f"{source} is neither text nor a format that we read. Save it as text.")

@@ -1,12 +1,14 @@
 """Reading the YAML that users write, with errors that name the line."""
 
+from contextlib import suppress
 from typing import Any
 
 import yaml
 
 from whodecides.errors import InputError
-from whodecides.files import PathLike, read_text
+from whodecides.files import PathLike, existing_file, read_text
 
+_LIMIT_MB = 1
 _MOST_VALUES = 100_000  # aliases can make a short file stand for billions
 
 
@@ -33,9 +35,18 @@ def _check(root: yaml.Node, path: PathLike) -> None:
     raise InputError(f"{path} holds over {_MOST_VALUES:,} values. Is it the right file?")
 
 
+def yaml_text(path: PathLike) -> str:
+    """UTF-8, which is YAML's own encoding, needs no library that Snakemake alone would lack."""
+    file = existing_file(path)
+    if file.stat().st_size <= _LIMIT_MB * 1e6 and b"\0" not in (raw := file.read_bytes()):
+        with suppress(UnicodeDecodeError):
+            return raw.decode("utf-8-sig")
+    return read_text(file, _LIMIT_MB)
+
+
 def read_yaml(path: PathLike, *, all_text: bool = False) -> dict[str, Any]:
     """The mapping in a file. With `all_text`, `yes` and `007` stay the text that was typed."""
-    text = read_text(path, limit_mb=1)
+    text = yaml_text(path)
     loader = yaml.BaseLoader if all_text else yaml.SafeLoader
     try:
         if (root := yaml.compose(text, loader)) is None:

@@ -8,9 +8,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from whodecides.files import read_text
 from whodecides.settings.reference import inline
-from whodecides.yaml_files import read_yaml
+from whodecides.yaml_files import read_yaml, yaml_text
 
 Key = tuple[str, ...]
 
@@ -42,7 +41,7 @@ def _written(values: Mapping[str, Any], text: str) -> _Written:
 @cache
 def _by_init(release: str) -> _Written:
     file = Path(__file__).with_name("past_defaults") / f"{release}.yaml"
-    return _written(read_yaml(file), read_text(file, limit_mb=1))
+    return _written(read_yaml(file), yaml_text(file))
 
 
 def _untouched(stored: _Written, release: str) -> list[Key]:
