@@ -344,20 +344,22 @@ power:
   ## Their columns, by person unless they say `by: trial`: `{a: {levels: [low, high]}, trust: {mean:
   ## 4, sd: 1}, item: {count: 30, by: trial}}`.
   # predictors: {}
-  ## True values, such as `{"bias: trust": 0.5, "bias: sd(1 | item)": 0.8}`. Others are 0, but for
-  ## the intercept, which makes the average person typical.
+  ## True values, such as `{"bias: trust": 0.5, "bias: sd(1 | item)": 0.8}`. Other coefficients are
+  ## 0, the intercept makes the average person typical, and other SDs are like those of real
+  ## studies.
   # coefficients: {}
   ## A pilot's posterior.nc. Each study then draws its population from it.
   # posterior: null
 
-  ## The simulated people. Their typical values are those of `advice`, or else the prior's.
+  ## The simulated people. They are those of our fits to real studies, but for what is set here or
+  ## in `advice`.
   people:
     ## Other typical values by parameter, such as `{learning_rate: 0.3}`.
     # typical: {}
     ## The SD of cost between people.
-    # cost_sd: 0.06
+    # cost_sd: null
     ## The SD of every other parameter, as a share of the SD that a fit's prior expects.
-    # spread: 0.75
+    # spread: null
 
   ## NUTS with short chains, for the many fits to simulated people.
   sampler:

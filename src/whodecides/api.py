@@ -15,7 +15,7 @@ from whodecides.cores import usable_cores
 from whodecides.errors import InputError
 from whodecides.files import PathLike
 from whodecides.inference import fitting
-from whodecides.inference.design.people import join_people
+from whodecides.inference.choosing import with_joined
 from whodecides.inference.libraries import for_arviz
 from whodecides.inference.problem import Problem
 from whodecides.inference.results.names import MODEL_TABLES
@@ -27,7 +27,6 @@ from whodecides.report.page import plain
 from whodecides.settings.advice import AdviceSettings
 from whodecides.settings.base import parse
 from whodecides.settings.fitting import FitSettings, Question
-from whodecides.trials import as_trials
 
 
 class Fit(fitting.Fit):
@@ -88,15 +87,15 @@ def _problem(
     trials: pd.DataFrame,
     model: str | Model,
     people: Any,
+    items: Any,
     settings: FitSettings,
     advice: AdviceSettings | None,
     **question: Any,
 ) -> Problem:
     asked = parse(Question, {name: given for name, given in question.items() if given is not None})
-    if people is not None:
-        trials, notes = join_people(as_trials(trials), people)
-        for note in notes:
-            warnings.warn(note, stacklevel=3)
+    trials, notes = with_joined(trials, people, items)
+    for note in notes:
+        warnings.warn(note, stacklevel=3)
     return fitting.problem_of(trials, model, asked, settings, advice)
 
 
@@ -114,6 +113,7 @@ def fit(
     formulas: str | Sequence[str] | None = None,
     as_written: bool = False,
     people: pd.DataFrame | PathLike | None = None,
+    items: pd.DataFrame | PathLike | None = None,
     by: str | None = None,
     reference: Mapping[str, Any] | None = None,
     priors: str | Sequence[str] | None = None,
@@ -135,6 +135,7 @@ def fit(
         as_written: Whether to fit the formulas as they stand, as for a published table. By default
             they are completed with the slopes, items and parameters that the design calls for.
         people: A file or DataFrame with one row a person, whose columns the formulas may use.
+        items: The same with one row an item.
         by: A column of conditions, on which each of a person's own parameters depends.
         reference: Reference levels by column, such as `{"group": "B"}`.
         priors: In place of the defaults, such as `cost: price ~ normal(0, 0.05)`.
@@ -158,7 +159,7 @@ def fit(
     }
     question |= {"as_written": as_written}
     problem = _problem(
-        trials, model, people, chosen, advice, priors=priors, fixed=fixed, **question
+        trials, model, people, items, chosen, advice, priors=priors, fixed=fixed, **question
     )
     found = fitting.fit_problem(problem, seed, chosen, cores, show_progress)
     return Fit(**vars(found) | {"posterior": for_arviz(found.posterior)})
@@ -174,14 +175,14 @@ def prior_predictive(
         model: As for `fit`.
         seed: The source of all randomness.
         runs: How many studies to simulate.
-        **options: `predict`, `formulas`, `as_written`, `people`, `by`, `reference`, `priors`,
-            `fixed` and `advice`, as for `fit`.
+        **options: `predict`, `formulas`, `as_written`, `people`, `items`, `by`, `reference`,
+            `priors`, `fixed` and `advice`, as for `fit`.
 
     Returns:
         For each statistic: its `observed` value, and its `mean`, `low` and `high` over the runs.
     """
-    people, advice = options.pop("people", None), options.pop("advice", None)
-    problem = _problem(trials, model, people, FitSettings(), advice, **options)
+    people, items, advice = (options.pop(name, None) for name in ("people", "items", "advice"))
+    problem = _problem(trials, model, people, items, FitSettings(), advice, **options)
     return fitting.prior_check(problem, _whole("runs", runs, 2), _whole("seed", seed, 0))
 
 

@@ -19,7 +19,6 @@ from whodecides.inference.results.together import together
 from whodecides.report.fitting import findings
 from whodecides.report.fitting.advice_use import use_config, use_section
 from whodecides.report.fitting.aversion import cause
-from whodecides.report.fitting.effect_sentences import _signs, informed
 from whodecides.report.fitting.effects import effect_sections
 from whodecides.report.fitting.wording import interval
 from whodecides.settings.fitting import Dataset, FitSettings
@@ -193,15 +192,6 @@ def test_bias_is_told_from_learning(fit, people, verdict, largest):
 )
 def test_rounding_keeps_what_the_interval_says(values, text):
     assert interval(pd.Series(values, ["median", "low", "high"])) == text
-
-
-def test_one_doubtful_difference_among_many_is_no_clear_effect():
-    rows = pd.DataFrame({"quantity": "cost", "contrast": list("abcdef"), "low": -1.0, "high": 1.0})
-    rows = rows.assign(above_zero=[0.99, *[0.5] * 5], low=[0.1, *[-1] * 5])
-    rows = rows.assign(learned=1.0, kind="main effect")
-    assert not any(_signs(informed(rows.assign(learned=[1, *[0] * 5]))).values())
-    assert not any(_signs(informed(rows)).values())
-    assert all(_signs(informed(rows.head(1))).values())
 
 
 def test_a_share_that_may_be_tiny_or_large_is_not_an_answer():

@@ -110,7 +110,7 @@ def test_by_is_one_more_formula(problem_of):
         )
 
     assert parts(by="a") == parts(formulas="bias ~ a")
-    assert parts(by="b") == parts(formulas="bias ~ b + (1 | participant:b)")
+    assert parts(by="b") == parts(formulas="bias ~ b")
 
 
 @pytest.mark.parametrize(

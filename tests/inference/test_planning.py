@@ -45,14 +45,46 @@ FORMULA = {
 }
 
 
-def plan(**settings):
-    return plan_of(PowerSettings(**settings), AdviceSettings(), 4, seed=1)
+CONSISTENT = {"cost_sd": 0.06, "spread": 0.75, "typical": {"cost": 0.1, "temperature": 0.01}}
+
+
+def plan(advice=None, **settings):
+    return plan_of(PowerSettings(**settings), advice or AdviceSettings(), 4, seed=1)
+
+
+def test_the_usual_people_are_those_of_real_studies_with_their_doubt():
+    """Pearson's people asked on 21 % of trials, and 11 of the 65 never did."""
+    usual = plan(participants=[65], trials=[60])
+    rates = np.array(
+        [usual.arms(n, 60)[0].groupby("participant")["asked"].mean() for n in range(12)]
+    )
+    assert rates.mean() == pytest.approx(0.21, abs=0.06)
+    assert (rates == 0).mean() == pytest.approx(11 / 65, abs=0.08)
+    assert np.std([usual.cohort(n).typical["cost"] for n in range(50)]) > 0.05
+
+
+def test_what_the_user_sets_overrules_real_people():
+    people = plan(AdviceSettings(temperature=0.5), people={"cost_sd": 0.01}).assumed_people()
+    assert (people.at["temperature", "typical"], people.at["cost", "sd"]) == (0.5, 0.01)
+    assert people.at["cost", "typical"] == plan().assumed_people().at["cost", "typical"]
+
+
+def test_a_plan_simulates_and_fits_the_slopes_and_items_of_its_design():
+    chosen = plan(**FORMULA | {"coefficients": {}, "formulas": ["bias ~ a * b + trust"]})
+    assert "+ (1 + b || participant) + (1 + a + b + trust + a:b || item)" in chosen.describe()
+    design = chosen._problem(1, 200, 100, chosen.cohort(1).typical)
+    table = design.table.assign(bias=chosen._people(design, 1, null=True)["bias"].ravel())
+    by_person = table.pivot_table("bias", "participant", "b", observed=True)
+    between = chosen.cohort(1).sd["bias"]
+    assert (by_person["y"] - by_person["x"]).std() == pytest.approx(between / 2, rel=0.25)
+    assert table.groupby("item")["bias"].mean().std() > between / 4
 
 
 @pytest.mark.parametrize("design", ["between", "within"])
 def test_with_costs_all_but_observed_power_is_that_of_a_t_test(design, monkeypatch):
     """Each person's likelihood is a spike at their true cost, so the formula must hold."""
-    chosen = plan(design=design, size=0.03, participants=[12], trials=[1], stability=0.75)
+    size = {"participants": [12], "trials": [1]}
+    chosen = plan(design=design, size=0.03, stability=0.75, people=CONSISTENT, **size)
 
     def spikes(table, cohort, name, costs, *rest):
         true = table["cost"].to_numpy()[:, None]
@@ -71,7 +103,11 @@ def test_with_costs_all_but_observed_power_is_that_of_a_t_test(design, monkeypat
 
 
 def test_quick_costs_agree_with_nuts(fit):
-    chosen = plan(participants=[25], trials=[100], people={"typical": {"temperature": 0.03}})
+    chosen = plan(
+        participants=[25],
+        trials=[100],
+        people=CONSISTENT | {"typical": {"cost": 0.1, "temperature": 0.03}},
+    )
     table, cohort = chosen.arms(1, 100)[0], chosen.cohort(1)
     costs = quick_costs.grid_of(cohort, "cost", 0)
     likelihoods = quick_costs.likelihoods(table, cohort, "cost", costs, AdviceSettings(), 1, False)
@@ -94,7 +130,7 @@ def test_each_effect_changes_the_second_arm_alone():
 
 @pytest.mark.parametrize("test", ["cost", "ask_rate", pytest.param("nuts", marks=pytest.mark.slow)])
 def test_each_test_finds_a_huge_effect(test):
-    people = {"cost_sd": 0.02, "typical": {"cost": -0.1}}
+    people = CONSISTENT | {"cost_sd": 0.02, "typical": {"cost": -0.1, "temperature": 0.01}}
     size = {"participants": [100 if test == "ask_rate" else 12], "trials": [40]}  # rates vary most
     row = plan(test=test, size=0.25, people=people, **size).run(1).iloc[0]
     assert row["p_value"] < 0.02 < row["null_p_value"]
@@ -118,7 +154,6 @@ def test_a_posterior_gives_each_study_a_population_of_its_own():
         ({"size": 0}, "false-positive rate, not power"),
         (FORMULA | {"size": None}, "false-positive rate, not power"),
         (FORMULA | {"effect": "bias: a"}, "no coefficient 'bias: a'"),
-        (FORMULA | {"coefficients": {}}, r"give `bias: sd\(1 . item\)` a value"),
         ({"effect": "ai_accuracy", "size": 0.3}, "between -0.81 and 0.19"),
         ({"effect": "early_errors", "trials": [10]}, "longer than the AI's bad spell"),
         ({"model": "delta", "posterior": POSTERIOR}, "is a fit of `softmax`"),

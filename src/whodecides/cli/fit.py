@@ -21,6 +21,9 @@ def fit(
     people: Annotated[
         str | None, Option(help="A file with one row a person, whose columns formulas may use.")
     ] = None,
+    items: Annotated[
+        str | None, Option(help="A file with one row an item, whose columns formulas may use.")
+    ] = None,
     predict: Predict = None,
     models: Annotated[
         str | None, Option(help="Names or .py files, such as softmax,constant. By default, all.")
@@ -62,7 +65,8 @@ def fit(
 
     sampler = given(draws=draws, engine=engine)
     config = options.configured(configfile, {**given(seed=seed), "fit": {"sampler": sampler}})
-    arguments = given(data=data, columns=columns, people=people, models=models, forecast=forecast)
+    arguments = given(data=data, columns=columns, people=people, items=items)
+    arguments |= given(models=models, forecast=forecast)
     arguments |= given(
         predict=predict, formulas=formula, by=by, priors=prior, as_written=as_written
     )

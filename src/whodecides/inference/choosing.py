@@ -1,6 +1,7 @@
 """Which response to predict, which of its models a data set allows, and whether they can run."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import pandas as pd
 
@@ -10,6 +11,7 @@ from whodecides.advice.models.asking import Model
 from whodecides.advice.models.use import AdviceUse
 from whodecides.errors import InputError
 from whodecides.inference.codes import refuse_codes
+from whodecides.inference.design.people import join_items, join_people
 from whodecides.inference.design.specification import specify
 from whodecides.inference.model_files import load_model, responses_of
 from whodecides.inference.problem import Problem, prepare
@@ -17,8 +19,19 @@ from whodecides.inference.results.scoring import early_trials
 from whodecides.settings.advice import AdviceSettings
 from whodecides.settings.base import MEMORY_LIMIT_MB
 from whodecides.settings.fitting import Dataset, FitSettings, model_name
+from whodecides.trials import as_trials
 from whodecides.trials.design import forced, order_is_known
 from whodecides.trials.responses import allowed_responses, default_response
+
+
+def with_joined(trials: pd.DataFrame, people: Any, items: Any) -> tuple[pd.DataFrame, list[str]]:
+    """A trial table with the columns of a table of people and of items, if given, and warnings."""
+    table, warnings = as_trials(trials), list[str]()
+    for join, source in ((join_people, people), (join_items, items)):
+        if source is not None:
+            table, notes = join(table, source)
+            warnings += notes
+    return table, warnings
 
 
 def response_for(table: pd.DataFrame, entries: Sequence[str | Model] | None) -> str:

@@ -220,8 +220,8 @@ def _linear_predictors(
             completions[name] = complete(
                 design, written, formulas, route, sampled, is_first=name == first
             )
-            fitted = asked.fitted(completions[name])
-            linear[name] = linear_predictor(table, fitted, each, needed, priors)
+            fitted, linked = asked.fitted(completions[name]), not asked.question.as_written
+            linear[name] = linear_predictor(table, fitted, each, needed, priors, linked)
     return linear, completions
 
 

@@ -121,6 +121,7 @@ def _seen_from_anywhere(dataset: Dataset) -> Dataset:
         data=list(map(absolute, dataset.data)),
         columns=dataset.columns and absolute(dataset.columns),
         people=dataset.people and absolute(dataset.people),
+        items=dataset.items and absolute(dataset.items),
         models=dataset.models and list(map(entry, dataset.models)),
     )
 
@@ -212,7 +213,7 @@ def run_fits(
 ) -> str:
     """Write all results into `out`, and return the summary. `cluster` are Snakemake's options."""
     others = [*filter(None, [dataset.columns]), *model_files(dataset.models or ())]
-    given = [*dataset.data, *filter(None, [dataset.people])]
+    given = [*dataset.data, *filter(None, [dataset.people, dataset.items])]
     digests = digests_of([*data_files(given), *(file for file in others if Path(file).is_file())])
     reading = fit_steps.read_dataset(dataset)
     try:

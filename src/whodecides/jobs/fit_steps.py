@@ -7,9 +7,8 @@ from pathlib import Path
 import pandas as pd
 
 from whodecides.files import write_table, write_text
-from whodecides.inference.choosing import response_for
+from whodecides.inference.choosing import response_for, with_joined
 from whodecides.inference.design.formulas import parse_formula
-from whodecides.inference.design.people import join_people
 from whodecides.inference.design.specification import specify
 from whodecides.inference.model_files import load_model
 from whodecides.inference.problem import Problem, prepare
@@ -18,7 +17,7 @@ from whodecides.inference.results.together import Results, gather
 from whodecides.plugins import blaming
 from whodecides.settings.advice import AdviceSettings
 from whodecides.settings.fitting import ADVICE_USE, Dataset, FitSettings, model_name
-from whodecides.trials import Reading, as_trials, read_trials, write_trials
+from whodecides.trials import Reading, read_trials, write_trials
 from whodecides.trials.names import STANDARD, column_named
 
 _MOST_LEVELS = 4
@@ -26,9 +25,7 @@ _MOST_LEVELS = 4
 
 def read_dataset(dataset: Dataset) -> Reading:
     reading = read_trials(dataset.data, dataset.columns)
-    table, notes = as_trials(reading.table), list[str]()
-    if dataset.people:
-        table, notes = join_people(table, dataset.people)
+    table, notes = with_joined(reading.table, dataset.people, dataset.items)
     return replace(reading, table=table, warnings=[*reading.warnings, *notes])
 
 

@@ -65,7 +65,7 @@ class FitJobs:
             dataset, models = self.dataset(wildcards), model_files(self._entries(wildcards))
             return [
                 *dataset.data,
-                *filter(None, [dataset.columns, dataset.people]),
+                *filter(None, [dataset.columns, dataset.people, dataset.items]),
                 *models * with_models,
             ]
 

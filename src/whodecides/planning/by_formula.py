@@ -11,13 +11,14 @@ import pandas as pd
 from whodecides.advice.arrays import Floats
 from whodecides.advice.simulating import WRITTEN
 from whodecides.errors import InputError
-from whodecides.inference.design.linear import BY_PERSON
+from whodecides.inference.design.linear import BY_PERSON, GroupEffect
 from whodecides.inference.design.specification import specify
 from whodecides.inference.problem import Problem, prepare
 from whodecides.inference.results.estimates import sd_name
 from whodecides.inference.results.stored import load_design, sd_variable
 from whodecides.planning import cohorts, designs
 from whodecides.planning.plan import BasePlan, two_sided
+from whodecides.planning.real_people import usual_sd
 from whodecides.settings.fitting import Question
 from whodecides.settings.planning import split_coefficient
 from whodecides.streams import stream, stream_key
@@ -66,7 +67,7 @@ class FormulaPlan(BasePlan):
             f"{key[0]}: {key[1]} = {value:g}" for key, value in self._given.items() if key != tested
         ]
         rest = "the pilot's" if self.pilot is not None else "0"
-        formulas = "; ".join(self._question.formulas) or "the fit by condition"
+        formulas = "; ".join(str(f) for f in self._smallest.formulas.values() if any(f.terms))
         known = ", ".join([*others, f"other coefficients {rest}"])
         return (
             f"the coefficient {term} of `{name}` at {size}, in {formulas} (with {known}), by a fit"
@@ -112,15 +113,15 @@ class FormulaPlan(BasePlan):
     def _coefficients(self, problem: Problem, name: str, study: int, typical: float) -> Floats:
         linear = problem.layout.linear[name]
         values = pd.Series(0.0, linear.names)
-        if self.pilot is not None:
+        if self.pilot is not None and f"{name}_coefficients" in self.pilot:
             fitted = self.pilot_draw(study)[f"{name}_coefficients"].to_series()
-            if set(fitted.index) != set(linear.names):
+            if not set(fitted.index) <= set(linear.names):
                 raise InputError(
                     f"The pilot's `{name}` has the terms {listed(fitted.index)}, but a simulated "
                     f"study has {listed(linear.names)}. Use more participants and trials, so that "
                     "every level occurs."
                 )
-            values = fitted[linear.names].copy()
+            values[fitted.index] = fitted  # an older pilot may lack terms that completion adds
         given = {
             term: v for (own, term), v in self._given.items() if own == name and term in values
         }
@@ -136,6 +137,16 @@ class FormulaPlan(BasePlan):
                 values += free * (typical - average @ values) / (average @ free)
         return values.to_numpy(dtype=float, copy=True)
 
+    def _sd(self, problem: Problem, name: str, group: GroupEffect, study: int) -> float:
+        """As given, or else as in the pilot, or else as in real studies."""
+        if (given := self._given.get((name, f"sd({group.label})"))) is not None:
+            return given
+        variable = sd_variable(name, sd_name(problem, group))
+        if self.pilot is not None and variable in self.pilot:
+            return float(self.pilot_draw(study)[variable])
+        between = self._given.get((name, f"sd({BY_PERSON})"), self.cohort(study).sd.get(name, 0))
+        return usual_sd(group, between)
+
     def _people(self, problem: Problem, study: int, null: bool) -> dict[str, Any]:
         """Each parameter by [person, trial]."""
         cohort, layout = self.cohort(study), problem.layout
@@ -143,7 +154,7 @@ class FormulaPlan(BasePlan):
         values, tested = dict[str, Any](cohort.typical), split_coefficient(self.settings.effect)
         for name, parameter in problem.parameters.items():
             linear, rows = layout.linear[name], len(problem.table)
-            if not (linear.predictors or linear.groups):
+            if not linear.groups and not (linear.predictors and name in problem.asked.formulas):
                 continue
             beta = self._coefficients(
                 problem, name, study, parameter.to_scale(cohort.typical[name])
@@ -153,25 +164,21 @@ class FormulaPlan(BasePlan):
             columns = {label: each.values for label, each in linear.predictors.items()}
             scaled = linear.matrix(columns, rows) @ beta
             for group in linear.groups:
-                sd = self._given.get((name, f"sd({group.label})"))
-                if sd is None and self.pilot is not None:
-                    sd = float(self.pilot_draw(study)[sd_variable(name, sd_name(problem, group))])
-                if sd is None and (group.label != BY_PERSON or name not in cohort.sd):
-                    raise InputError(
-                        f"power.coefficients: give `{name}: sd({group.label})` a value."
-                    )
                 rng = stream(self.seed, "power", study, name, group.label)
-                deviations = rng.normal(
-                    0, cohort.sd[name] if sd is None else sd, len(group.members) + 1
-                )
+                sd = self._sd(problem, name, group, study)
+                deviations = np.append(rng.normal(0, sd, len(group.members)), 0)
                 scaled += group.column(columns, rows) / group.unit * deviations[group.member_of_row]
             values[name] = parameter.to_natural(scaled).reshape(people, -1)
         return values
 
+    @cached_property
+    def _smallest(self) -> Problem:
+        sizes = min(self.settings.participants), min(self.settings.trials)
+        return self._problem(1, *sizes, self.cohort(1).typical)
+
     def check(self) -> None:
         name, term = tested = split_coefficient(self.settings.effect)
-        sizes = min(self.settings.participants), min(self.settings.trials)
-        problem = self._problem(1, *sizes, self.cohort(1).typical)
+        problem = self._smallest
         if self.pilot is None:
             problem.asked.refuse_unknown_parameters([self.model])
         known = [(n, t) for n, each in problem.layout.linear.items() for t in each.names]

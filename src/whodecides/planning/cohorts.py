@@ -15,7 +15,7 @@ from whodecides.advice.models.values import default_values
 from whodecides.advice.simulation import simulate_groups, simulated_groups
 from whodecides.errors import InputError
 from whodecides.settings.advice import AdviceSettings
-from whodecides.settings.planning import PeopleSettings
+from whodecides.settings.planning import PeopleSettings, TypicalSettings
 
 FIRST_BUILT_IN = (
     "softmax",
@@ -62,6 +62,11 @@ def configured_cohort(model: Model, advice: AdviceSettings, people: PeopleSettin
         for name, parameter in parameters.items()
         if parameter.spread
     }
+    return checked_cohort(model, values, sd)
+
+
+def checked_cohort(model: Model, values: Mapping[str, Any], sd: dict[str, float]) -> Cohort:
+    parameters = model.fitted_parameters()
     for name, parameter in parameters.items():
         with np.errstate(all="ignore"):
             scaled = parameter.to_scale(values[name])
@@ -71,15 +76,13 @@ def configured_cohort(model: Model, advice: AdviceSettings, people: PeopleSettin
     return Cohort(model, {name: values[name] for name in parameters}, sd)
 
 
-def refuse_unknown_parameters(people: PeopleSettings, models: list[Model]) -> None:
+def refuse_unknown_parameters(people: TypicalSettings, models: list[Model]) -> None:
     known = dict.fromkeys(name for model in models for name in model.fitted_parameters())
     if unknown := [name for name in people.typical if name not in known]:
         raise InputError(f"people.typical: no parameter `{unknown[0]}`. Known: {', '.join(known)}.")
 
 
-def fitted_cohort(
-    model: Model, draw: xr.Dataset, advice: AdviceSettings, people: PeopleSettings, file: str
-) -> Cohort:
+def fitted_cohort(model: Model, draw: xr.Dataset, people: TypicalSettings, file: str) -> Cohort:
     """From one draw of a fit. Its SDs include that between a person's conditions.
 
     `people.typical` overrules it. A parameter that it fixed or left out stays at that value.
@@ -97,8 +100,7 @@ def fitted_cohort(
         n: float(np.hypot(draw[f"{n}_sd_between"], draw.get(f"{n}_sd_within", 0))) for n in personal
     }
     typical = {n: held[n] if n in held else float(draw[f"{n}_typical"]) for n in parameters}
-    configured_cohort(model, advice, people)  # checks what overrules it
-    return Cohort(model, typical | people.typical, sd)
+    return checked_cohort(model, typical | people.typical, sd)
 
 
 def sessions_of(

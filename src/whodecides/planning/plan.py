@@ -20,6 +20,7 @@ from whodecides.inference.results.posterior import Posterior
 from whodecides.inference.results.stored import load_posterior
 from whodecides.planning import cohorts
 from whodecides.planning.cohorts import Cohort
+from whodecides.planning.real_people import usual_cohort
 from whodecides.plugins import blaming
 from whodecides.settings.advice import PRIOR_KEYS, AdviceSettings
 from whodecides.settings.planning import PowerSettings
@@ -74,9 +75,10 @@ class BasePlan:
         people = self.settings.people
         cohorts.refuse_unknown_parameters(people, [self.model])
         if self.pilot is None:
-            return cohorts.configured_cohort(self.model, self.advice, people)
+            rng = stream(self.seed, "power", study, "population")
+            return usual_cohort(self.model, self.advice, people, rng)
         file = str(self.settings.posterior)
-        return cohorts.fitted_cohort(self.model, self.pilot_draw(study), self.advice, people, file)
+        return cohorts.fitted_cohort(self.model, self.pilot_draw(study), people, file)
 
     def pilot_draw(self, study: int) -> xr.Dataset:
         rng, pilot = stream(self.seed, "power", study, "population"), self.pilot or xr.Dataset()
@@ -90,8 +92,8 @@ class BasePlan:
         return adviser.accuracy
 
     def assumed_people(self) -> pd.DataFrame:
-        """Each parameter's `typical` value, `sd` and `scale`. From a pilot, they are medians."""
-        drawn = [self.cohort(study) for study in range(1, 2 if self.pilot is None else 200)]
+        """Each parameter's `typical` value, `sd` and `scale`. They are medians over studies."""
+        drawn = [self.cohort(study) for study in range(1, 200)]
         parameters = self.model.fitted_parameters()
         columns = {
             name: pd.DataFrame(getattr(c, name) for c in drawn).median()

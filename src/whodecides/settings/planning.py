@@ -47,11 +47,24 @@ class ShortSamplerSettings(SamplerSettings):
     """As in `fit.sampler`."""
 
 
-class PeopleSettings(Settings):
-    """The simulated people. Their typical values are those of `advice`, or else the prior's."""
-
+class TypicalSettings(Settings):
     typical: dict[str, Number] = Field(default={})
     """Other typical values by parameter, such as `{learning_rate: 0.3}`."""
+
+
+class PowerPeopleSettings(TypicalSettings):
+    """The simulated people. They are those of our fits to real studies, but for what is set here
+    or in `advice`."""
+
+    cost_sd: Annotated[Annotated[Number, Field(ge=0, le=10)] | None, NoneFromText] = None
+    """The SD of cost between people."""
+    spread: Annotated[Annotated[Number, Field(ge=0, le=5)] | None, NoneFromText] = None
+    """The SD of every other parameter, as a share of the SD that a fit's prior expects."""
+
+
+class PeopleSettings(TypicalSettings):
+    """The simulated people. Their typical values are those of `advice`, or else the prior's."""
+
     cost_sd: Annotated[Number, Field(ge=0, le=10)] = 0.06
     """The SD of cost between people."""
     spread: Annotated[Number, Field(ge=0, le=5)] = 0.75
@@ -128,11 +141,12 @@ class PowerSettings(Settings):
     """Their columns, by person unless they say `by: trial`: `{a: {levels: [low, high]}, trust:
     {mean: 4, sd: 1}, item: {count: 30, by: trial}}`."""
     coefficients: dict[str, Number] = Field(default={})
-    """True values, such as `{"bias: trust": 0.5, "bias: sd(1 | item)": 0.8}`. Others are 0, but
-    for the intercept, which makes the average person typical."""
+    """True values, such as `{"bias: trust": 0.5, "bias: sd(1 | item)": 0.8}`. Other
+    coefficients are 0, the intercept makes the average person typical, and other SDs are like those
+    of real studies."""
     posterior: OptionalText = None
     """A pilot's posterior.nc. Each study then draws its population from it."""
-    people: PeopleSettings = PeopleSettings()
+    people: PowerPeopleSettings = PowerPeopleSettings()
     sampler: ShortSamplerSettings = ShortSamplerSettings()
 
     @property

@@ -30,8 +30,12 @@ from whodecides.trials.names import column_named
 
 PEOPLE: Term = (Variable(PERSON),)
 ITEMS: Term = (Variable("item", may_be_empty=True),)
+_ANY_ROUTE = "An effect may come about through any parameter, so each gets the same predictors."
 _MOST_SLOPES = 6
 """A term with more gets an intercept for each of a member's conditions, which share one SD."""
+_MANY_MEMBERS, _FEWEST_TRIALS_AMONG_MANY = 100, 4
+"""Many items that are each seen seldom get no slopes. Their effect on an interval grows with the
+trials in an item's condition, and their cost with the number of items."""
 
 
 @dataclass(frozen=True)
@@ -132,11 +136,15 @@ class Design:
         members = _cells([member[known]])
         return tuple(v for v in term if _cells([member[known], self.values(v)[known]]) > members)
 
-    def is_replicated(self, term: Term, member: Whole) -> bool:
+    def is_replicated(self, term: Term, grouping: _Grouping) -> bool:
         """With one trial in each of a member's conditions, a slope is just that trial's noise."""
         factors = [self.values(v) for v in term if self.predictor(v).levels]
-        numbers = len(term) - len(factors)
-        return len(member) > _cells([member, *factors]) * 2**numbers
+        cells = pd.DataFrame(dict(enumerate([grouping.member, *factors])))
+        sizes = cells.value_counts().to_numpy()
+        trials = (sizes**2).sum() / sizes.sum() / 2 ** (len(term) - len(factors))
+        if grouping.name != PERSON and grouping.member.max() >= _MANY_MEMBERS:
+            return bool(trials >= _FEWEST_TRIALS_AMONG_MANY)
+        return bool(trials > 1)
 
     def is_a_condition(self, member: Whole, terms: Sequence[Term]) -> bool:
         """Whether the fixed terms already give each member a value of its own."""
@@ -159,10 +167,7 @@ def _routes(design: Design, formula: Formula, others: Sequence[Formula]) -> Comp
             predictors = {v.key: design.predictor(v) for each in attempt for v in each}
             if has_full_rank(sorted(attempt, key=len), predictors, design.needed):
                 terms = sorted(attempt, key=len)
-                reason = (
-                    f"{term_label(term)} may act through any parameter, so each gets it as a term."
-                )
-                additions.append(Addition(reason, term=term))
+                additions.append(Addition(_ANY_ROUTE, term=term))
                 break
     return Completion(formula, replace(formula, terms=tuple(terms)), tuple(additions))
 
@@ -181,7 +186,7 @@ def _group_terms(design: Design, formula: Formula, grouping: _Grouping) -> Itera
         reason = f"Each {one} has several trials, so each gets an intercept."
         yield Addition(reason, group=((), grouping.by))
     for term in distinct_terms(design.changing_within(t, member) for t in formula.terms):
-        if not term or term_key(term) in present or not design.is_replicated(term, member):
+        if not term or term_key(term) in present or not design.is_replicated(term, grouping):
             continue
         cells = pd.DataFrame(dict(enumerate([member, *map(design.values, term)])))
         cell = cells.groupby(list(cells)).ngroup().to_numpy()

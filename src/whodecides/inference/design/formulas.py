@@ -14,7 +14,7 @@ _LONGEST, _DEEPEST, _MOST_TERMS = 1000, 20, 512
 _EXAMPLE = "Write it as in 'cost ~ price + a * b + (1 | item)'."
 _UNREADABLE = f"it cannot be read. {_EXAMPLE} Put a name with spaces between backticks."
 _SPELLINGS = {"^": "**", "||": "|"}
-"""R's operators as `formulae` spells them. Group effects are always uncorrelated."""
+"""R's operators as `formulae` spells them. `|` and `||` are fitted alike."""
 
 
 @dataclass(frozen=True)
@@ -175,7 +175,7 @@ class _Expansion:
             return self._group(node, adding)
         before, left = len(self.groups), self.of(node.left, adding)
         if operator == "STAR_STAR":
-            right = self._powers(left, node.right)
+            left, right = [], self._powers(left, node.right)
         else:
             right = self.of(node.right, adding != (operator == "MINUS"))
         if operator not in ("PLUS", "MINUS") and len(self.groups) > before:
@@ -205,7 +205,7 @@ class _Expansion:
             )
         found = terms
         for _ in range(min(power, len(terms)) - 1):
-            found = distinct_terms(found + _crossed(found, terms))
+            found = distinct_terms(_crossed(terms, found))
         return found
 
     def _group(self, node: Any, adding: bool) -> list[Term]:

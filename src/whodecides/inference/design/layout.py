@@ -10,12 +10,12 @@ import numpy as np
 from scipy import sparse
 
 from whodecides.advice.arrays import Floats, Whole
-from whodecides.inference.design.linear import GroupEffect, LinearPredictor
+from whodecides.inference.design.linear import LINK_SD, GroupEffect, LinearPredictor
 
 
 @dataclass(frozen=True)
 class Layout:
-    """The vector holds standardised coefficients, then log SDs, then each group's deviations.
+    """The vector holds standardised coefficients and links, then log SDs, then each group's deviations.
 
     A cell is a set of one person's trials that share the value of every parameter.
     """
@@ -32,6 +32,7 @@ class Layout:
     @cached_property
     def _slices(self) -> dict[Any, slice]:
         sizes: dict[Any, int] = {name: len(each.prior_mean) for name, each in self.linear.items()}
+        sizes |= {("link", each): 1 for _, each in self.groups if each.intercept}
         sizes |= {("sd", each): 1 for _, each in self.groups if each.prior}
         sizes |= {each: len(each.members) for _, each in self.groups}
         ends = accumulate(sizes.values())
@@ -45,6 +46,18 @@ class Layout:
         """Its place, or −1 where the SD is 1."""
         return self._slices["sd", group].start if group.prior else -1
 
+    def link(self, group: GroupEffect) -> int:
+        """Its place, or −1 where the group goes with no intercept."""
+        return self._slices["link", group].start if group.intercept else -1
+
+    def expected(self, draws: Floats, group: GroupEffect) -> Floats:
+        """[..., member]: a group's deviations as far as they follow from its intercept's."""
+        if not group.intercept:
+            return np.zeros_like(draws[..., self.of(group)])
+        ratio = np.exp(draws[..., self.log_sd(group)] - draws[..., self.log_sd(group.intercept)])
+        slope = LINK_SD * draws[..., self.link(group)] * ratio
+        return slope[..., None] * draws[..., self.of(group.intercept)]
+
     @cached_property
     def coefficients(self) -> int:
         return sum(len(each.prior_mean) for each in self.linear.values())
@@ -52,7 +65,7 @@ class Layout:
     @cached_property
     def population(self) -> int:
         """How many entries come before the deviations."""
-        return self.coefficients + sum(bool(each.prior) for _, each in self.groups)
+        return self.coefficients + sum(bool(g.prior) + bool(g.intercept) for _, g in self.groups)
 
     @cached_property
     def size(self) -> int:
@@ -96,6 +109,7 @@ class Layout:
         for group in groups:
             sd = np.exp(draws[:, [self.log_sd(group)]]) if group.prior else 1
             draws[:, self.of(group)] = sd * rng.standard_normal((len(draws), len(group.members)))
+            draws[:, self.of(group)] += self.expected(draws, group)
         return draws
 
     def draw_from_prior(self, rng: np.random.Generator, draws: int) -> Floats:
@@ -105,4 +119,5 @@ class Layout:
                 sd = group.prior.draw(rng, draws)
                 vectors[:, self.log_sd(group)] = np.log(sd)
                 vectors[:, self.of(group)] *= sd[:, None]
+                vectors[:, self.of(group)] += self.expected(vectors, group)
         return vectors

@@ -29,6 +29,8 @@ PERSON = "participant"
 BY_PERSON = f"1 | {PERSON}"
 MOST_COEFFICIENTS = 200
 _INTERCEPT = Block((), ())
+LINK_SD = 0.6
+"""Of the normal prior on a link κ. The correlation κ / √(1 + κ²) then spreads as under LKJ(2)."""
 _LESSER_SPREAD = 0.5
 """Slopes, and a person's conditions, are expected to vary by this share of what people do."""
 
@@ -46,6 +48,9 @@ class GroupEffect:
     block: Block = _INTERCEPT
     index: int = 0
     coding: Coding = "centred"
+    intercept: "GroupEffect | None" = None
+    """The same members' intercept, if this is a slope that may go with it. The slope's standard
+    score is then a `link` times the intercept's, plus a standard normal of its own."""
 
     @property
     def label(self) -> str:
@@ -212,6 +217,14 @@ def _with_sd_prior(effect: GroupEffect, priors: Sequence[Statement]) -> GroupEff
     return replace(effect, prior=chosen[-1].sd_prior.scaled(1 / effect.unit)) if chosen else effect
 
 
+def _linked(effects: list[GroupEffect]) -> list[GroupEffect]:
+    intercepts = {each.group: each for each in effects if not each.block.predictors}
+    return [
+        replace(each, intercept=intercepts.get(each.group)) if each.block.predictors else each
+        for each in effects
+    ]
+
+
 def _chosen_priors(
     blocks: list[Block], groups: list[GroupEffect], priors: Sequence[Statement]
 ) -> dict[int, tuple[float, ...]]:
@@ -234,10 +247,12 @@ def linear_predictor(
     parameter: Parameter,
     needed: Flags,
     priors: Sequence[Statement],
+    linked: bool,
 ) -> LinearPredictor:
     """`needed` marks the rows on which the parameter's value matters.
 
-    `formula` holds every group term, the intercept by person too.
+    `formula` holds every group term, the intercept by person too. Slopes that are `linked` may go
+    with their group's intercept.
     """
     variables: dict[str, Variable] = {}
     for variable in sorted(formula.variables, key=lambda v: (bool(v.transform), bool(v.reference))):
@@ -256,4 +271,5 @@ def linear_predictor(
     typical = [(parameter.centre, sd), *(each.numbers for each in priors if not each.target)][-1]
     chosen = _chosen_priors(blocks, groups, priors)
     prior = coefficient_prior(own, standard, (typical[0], typical[1]), sd, chosen)
-    return LinearPredictor(parameter, blocks, *prior, [_with_sd_prior(g, priors) for g in groups])
+    groups = [_with_sd_prior(group, priors) for group in groups]
+    return LinearPredictor(parameter, blocks, *prior, _linked(groups) if linked else groups)

@@ -14,6 +14,7 @@ from scipy.linalg import helmert
 from whodecides.advice.arrays import Flags, Floats
 from whodecides.errors import InputError
 from whodecides.inference.design.formulas import Term, Variable, term_key
+from whodecides.tables import refuse_flawed
 from whodecides.trials.names import column_named, listed, quoted
 
 MOST_LEVELS = 30
@@ -98,12 +99,9 @@ def _factor(label: str, column: pd.Series, needed: Flags, reference: str | None)
     labels = labels_of(column.where(column.isin(column[needed].unique())))
     levels = tuple(labels.cat.categories)
     if len(levels) > MOST_LEVELS:
-        words = [level for level in levels if np.isnan(pd.to_numeric(level, errors="coerce"))]
-        stray = f"mend the cells {listed(words, 3)}, which are not numbers"
-        remedy = stray if 0 < len(words) < len(levels) / 2 else f"write (1 | {label})"
         raise InputError(
             f"{quoted(label)} has {len(levels):,} levels, and a factor may have {MOST_LEVELS}. "
-            f"To use it, {remedy}."
+            f"To use it, write (1 | {label})."
         )
     if reference is not None and reference not in levels:
         number = f"{pd.to_numeric(reference, errors='coerce'):.15g}"
@@ -118,6 +116,7 @@ def _factor(label: str, column: pd.Series, needed: Flags, reference: str | None)
 
 
 def predictor_of(table: pd.DataFrame, variable: Variable, needed: Flags) -> Predictor:
+    refuse_flawed(table, column_named(table, variable.column), variable.transform == "factor")
     column, label = complete_column(table, variable.column, needed), variable.label
     if column[needed].nunique() < 2:
         raise InputError(

@@ -119,7 +119,7 @@ def _in_parameter(
     own = [linear.predictors[each.label] for each in block.predictors]
     for label, weights in _contrasts(own, lambda setting: linear.matrix(setting)[0], per_unit=True):
         draws, learned = posterior.combination(name, weights)
-        prior = weights @ linear.prior_mean, np.linalg.norm(weights @ linear.prior_factor)
+        prior: Any = weights @ linear.prior_mean, np.linalg.norm(weights @ linear.prior_factor)
         leaning = learned < LITTLE_LEARNED and is_the_priors_doing((draws > 0).mean(), *prior)
         scale = linear.parameter.scale
         yield _Difference(name, scale, _kind(block), label, draws, asked, learned, leaning)

@@ -13,6 +13,7 @@ from whodecides.inference.results.posterior import Posterior
 from whodecides.inference.results.verdicts import LITTLE_LEARNED
 
 SUMMARY = ["mean", "median", "low", "high"]
+_LINKED = "Beyond what || allows, each slope may correlate with its own group's intercept."
 
 
 def summarise(draws: Floats) -> dict[str, Any]:
@@ -37,13 +38,14 @@ def condition_of(problem: Problem, name: str) -> Predictor | None:
 
 
 def sds_of(posterior: Posterior, name: str) -> dict[str, Floats]:
-    """Draws of each of a parameter's SDs.
+    """Draws of each of a parameter's SDs, and of each slope's correlation with its intercept.
 
     Where people have slopes for `by`, `sd_within` is the SD between one person's conditions that
     those imply.
     """
     problem, groups = posterior.problem, posterior.problem.layout.linear[name].groups
     found = {sd_name(problem, group): posterior.sd(group) for group in groups}
+    found |= {f"cor({g.label})": posterior.correlation(g) for g in groups if g.intercept}
     slopes = [g for g in groups if g.group == PERSON and g.block.label == problem.by]
     if slopes and "sd_within" not in found:
         found["sd_within"] = np.sqrt(np.mean([posterior.sd(g) ** 2 for g in slopes], axis=0) / 2)
@@ -87,6 +89,8 @@ def formula_table(problem: Problem) -> pd.DataFrame:
     rows, added = [], not problem.asked.question.as_written
     for name, formula in problem.formulas.items():
         additions = [(str(a), added, a.reason) for a in problem.completions[name].additions]
+        if any(group.intercept for group in problem.layout.linear[name].groups):
+            additions.append(("correlations", True, _LINKED))
         rows += [(name, str(formula), *each) for each in additions or [("", False, "")]]
     return pd.DataFrame(rows, columns=["parameter", "formula", "term", "added", "why"])
 

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from whodecides.advice.arrays import Floats
-from whodecides.inference.design.linear import GroupEffect
+from whodecides.inference.design.linear import LINK_SD, GroupEffect
 from whodecides.inference.likelihood.compiled import Likelihood
 from whodecides.inference.problem import Problem
 from whodecides.inference.results.diagnostics import sampling_diagnostics
@@ -57,8 +57,16 @@ class Posterior:
         """For the typical person, with other predictors at their average."""
         return self.coefficients(name) @ self.problem.layout.linear[name].matrix(setting or {})[0]
 
+    def _link(self, group: GroupEffect) -> Any:
+        return LINK_SD * self.draws[..., self.problem.layout.link(group)] if group.intercept else 0
+
     def sd(self, group: GroupEffect) -> Floats:
-        return group.unit * np.exp(self.draws[..., self.problem.layout.log_sd(group)])
+        own = np.exp(self.draws[..., self.problem.layout.log_sd(group)])
+        return group.unit * own * np.hypot(1, self._link(group))
+
+    def correlation(self, group: GroupEffect) -> Floats:
+        """Of a slope with its group's intercept."""
+        return self._link(group) / np.hypot(1, self._link(group))
 
     def deviations(self, group: GroupEffect) -> Floats:
         return group.unit * self.draws[..., self.problem.layout.of(group)]

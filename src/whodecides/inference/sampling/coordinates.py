@@ -118,7 +118,8 @@ def fitted_coordinates(layout: Layout, around: Any, draws: Floats) -> Coordinate
             same = [(n, g) for n, g in same if g is not scales[0]]
         others = np.array([_members(layout, g) for _, g in same], dtype=int).reshape(-1, len(own)).T
         prior = np.exp(-2 * draws[:, layout.log_sd(group)]) if group.prior else np.ones(len(draws))
-        best = _best_normal(totals[own], means[own], prior, log_scale, totals[others].mT)
+        around_own = means[own] + layout.expected(draws, group).T
+        best = _best_normal(totals[own], around_own, prior, log_scale, totals[others].mT)
         members[own, 0], members[own, 2:] = best[:, 0], best[:, 1:4]
         for partner, weight in zip(others.T, best[:, 4:].T, strict=True):
             partners[own, partner] = weight

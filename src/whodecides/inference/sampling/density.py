@@ -13,6 +13,7 @@ from numba.extending import intrinsic
 
 from whodecides.advice.arrays import Floats
 from whodecides.compiled import kernel
+from whodecides.inference.design.linear import LINK_SD
 
 _intrinsic: Any = intrinsic
 FIELDS = (
@@ -22,11 +23,11 @@ FIELDS = (
         for part in "012"
     ),
     *("offset", "sd_of", "sd_priors", "likelihood", "starts", "trials"),
-    *("centre", "rotation", "scale_of", "members"),
+    *("centre", "rotation", "scale_of", "links", "members"),
 )
 _DISTINCT, _INPUTS, _AROUND, _PARTNERS = 0, 3, 6, 9
 _OFFSET, _SD_OF, _SD_PRIORS, _LIKELIHOOD, _STARTS, _TRIALS = range(12, 18)
-_CENTRE, _ROTATION, _SCALE_OF, _MEMBERS = range(18, 22)
+_CENTRE, _ROTATION, _SCALE_OF, _LINKS, _MEMBERS = range(18, 23)
 
 
 @_intrinsic
@@ -86,6 +87,31 @@ def _add_row(matrix: Any, row: int, factor: float, vector: Floats) -> None:
 
 
 @kernel
+def _link_scale(links: Any, sd_of: Any, theta: Floats, member: int) -> float:
+    """A slope's prior mean is this, times its link, times its intercept. 0 where it has none.
+
+    `links` holds the places in `theta` of each member's intercept and link.
+    """
+    if links[2 * member + 1] < 0:
+        return 0.0
+    intercept = links[2 * member] - (len(theta) - len(sd_of))
+    return LINK_SD * np.exp(theta[sd_of[member]] - theta[sd_of[intercept]])
+
+
+@kernel
+def _through_link(
+    links: Any, sd_of: Any, theta: Floats, member: int, by_mean: float, slope: Floats
+) -> None:
+    """Pass on the gradient by a slope's prior mean, which comes times its `_link_scale`."""
+    intercept, link = links[2 * member], links[2 * member + 1]
+    slope[link] += by_mean * theta[intercept]
+    slope[intercept] += by_mean * theta[link]
+    by_log_ratio = by_mean * theta[link] * theta[intercept]
+    slope[sd_of[member]] += by_log_ratio
+    slope[sd_of[intercept - (len(theta) - len(sd_of))]] -= by_log_ratio
+
+
+@kernel
 def log_posterior(data: Any, theta: Floats, slope: Floats) -> float:
     """Less constant terms. `slope` gets the gradient."""
     distinct, gather, offset = (
@@ -130,16 +156,21 @@ def log_posterior(data: Any, theta: Floats, slope: Floats) -> float:
         shape, linear, square = priors[at], priors[at + 1] * sd, priors[at + 2] * sd * sd
         total += shape * theta[i] - linear - square / 2
         slope[i] += shape - linear - square
-    last, precision = -1, 1.0
+    links, last, precision, scale = _wholes(data, _LINKS), -1, 1.0, 0.0
     for member in range(len(sd_of)):
         i, at = population + member, sd_of[member]
         if at != last:
             last, precision = at, 1.0 if at < 0 else np.exp(-2 * theta[at])
-        total -= precision * theta[i] ** 2 / 2
-        slope[i] -= precision * theta[i]
+            scale = _link_scale(links, sd_of, theta, member)
+        own = theta[i]
+        if scale:
+            own -= scale * theta[links[2 * member]] * theta[links[2 * member + 1]]
+            _through_link(links, sd_of, theta, member, precision * own * scale, slope)
+        total -= precision * own**2 / 2
+        slope[i] -= precision * own
         if at >= 0:
             total -= theta[at]
-            slope[at] += precision * theta[i] ** 2 - 1
+            slope[at] += precision * own**2 - 1
     return total
 
 
@@ -158,18 +189,20 @@ def unfold(data: Any, x: Floats, theta: Floats, notes: Floats) -> float:
         for k in range(i + 1):
             theta[i] += rotation[i * population + k] * x[k]
     totals, last, prior, log_jacobian, product = notes[0], -1, 1.0, 0.0, 1.0
+    links, scale = _wholes(data, _LINKS), 0.0
     for i in range(len(sd_of)):
         if sd_of[i] != last:
-            last = sd_of[i]
+            last, scale = sd_of[i], _link_scale(links, sd_of, theta, i)
             prior = 1.0 if last < 0 else np.exp(-2 * theta[last])
         tilt, usual, evidence, level, rise = members[5 * i : 5 * i + 5]
-        mean, shrink = _row_times(around, i, theta), 1.0
+        earlier, shrink = _row_times(around, i, theta), 1.0
+        mean = earlier + scale * theta[links[2 * i]] * theta[links[2 * i + 1]] if scale else earlier
         if tilt:
             shrink = np.exp(-tilt * (totals[scale_of[i]] - usual))
         pull = (level + _row_times(partners, i, totals)) * shrink * shrink + rise * shrink
         sd = 1 / np.sqrt(prior + evidence * shrink * shrink)
         totals[i] = (prior * mean + pull) * sd * sd + sd * x[population + i]
-        theta[population + i] = totals[i] - mean
+        theta[population + i] = totals[i] - earlier
         notes[1, i], notes[2, i], notes[3, i], notes[4, i], notes[5, i] = (
             mean,
             prior,
@@ -184,7 +217,9 @@ def unfold(data: Any, x: Floats, theta: Floats, notes: Floats) -> float:
 
 
 @kernel
-def pull_back(data: Any, x: Floats, notes: Floats, slope: Floats, gradient: Floats) -> None:
+def pull_back(
+    data: Any, x: Floats, theta: Floats, notes: Floats, slope: Floats, gradient: Floats
+) -> None:
     """From the `slope` by `theta`, which is used up, to the gradient by `x` with the Jacobian's."""
     rotation, sd_of = _floats(data, _ROTATION), _wholes(data, _SD_OF)
     scale_of, members = _wholes(data, _SCALE_OF), _floats(data, _MEMBERS)
@@ -192,7 +227,10 @@ def pull_back(data: Any, x: Floats, notes: Floats, slope: Floats, gradient: Floa
     population, by_total = len(x) - len(sd_of), notes[0]
     for i in range(len(sd_of)):
         by_total[i] = 0.0
+    links, last, scale = _wholes(data, _LINKS), -1, 0.0
     for i in range(len(sd_of) - 1, -1, -1):
+        if sd_of[i] != last:
+            last, scale = sd_of[i], _link_scale(links, sd_of, theta, i)
         mean, prior, shrink, pull, sd = (
             notes[1, i],
             notes[2, i],
@@ -206,6 +244,8 @@ def pull_back(data: Any, x: Floats, notes: Floats, slope: Floats, gradient: Floa
         from_step = own * sd * x[population + i] + 1
         by_precision = -sd * sd * (by_pull * (prior * mean + pull) + from_step / 2)
         _add_row(around, i, by_pull * prior - slope[population + i], slope)
+        if scale:
+            _through_link(links, sd_of, theta, i, by_pull * prior * scale, slope)
         _add_row(partners, i, by_pull * shrink * shrink, by_total)
         if sd_of[i] >= 0:
             slope[sd_of[i]] -= 2 * prior * (by_pull * mean + by_precision)
@@ -229,7 +269,7 @@ def for_nutpie(size: int, x: Any, gradient: Any, result: Any, table: Any) -> int
     )
     work, notes = np.empty((2, size)), np.empty((6, data[2 * _SD_OF + 1]))
     total = unfold(data, point, work[0], notes) + log_posterior(data, work[0], work[1])
-    pull_back(data, point, notes, work[1], slope)
+    pull_back(data, point, work[0], notes, work[1], slope)
     result[0] = total
     for each in slope:
         total += 0 * each

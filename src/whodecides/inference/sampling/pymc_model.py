@@ -9,7 +9,7 @@ import pytensor
 import pytensor.tensor as pt
 
 from whodecides.advice.arrays import Floats
-from whodecides.inference.design.linear import GroupEffect
+from whodecides.inference.design.linear import LINK_SD, GroupEffect
 from whodecides.inference.likelihood.graph import Node, in_order
 from whodecides.inference.problem import Problem
 from whodecides.inference.sampling.target import Target
@@ -87,9 +87,14 @@ def _scaled_values(problem: Problem, name: str) -> Any:
         coefficients = linear.prior_mean + pt.dot(linear.prior_factor, standard)
         pm.Deterministic(f"{name}_coefficients", coefficients, dims=f"{name}_term")
         total += pt.dot(linear.matrix(columns, rows), coefficients)
+    scores: dict[GroupEffect, Any] = {}
     for group in linear.groups:
         label, member = _name(name, group), group.member_of_row
-        deviations = pm.Normal(label, 0, _sd(label, group), shape=len(group.members))
+        sd, mean = _sd(label, group), 0
+        if group.intercept:
+            mean = LINK_SD * pm.Normal(f"link({label})") * sd * scores[group.intercept]
+        deviations = pm.Normal(label, mean, sd, shape=len(group.members))
+        scores[group] = deviations / sd
         total += (member >= 0) * group.column(columns, rows) * deviations[member]
     return total
 
@@ -141,10 +146,13 @@ def log_posterior(target: Target, **options: Any) -> Callable[[Floats], tuple[fl
     for name, group in layout.groups:
         places[_name(name, group)] = layout.of(group)
         places[f"sd({_name(name, group)})"] = layout.log_sd(group)
+        places[f"link({_name(name, group)})"] = layout.link(group)
     theta = pt.dvector("theta")
     entries = {
         value: pt.specify_shape(theta[places[variable.name]], value.type.shape)
         for variable, value in zip(model.free_RVs, model.value_vars, strict=True)
     }
-    total = pytensor.graph.graph_replace(model.logp(), entries)
+    # A product with ones, since without a compiler PyTensor cannot add over 32 terms at once.
+    terms = [term.sum() for term in model.logp(sum=False)]
+    total = pytensor.graph.graph_replace(pt.dot(pt.stack(terms), np.ones(len(terms))), entries)
     return pm.compile([theta], [total, pytensor.grad(total, theta)], **options)

@@ -56,6 +56,11 @@ class Target:
         offset, gather, terms = _input_matrices(self.problem, likelihood)
         priors = [(p.shape, p.rate, p.half_normal**-2) for g in groups if (p := g.prior)]
         sd_of = [self.layout.log_sd(group) for group in groups for _ in group.members]
+        links = [
+            (self.layout.of(group.intercept or group).start + member, self.layout.link(group))
+            for group in groups
+            for member in range(len(group.members))
+        ]
         code = likelihood.gradient_code.address, len(likelihood.starts) - 1, likelihood.tape_size
         return {
             **_compressed("distinct", terms),
@@ -63,6 +68,7 @@ class Target:
             **_compressed("around", self.around),
             "offset": offset,
             "sd_of": np.array(sd_of, dtype=np.int64),
+            "links": np.array(links, dtype=np.int64),
             "sd_priors": np.array(priors, dtype=float),
             "likelihood": np.array(code, dtype=np.int64),
             "starts": likelihood.starts,
@@ -98,5 +104,5 @@ class Density:
         theta, gradient = np.empty(self.size), np.empty(self.size)
         log_jacobian = density.unfold(self.data, x, theta, notes)
         total, slope = (log_posterior or self.log_posterior)(theta)
-        density.pull_back(self.data, x, notes, slope, gradient)
+        density.pull_back(self.data, x, theta, notes, slope, gradient)
         return float(total) + log_jacobian, gradient

@@ -17,6 +17,10 @@ def formula_texts(table: pd.DataFrame) -> list[str]:
     return list(table.loc[~right.isin(["1", "1 + (1 | participant)"]), "formula"].unique())
 
 
+def are_linked(table: pd.DataFrame) -> bool:
+    return bool((table["term"] == "correlations").any())
+
+
 def formula_lines(table: pd.DataFrame) -> list[str]:
     """The formulas, and then a sentence for each addition."""
     lines = [f"Formula: {literal(text)}" for text in formula_texts(table)]
@@ -43,5 +47,5 @@ def formula_sections(table: pd.DataFrame) -> list[page.Section]:
         "The notation is lme4's, where || means that a group's effects are uncorrelated. Their "
         "predictors are centred."
     )
-    blocks = [*map(page.paragraph, [*lines, note])]
+    blocks: list[page.Block] = [*map(page.paragraph, [*lines, note])]
     return [page.Section(title="The formulas that were fitted", findings=lines, blocks=blocks)]

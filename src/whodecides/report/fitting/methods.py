@@ -4,7 +4,7 @@ from whodecides import __version__
 from whodecides.inference.results import diagnostics
 from whodecides.inference.results.together import Results
 from whodecides.report import page
-from whodecides.report.fitting.formulas import formula_texts
+from whodecides.report.fitting.formulas import are_linked, formula_texts
 from whodecides.report.fitting.wording import and_list, joined, yes_no
 from whodecides.report.page import literal
 from whodecides.settings.fitting import Question, SamplerSettings
@@ -63,9 +63,11 @@ def methods_section(results: Results, question: Question, sampler: SamplerSettin
         f"We modelled {results.response} on {len(trials):,} trials of "
         f"{trials['participant'].nunique():,} participants with whodecides {__version__}, which "
         f"builds on Kumar et al. (2021). We fitted {joined(results.ranked)} as hierarchical "
-        "Bayesian models, in which participants' parameters were independent and normal on their "
-        "link scales, with the package's weakly informative priors.",
+        "Bayesian models, in which participants' parameters were normal on their "
+        "link scales and independent of one another, with the package's weakly informative priors.",
         *(f"{start} {and_list(map(literal, parts))}." for start, parts in chosen.items() if parts),
+        "Each slope could also correlate with its own group's intercept."
+        * are_linked(results["formulas"]),
         f"We kept {sampler.chains} chains of {sampler.draws:,} draws from the No-U-Turn Sampler "
         f"(Hoffman & Gelman, 2014). The largest R-hat was {checks['rhat'].max():.3f}, and the "
         f"smallest effective sample size {checks[['ess_bulk', 'ess_tail']].min(axis=None):,.0f}.",

@@ -9,6 +9,7 @@ from matplotlib.ticker import NullLocator
 from whodecides.files import write_table
 from whodecides.planning.plan import BasePlan
 from whodecides.planning.power import P_VALUES, power_table
+from whodecides.planning.real_people import real_studies
 from whodecides.report import page
 from whodecides.report.fitting.wording import and_list
 from whodecides.report.style import GREY, new_figure, save_figure
@@ -46,10 +47,14 @@ def _assumptions(plan: BasePlan) -> str:
     people = and_list(value(name, row) for name, row in plan.assumed_people().iterrows())
     source = "Each study draws its own from the posterior of a fit, around those medians."
     if plan.pilot is None:
+        studies = and_list(list(real_studies(plan.model)) or [""])
         source = (
-            "Those are settings, not data, and noisier people give far less power. Change them "
-            "with `--typical`, or take them from a pilot with `--posterior`."
-        )
+            f"Those are medians: each study draws what you did not set from our fits to the real "
+            f"people of {studies}."
+            if studies
+            else "No real study of ours has been fitted by this model, so what you did not set is "
+            "what its priors expect."
+        ) + " Your own people may differ: take them from a pilot with `--posterior`."
     ai = f", on the dots task with an AI that is {100 * plan.ai_accuracy:.0f} % right"
     adviser = plan.advice.adviser
     if adviser.bad_spell != "never" or plan.settings.effect == "early_errors":
