@@ -16,7 +16,7 @@ with warnings.catch_warnings():
     import nutpie as nutpie
 
 
-NUTPIE_VERSIONS = "nutpie>=0.16,<=0.16.11"
+NUTPIE_VERSIONS = "nutpie>=0.16.8,<=0.16.11"
 """Those whose private class `nutpie_model` knows, as in pyproject.toml."""
 
 
