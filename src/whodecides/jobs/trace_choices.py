@@ -48,9 +48,9 @@ def _participants(data: UserTable, typed: str, notes: list[str]) -> pd.Series:
         )
         return data.file_names
     if data.has(typed):
-        return data.text(typed).replace("", None)
+        return data.text(typed)
     parts = [data.file_names if x == _FILE and not data.has(x) else x for x in id_columns(typed)]
-    return data.joined(parts).replace("", None)
+    return data.joined(parts)
 
 
 def _refuse_ids_that_start_again(
@@ -87,6 +87,7 @@ def choices_table(
             "There is no column of trials, so the order of the rows counts as the order of play. "
             "If there is one, name it with --columns trial=NAME."
         )
+    table["participant"] = data.people(table["participant"], table.get("trial")).replace("", None)
     if missing := int((choices.notna() & outcomes.isna()).sum()):
         notes.append(
             f"{missing:,} choices have no outcome, and count as trials without feedback. "

@@ -149,7 +149,7 @@ def read_inputs(request: Request) -> Inputs:
             stated = matrices[name][""].index.tolist() if name in labelled else ()
             table[called] = data.labels(name, stated, amounts=True).replace("", None)
         else:
-            refuse_flawed(data.table, own)
+            refuse_flawed(data.table, own, as_factor=True)
             table[called] = data.table[own].astype(object).infer_objects()
         return called
 

@@ -14,8 +14,9 @@ PLACES = "places of odd cells"
 """The key in a DataFrame's `attrs`: by column, where the file has each cell that may be refused."""
 LARGEST = 1e30
 """Squares and products of larger numbers, and of their inverses, overflow."""
-_NO_VALUE = re.compile(r"[+-]?(inf(inity)?|∞)|#[A-Z/0]+[!?]|Err:\d+", re.IGNORECASE)
-_ENOUGH_FOR_A_SCALE, _RARE = 4, 0.1
+SPREADSHEET_ERROR = r"#[A-Z/0]+[!?]|Err:\d+"
+_NO_VALUE = re.compile(rf"[+-]?(inf(inity)?|∞)|{SPREADSHEET_ERROR}", re.IGNORECASE)
+_ENOUGH_FOR_A_SCALE, _RARE = 3, 0.15
 
 
 def out_of_range(numbers: pd.Series) -> pd.Series:

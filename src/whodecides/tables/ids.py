@@ -6,7 +6,7 @@ import pandas as pd
 
 from whodecides.tables.cells import Cells
 from whodecides.tables.declared import MOST_LEVELS
-from whodecides.tables.labels import whole_numbers_plain
+from whodecides.tables.labels import label_key, one_spelling, whole_numbers_plain
 from whodecides.tables.names import CONDITION_NAME, listed, name_key, quoted
 
 JOINER = "-"
@@ -88,3 +88,24 @@ def restart_cause(where: str) -> str:
         f"The same ids and trial numbers come again in each {where}. If the ids start again "
         "there, they are different people"
     )
+
+
+def one_id_each(cells: Cells, ids: pd.Series, trials: pd.Series | None) -> pd.Series:
+    """`anna` and `Anna` are one person if one has the very trials that the other lacks.
+
+    Two people would each have a first trial. Other ids that look alike stay apart, with a note.
+    """
+    names = pd.Series(ids.unique())
+    keys = pd.Series([label_key(name) for name in names], dtype="str")
+    if trials is not None and keys.duplicated().any():
+        key = ids.map(dict(zip(names, keys, strict=True)))
+        repeats = pd.concat([key, trials], axis=1).duplicated().groupby(key).transform("any")
+        if trials.duplicated().any() or key.nunique() == 1:  # they do not count all rows
+            ids = ids.where(repeats, one_spelling(cells, "participant", ids[~repeats]))
+    names = pd.Series(ids.unique())
+    alike = names[names.map(lambda name: label_key(name).lstrip("0")).duplicated(keep=False)]
+    if len(alike):
+        cells.notes.append(
+            f"These ids look alike, and are different people: {listed(sorted(alike))}."
+        )
+    return ids

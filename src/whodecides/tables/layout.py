@@ -13,6 +13,7 @@ from whodecides.tables.views import Row, View, regularity
 
 LONE_CELL = "a lone cell of text, such as END OF FILE"
 ANOTHER_HEADER = "another header"
+_UNIT = re.compile(r"[-–]|[(\[].*[)\]]")
 _NUMBER = re.compile(r"\s*[+-]?\d[\d.,]*\s*")
 
 
@@ -76,6 +77,16 @@ def find_layout(
     return best
 
 
+def _holds_units(row: Row, later: list[Row]) -> bool:
+    """As in `,ms,(years)`: words that stand only above columns of numbers."""
+    said = {i: cell.strip() for i, cell in enumerate(row) if cell.strip()}
+    below = [each[i].strip() for each in later for i in said if i < len(each)]
+    numbers = sum(bool(_NUMBER.fullmatch(cell)) for cell in below)
+    if any(map(_NUMBER.fullmatch, said.values())) or numbers <= 0.8 * sum(map(bool, below)):
+        return False
+    return 0 not in said or all(map(_UNIT.fullmatch, said.values()))
+
+
 def _extra_header_rows(layout: Layout) -> int:
     """Qualtrics follows the header with the questions' wording, and often a row of ImportIds."""
     below = layout.head[layout.header_index + 1 :]
@@ -84,6 +95,8 @@ def _extra_header_rows(layout: Layout) -> int:
         if any(cell.strip().startswith('{"ImportId"') for cell in row):
             return count
     below = [row for _, row in filled]
+    if len(below) > 1 and _holds_units(below[0], below[1:]):
+        return filled[0][0]
     if len(below) < 2 or 2 * sum(map(bool, below[0])) <= len(layout.header):
         return 0
     labels = {(i, cell) for i, cell in enumerate(below[0]) if cell}
@@ -123,7 +136,7 @@ def classify_rows(file: Path, layout: Layout) -> Iterator[tuple[int, Row, str]]:
     for number, row in rows:
         reason = ""
         if not "".join(row[1:]).strip():
-            if not row or not row[0].strip():
+            if not row or not row[0].strip("` \t\u00a0"):  # or the fence of a code block
                 reason = "empty"
             elif width > 1 and not _NUMBER.fullmatch(row[0]):
                 reason = LONE_CELL

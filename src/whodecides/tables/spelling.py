@@ -26,6 +26,7 @@ _THOUSANDS = {m: re.compile(_GROUPED.format(other, re.escape(m))) for m, other i
 AMBIGUOUS_NUMBER = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 _AS_ASCII = str.maketrans("−－．，０１２３４５６７８９", "--.,0123456789")
 RANK = re.compile(r"[0-9]{1,9}(?=\s*[:=)–-]?\s+\D|[:=)]\s|\.\s)")  # as in "1 - guessing"
+_NEGATIVE = re.compile(r"\(([0-9][0-9.,]*)\)|([0-9][0-9.,]*)-")
 _ONE_ITEM_LIST = re.compile(r"""\[u?(?:'([^']*)'|"([^"]*)"|([0-9.eE+-]+))\]""")
 
 
@@ -85,6 +86,14 @@ def _with_decimal_point(text: str, marks: set[str]) -> str:
     return str(Decimal(number) / 100) if text.endswith("%") else number
 
 
+def _with_its_minus(text: str, marks: set[str]) -> str:
+    """Accountants write −20 as (20), and some programs as 20-."""
+    if not (match := _NEGATIVE.fullmatch(text)):
+        return text
+    number = _with_decimal_point(match[1] or match[2], marks)
+    return f"-{number}" if is_number(number) else text
+
+
 def _without_wrapping(text: str) -> str:
     if text.startswith("[") and (match := _ONE_ITEM_LIST.fullmatch(text)):  # PsychoPy's ['left']
         text = match[match.lastindex or 0]
@@ -107,12 +116,17 @@ def clean_column(
         if not marks and any(map(AMBIGUOUS_NUMBER.fullmatch, signed)):
             marks = decimal_marks(signed) or marks_elsewhere()
         numbers = [_with_decimal_point(value, marks) for value in signed]
+        if any(map(is_number, numbers)):
+            numbers = [_with_its_minus(value, marks) for value in numbers]
         words = {value for value in numbers if value and not is_number(value)}
         if all(word in _MISSING_AMONG_NUMBERS or word.lower() in YES_NO for word in words):
             only_words = not any(n and n not in _MISSING_AMONG_NUMBERS for n in numbers)
             if not only_words:
                 return ["" if value in _MISSING_AMONG_NUMBERS else value for value in numbers]
-        return [new if is_number(new) else old for old, new in zip(values, numbers, strict=True)]
+        pairs = zip(values, numbers, strict=True)
+        return [
+            new if is_number(new) and not _NEGATIVE.fullmatch(old) else old for old, new in pairs
+        ]
 
     return per_value(column, clean)
 
@@ -127,6 +141,7 @@ def comparable(text: str) -> str:
     if is_number(text) and not is_code(text):
         return f"{float(text):z.15g}"
     folded = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    folded = folded[:-1] if folded.endswith(".") and folded[-2:-1].isalpha() else folded
     return YES_NO.get(folded, folded)
 
 

@@ -18,7 +18,8 @@ from whodecides.tables.columns import (
     predictor_in,
     remember_flaws,
 )
-from whodecides.tables.ids import damaged_ids, id_doubt, joined_id
+from whodecides.tables.flaws import SPREADSHEET_ERROR
+from whodecides.tables.ids import damaged_ids, id_doubt, joined_id, one_id_each
 from whodecides.tables.labels import label_key, one_spelling, whole_numbers_plain, with_level_words
 from whodecides.tables.left_out import LeftOut, left_out_notes
 from whodecides.tables.names import listed, name_key, quoted, tidy_name
@@ -158,6 +159,10 @@ class UserTable:
         """One id from several columns, which are named or given."""
         return joined_id(self._cells, [self.text(x) if isinstance(x, str) else x for x in parts])
 
+    def people(self, ids: pd.Series, trials: pd.Series | None) -> pd.Series:
+        """The ids, in one spelling where the trial numbers show that two are one person."""
+        return one_id_each(self._cells, ids, trials)
+
     def label_of(self, name: str, text: str) -> str:
         """The label that an SPSS file gives to the code `text` in a column, or else `text`."""
         declared = self._cells.declared.get(name_key(name))
@@ -180,6 +185,10 @@ class UserTable:
             by_code = len(known) and typed.isin([*known, ""]).all()
             typed = typed if by_code else declared.levels(typed).astype("str").fillna("")
             known = known or list(declared.labels.values())
+        cells.refuse(
+            typed.str.fullmatch(SPREADSHEET_ERROR),
+            lambda row: f"{quoted(name)} is {typed[row]}, a spreadsheet's error. Correct the cell.",
+        )
         exact = typed.isin(list(known))
         gaps = per_value(typed, lambda texts: map(is_missing, texts)).astype(bool) & ~exact
         cleaned = cells.clean(typed.rename(None)) if amounts else typed

@@ -9,7 +9,7 @@ from whodecides.tables.codes import MISSING_CODES, SURE_CODES
 from whodecides.tables.spelling import is_missing, is_number
 
 _NO_CHOICE = re.compile(
-    r"[-–—.?]+|#\w+[!?]|time[d ]?.?out|too.?(slow|late)|miss(ed|ing)?|no.?(resp(onse)?|answer|key)",
+    r"[-–—.?]+|time[d ]?.?out|too.?(slow|late)|miss(ed|ing)?|no.?(resp(onse)?|answer|key)",
     re.IGNORECASE,
 )
 MOST_OPTIONS = 200

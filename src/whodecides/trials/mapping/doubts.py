@@ -85,11 +85,6 @@ class Doubts:
             self.cells.notes.append(
                 f"The id {listed(odd)} is taken as a participant, not as missing."
             )
-        alike = ids[ids.str.lower().str.lstrip("0").str.removesuffix(".0").duplicated(keep=False)]
-        if len(alike):
-            self.cells.notes.append(
-                f"These ids look alike, and are different people: {listed(sorted(alike))}."
-            )
 
     def about_blanks(self, text: pd.DataFrame) -> None:
         """A box that is ticked or left empty is often exported as 1 or nothing."""

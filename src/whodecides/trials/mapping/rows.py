@@ -5,6 +5,7 @@ import pandas as pd
 from whodecides.errors import InputError
 from whodecides.tables.cells import Cells
 from whodecides.tables.columns import by_its_labels
+from whodecides.tables.ids import one_id_each
 from whodecides.tables.labels import with_level_words
 from whodecides.tables.left_out import left_out_notes
 from whodecides.tables.not_data import TOTALS
@@ -90,10 +91,12 @@ def _with_all_rows(mapper: Mapper, plan: Plan, column_map: ColumnMap) -> tuple[p
     trial, runs = ordering.number_trials(mapper, plan, participant[~totals], column_map.runs)
     _refuse_if_none_left(cells, trial)
     rows = trial.index
+    numbered = "trial" in plan.rules and not (plan.rules["trial"].row_order or plan.joined)
+    participant = one_id_each(cells, participant[rows], trial if numbered else None)
     names = [name for name in (*plan.rules, *plan.kept) if name not in KEY]
     text = pd.DataFrame(
-        {"participant": participant[rows], "trial": trial}
-        | {name: _column(mapper, plan, name, participant[rows]) for name in names}
+        {"participant": participant, "trial": trial}
+        | {name: _column(mapper, plan, name, participant) for name in names}
     )
     cells.refuse(
         (text["participant"] == "") & (text["asked"].fillna("") != ""),
