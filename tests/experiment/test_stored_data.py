@@ -1,5 +1,6 @@
 """What the server stores can always be read, and gives away no id."""
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -17,8 +18,10 @@ SECRET = "9b1d4e"
 def take_part(folder, name, screens=1000, **arrival):
     sessions, who = Sessions(folder), {"id": name, "secret": f"a-browser-s-secret-{name}"}
     screen = sessions.start(Arrival(**who, session_id=f"visit-{name[::-1]}", **arrival))
+    rng = np.random.default_rng(list(name.encode()))
     while screen["name"] != "debrief" and screen["step"] < screens:
-        button = (screen["step"] // 3 + ord(name[-7:][0])) % 2 if screen["buttons"] else None
+        options = len(screen["buttons"])
+        button = int(rng.integers(options)) if options else None
         screen = sessions.reply(Answer(**who, reply={"step": screen["step"], "button": button}))
 
 

@@ -77,7 +77,9 @@ def _id_columns(
     found = {str(name): _as_ours(texts[name], ours).nunique() for name in texts}
     best = [name for name, count in found.items() if count == max(found.values())]
     named = [name for name in found if found[name] and name_key(name) in known_as]
-    alike = [name for name in best if re.search(unit.like_an_id, name_key(name))]
+    likely = {n: count for n, count in found.items() if re.search(unit.like_an_id, name_key(n))}
+    enough = max([*likely.values(), max(found.values()) / 2])  # a rank may match more by chance
+    alike = [name for name, count in likely.items() if count >= enough]
     chosen = [unit.column] if unit.column in found else named[:1] or alike or best
     if not found[chosen[0]]:
         if parts := _made_of_parts(data, ours):

@@ -170,7 +170,10 @@ def refuse_repeats(cells: Cells, text: pd.DataFrame, plan: Plan, runs: Runs) -> 
             "in a column map, or `runs: all` if no column names the block and the rows stand in "
             "the order of play. If a trial spans rows, write `join_rows: true`."
         )
-        remedy = _ids_start_again(cells, text, plan) or runs.explain(participant)
+        again, remedy = _ids_start_again(cells, text, plan), runs.explain(participant)
+        # Someone who starts afresh may be dealt another condition.
+        alone = text["participant"][text.duplicated(KEY)].nunique() == 1
+        remedy = f"{remedy} {again}" if again and remedy and alone else again or remedy
         remedy = remedy or (_remedy_for_ties(plan) if plan.order else usual)
         return (
             f"trial {trial} of participant {quoted(participant)} occurs twice, first in "
