@@ -201,3 +201,12 @@ def test_words_are_ordered_by_how_sure_they_are():
     assert by_sureness(sorted(words)) == words
     assert by_sureness(["fairly sure", "quite sure"]) is None
     assert by_sureness(["certain", "very sure"]) is None
+
+
+def test_an_ordered_categorical_orders_difficulty_and_a_numbered_rating(tmp_path):
+    hard = pd.Categorical(["hard", "simple"] * 12, ["simple", "hard"], ordered=True)
+    grade = pd.Categorical([1, 2] * 12, [2, 1], ordered=True)
+    table = read_trials(STUDY.assign(difficulty=hard, confidence=grade)).table
+    assert table["difficulty"][:2].tolist() == [2, 1]
+    assert unit_scale(table["confidence"])[:2].tolist() == [1, 0]
+    pd.testing.assert_frame_equal(saved_again(table, tmp_path), table)

@@ -179,3 +179,17 @@ def test_text_as_excel_saves_it_anywhere(read, encoding, names):
     reading = read(f"{START}\r\n{rows}".encode(encoding))
     assert set(reading.table["participant"]) == set(names)
     assert ("was read as" in reading.notes[0]) == encoding.startswith("cp")
+
+
+@pytest.mark.parametrize(
+    ("first", "is_wording"),
+    [
+        ("Your id,Would you like help?,And now?,Your age", True),
+        ("id,Help,Help again,Age", True),
+        ("a,no,maybe,twenty", False),
+        ("a,no,maybe,NA", False),
+    ],
+)
+def test_the_questions_wording_is_told_from_a_first_person(tmp_path, first, is_wording):
+    (tmp_path / "a.csv").write_text(f"id,q1,q2,age\n{first}\nb,yes,no,20\nc,yes,yes,21\n")
+    assert len(read_data(tmp_path / "a.csv").table) == 3 - is_wording

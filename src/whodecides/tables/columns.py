@@ -123,10 +123,12 @@ def confidence_in(
     cells: Cells, name: str, column: pd.Series, declared: Declared | None = None
 ) -> pd.Series:
     """Ordered levels: numbers, words from low to high, or labels that begin with their rank."""
-    if declared and not all(map(is_number, declared.labels.values())):
-        if declared.coded:
+    if declared:
+        stated = list(declared.labels.values())
+        numbered = all(map(is_number, stated))
+        if declared.coded and not numbered:
             return _labelled_rating(cells, name, column, declared)
-        if declared.ordered:
+        if declared.ordered and not (numbered and states_its_order(stated)):
             return declared.levels(column)
     filled = column[column != ""]
     labels = filled.unique().tolist()

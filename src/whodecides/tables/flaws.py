@@ -8,14 +8,14 @@ from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
 from whodecides.errors import InputError
 from whodecides.tables.names import quoted
-from whodecides.tables.spelling import AMBIGUOUS_NUMBER, is_number
+from whodecides.tables.spelling import AMBIGUOUS_NUMBER, NUMBER
 
 PLACES = "places of odd cells"
 """The key in a DataFrame's `attrs`: by column, where the file has each cell that may be refused."""
 LARGEST = 1e30
 """Squares and products of larger numbers, and of their inverses, overflow."""
 SPREADSHEET_ERROR = r"#[A-Z/0]+[!?]|Err:\d+"
-_NO_VALUE = re.compile(rf"[+-]?(inf(inity)?|∞)|{SPREADSHEET_ERROR}", re.IGNORECASE)
+_NO_VALUE = rf"[+-]?(?:[iI]nf(?:inity)?|INF|∞)|{SPREADSHEET_ERROR}"
 _ENOUGH_FOR_A_SCALE, _RARE = 3, 0.15
 
 
@@ -42,11 +42,11 @@ def flawed(column: pd.Series, as_factor: bool = False) -> pd.Series:
     if is_numeric_dtype(column):
         numbers = column.astype(float)
         return np.isinf(numbers) if as_factor else out_of_range(numbers)
-    counts = column[column.notna()].astype(str).value_counts().drop("", errors="ignore")
-    failed = [text for text in counts.index if _NO_VALUE.fullmatch(text)]
-    if failed or as_factor:
-        return column.astype(str).isin(failed)
-    words = counts[[not is_number(text) for text in counts.index]]
+    counts = column.astype("str").value_counts().drop("", errors="ignore")
+    failed = counts.index[counts.index.str.fullmatch(_NO_VALUE)]
+    if len(failed) or as_factor:
+        return column.astype("str").isin(failed)
+    words = counts[~counts.index.str.fullmatch(NUMBER.pattern)]
     share, numbers_seen = words.sum() / max(counts.sum(), 1), len(counts) - len(words)
     # 70, 90 and "control" are three conditions.
     stray = share < _RARE or (share < 0.5 and numbers_seen >= _ENOUGH_FOR_A_SCALE)
@@ -74,7 +74,7 @@ def refuse_flawed(table: pd.DataFrame, name: str, as_factor: bool = False) -> No
         place = f"Trial {row['trial']} of participant {quoted(row['participant'])}"
     if is_numeric_dtype(table[name]):
         problem = range_problem(name, float(value))
-    elif _NO_VALUE.fullmatch(str(value)):
+    elif re.fullmatch(_NO_VALUE, str(value)):
         problem = f"{quoted(name)} is {quoted(value)}, which is no value. Correct the cell."
     elif AMBIGUOUS_NUMBER.fullmatch(str(value)):
         problem = (

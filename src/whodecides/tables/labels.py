@@ -12,6 +12,7 @@ from whodecides.tables.names import CONDITION_NAME, listed, name_key, quoted
 from whodecides.tables.spelling import is_number, per_value, plain
 
 _WHOLE = re.compile(r"(-?\d+)[.,]0+")
+_FEW = 0.1
 _MAY_BE_A_LEVEL = ("None", "NONE", "NA", "na", "N/A", "n/a")
 
 
@@ -63,7 +64,7 @@ def with_level_words(
 ) -> pd.Series:
     """`cleaned`, with None or NA put back where it names a condition and is no gap.
 
-    A condition is had by whole people, and by a fair share of them. Without `person`, each row
+    A condition is had by whole people, or is as common as the others. Without `person`, each row
     stands alone.
     """
     if not (gaps := cleaned == "").any() or not typed[gaps].str.contains("[nN]").any():
@@ -78,12 +79,14 @@ def with_level_words(
             continue
         common, none = has.sum() >= others.mean() / 2, word.lower() == "none"
         written_for_gaps = word in cells.gap_words(str(typed.name))
+        # A few people's unanswered question is no condition.
+        plausible = not numbers and (named or has.mean() >= _FEW or (none and not written_for_gaps))
         if person is None:
-            is_level = common or (not numbers and (named or none) and not written_for_gaps)
+            is_level = common or plausible
         else:
             own = has[typed != ""].groupby(person).agg(["mean", "sum"]).query("sum > 0")
             whole = (own["mean"] == 1).all() and own["sum"].max() > 1
-            is_level = whole and (common or not (numbers or written_for_gaps) or (named and none))
+            is_level = whole and (common or plausible or (none and named))
             is_level = is_level or (common and (named or none) and not written_for_gaps)
         if is_level:
             cleaned = cleaned.mask(has, word)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from whodecides.errors import InputError
 from whodecides.tables.names import listed, name_key, quoted
-from whodecides.tables.spelling import plain
+from whodecides.tables.spelling import is_missing, plain
 from whodecides.tables.views import Row, View, regularity
 
 LONE_CELL = "a lone cell of text, such as END OF FILE"
@@ -87,6 +87,23 @@ def _holds_units(row: Row, later: list[Row]) -> bool:
     return 0 not in said or all(map(_UNIT.fullmatch, said.values()))
 
 
+def _holds_wording(header: Row, row: Row, later: list[Row]) -> bool:
+    """Whether a row has the questions, and is not a first person who answered in words."""
+    said = {i: cell.strip() for i, cell in enumerate(row) if cell.strip()}
+    names, wording = ([name_key(cell) for cell in each] for each in (header, row))
+    if 2 * len(said) <= len(header) or (names != wording and set(names) == set(wording)):
+        return False
+    if "responseid" in wording and names != wording:
+        return True
+    answers = {i: {each[i].strip() for each in later if i < len(each)} - {""} for i in said}
+    if any(_NUMBER.fullmatch(x) or is_missing(x) or x in answers[i] for i, x in said.items()):
+        return False
+    numeric = sum(any(map(_NUMBER.fullmatch, cells)) for cells in answers.values())
+    asked = [i for i, x in said.items() if "?" in x and not any("?" in y for y in answers[i])]
+    echoed = any(name == x for name, x in zip(names, wording, strict=False)) and names != wording
+    return numeric > 1 or len(asked) > 1 or (echoed and bool(numeric or asked))
+
+
 def _extra_header_rows(layout: Layout) -> int:
     """Qualtrics follows the header with the questions' wording, and often a row of ImportIds."""
     below = layout.head[layout.header_index + 1 :]
@@ -95,21 +112,10 @@ def _extra_header_rows(layout: Layout) -> int:
         if any(cell.strip().startswith('{"ImportId"') for cell in row):
             return count
     below = [row for _, row in filled]
-    if len(below) > 1 and _holds_units(below[0], below[1:]):
-        return filled[0][0]
-    if len(below) < 2 or 2 * sum(map(bool, below[0])) <= len(layout.header):
+    if len(below) < 2:
         return 0
-    labels = {(i, cell) for i, cell in enumerate(below[0]) if cell}
-    later = {(i, cell) for row in below[1:] for i, cell in enumerate(row)}
-    has_number = [any(_NUMBER.fullmatch(cell) for _, cell in cells) for cells in (labels, later)]
-    first, second = ([name_key(cell) for cell in row] for row in (layout.header, below[0]))
-    reordered = first != second and set(first) == set(second)
-    if (has_number[0] and "responseid" not in second) or labels & later or reordered:
-        return 0
-    # Where all answers are words, the wording shows by repeating a name: "Response ID".
-    echoes = sum(name == wording != "" for name, wording in zip(first, second, strict=False))
-    is_qualtrics = "responseid" in second and first != second
-    return filled[0][0] * (has_number[1] or is_qualtrics or 0 < echoes < len(first) / 2)
+    extra = _holds_units(below[0], below[1:]) or _holds_wording(layout.header, below[0], below[1:])
+    return filled[0][0] * extra
 
 
 def _is_header(row: Row, keys: set[str]) -> bool:

@@ -17,7 +17,7 @@ _YES = ("yes", "true", "wahr", "vrai", "verdadero")  # Excel translates TRUE and
 _NO = ("no", "false", "falsch", "faux", "falso")
 YES_NO = dict.fromkeys(_YES, "1") | dict.fromkeys(_NO, "0")
 
-_NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]{1,3})?")
+NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]{1,3})?")
 _DIGITS = r"[+-]?[0-9]*{0}[0-9]+(?:[eE][+-]?[0-9]+)?\s?%?"
 _GROUPED = r"[+-]?[1-9][0-9]{{0,2}}(?:[{0} '’\u00a0\u202f][0-9]{{3}})+(?:{1}[0-9]+)?"
 _OTHER = {".": ",", ",": "."}
@@ -38,7 +38,7 @@ def per_value(column: pd.Series, change: Callable[[list[str]], Iterable[object]]
 
 
 def is_number(text: str) -> bool:
-    return len(text) < 400 and _NUMBER.fullmatch(text) is not None
+    return len(text) < 400 and NUMBER.fullmatch(text) is not None
 
 
 def is_missing(text: str) -> bool:
@@ -116,17 +116,16 @@ def clean_column(
         if not marks and any(map(AMBIGUOUS_NUMBER.fullmatch, signed)):
             marks = decimal_marks(signed) or marks_elsewhere()
         numbers = [_with_decimal_point(value, marks) for value in signed]
-        if any(map(is_number, numbers)):
-            numbers = [_with_its_minus(value, marks) for value in numbers]
         words = {value for value in numbers if value and not is_number(value)}
+        rest = words - _MISSING_AMONG_NUMBERS
+        if rest and all(map(_NEGATIVE.fullmatch, rest)) and any(map(is_number, numbers)):
+            numbers = [_with_its_minus(value, marks) for value in numbers]
+            words = {value for value in numbers if value and not is_number(value)}
         if all(word in _MISSING_AMONG_NUMBERS or word.lower() in YES_NO for word in words):
             only_words = not any(n and n not in _MISSING_AMONG_NUMBERS for n in numbers)
             if not only_words:
                 return ["" if value in _MISSING_AMONG_NUMBERS else value for value in numbers]
-        pairs = zip(values, numbers, strict=True)
-        return [
-            new if is_number(new) and not _NEGATIVE.fullmatch(old) else old for old, new in pairs
-        ]
+        return [old if new in words else new for old, new in zip(values, numbers, strict=True)]
 
     return per_value(column, clean)
 

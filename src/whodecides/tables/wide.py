@@ -18,6 +18,7 @@ from whodecides.tables.names import counted, listed, name_key, quoted
 LISTS = "lists"
 """In place of a pattern, where no header is numbered and each cell lists a person's trials."""
 Steps = dict[str, dict[tuple[int, int], str]]
+_QUESTIONNAIRE = re.compile(r"trust|scale|survey|quest|attitude|bfi|tipi|nfc|tlx|^q$")
 _NUMBER_FIRST = re.compile(r"(\D*)\d{1,6}([\W_]*)[^\W\d_].*", re.DOTALL)
 _NUMBER_LAST = re.compile(r".*?[^\W_]([\W_]+(?:[tTrR]|[Tt]rial_?|[Rr]ound_?)?|)\d{1,6}", re.DOTALL)
 
@@ -75,7 +76,8 @@ def guess_pattern(cells: Cells) -> str | None:
 def _without_questionnaires(found: Steps, wanted: Collection[str]) -> Steps:
     """Items such as trust1 to trust3 count from 1 like trials, but to another number."""
     sure = [set(steps) for name, steps in found.items() if name_key(name) in wanted]
-    shapes = Counter(frozenset(steps) for steps in found.values())
+    likely = [name for name in found if not _QUESTIONNAIRE.search(name_key(name))] or list(found)
+    shapes = Counter(frozenset(found[name]) for name in likely)
     commonest = max(shapes, key=lambda each: (len(each) * shapes[each], len(each)))
     trials = set().union(*sure) or set(commonest)
 

@@ -5,6 +5,7 @@ import pandas as pd
 
 from whodecides.errors import naming
 from whodecides.tables.cells import Cells
+from whodecides.tables.flaws import LARGEST
 from whodecides.tables.spelling import to_numbers
 from whodecides.trials.design import has_estimates
 from whodecides.trials.mapping.column_map import Rule, as_yaml
@@ -54,6 +55,7 @@ def answer_kind(cells: Cells, text: pd.DataFrame, declared: str | None) -> str |
     """What the table must say of its answers. None for choices that nobody would mistake."""
     filled = text[[name for name in ANSWERS if name in text and (text[name] != "").any()]]
     numbers = pd.DataFrame({name: to_numbers(filled[name]) for name in filled})
+    numbers = numbers.clip(-LARGEST, LARGEST)  # which is refused later, with its row
     numeric = numbers.count().sum() > 0.9 * (filled != "").sum().sum()
     suspected = numeric and look_like_estimates(numbers)
     if declared:

@@ -14,7 +14,7 @@ from whodecides.tables.columns import (
 )
 from whodecides.tables.declared import Declared
 from whodecides.tables.labels import one_spelling
-from whodecides.tables.spelling import to_numbers
+from whodecides.tables.spelling import is_number, to_numbers
 from whodecides.trials.design import UNSEEN, in_two_groups, without_ai
 from whodecides.trials.mapping import outcomes
 from whodecides.trials.mapping.estimates import answer_kind
@@ -77,6 +77,8 @@ def _typed_column(
         return confidence_in(cells, name, column, declared)
     if name in ("coherence", "difficulty"):
         ranks = column.str.partition(":")[0] if plan.rules[name].levels else column
+        if declared and declared.ordered and not all(map(is_number, declared.labels)):
+            ranks = column.replace({x: str(n) for n, x in enumerate(declared.labels, start=1)})
         return numbers_in(cells, name, ranks)
     if name in ANSWERS and estimates:
         return whole_if_possible(numbers_in(cells, name, column))
