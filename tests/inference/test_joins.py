@@ -59,3 +59,24 @@ def test_a_condition_called_none_and_an_id_of_two_columns(root):
     first = table.query("trial == 1")
     assert first["age"].tolist() == list(range(8)) and not warnings
     assert first["aid"].tolist() == ["None", "AI"] * 4
+
+
+def test_the_command_refuses_a_word_among_numbers(root, whodecides, tmp_path):
+    cases = root / "tests/trials/cases"
+    arguments = ["--people", cases / "text_in_number_people.csv", "--formula", "bias ~ age"]
+    arguments += ["--models", "constant"]
+    done = whodecides(tmp_path, "fit", cases / "text_in_number.csv", *arguments, succeeds=False)
+    assert "people.csv, row 5: 'age' is 'twenty-five'" in done.output
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.slow
+def test_the_command_fits_a_condition_called_none_and_an_item_s_column(root, whodecides, tmp_path):
+    frame = pd.read_csv(root / "tests/trials/cases/level_none.csv", keep_default_na=False)
+    frame.assign(item=frame["trial"] % 12).to_csv(tmp_path / "data.csv", index=False)
+    items = pd.DataFrame({"item": range(12), "long": ["yes", "no"] * 6})
+    items.to_csv(tmp_path / "items.csv", index=False)
+    arguments = ["--items", "items.csv", "--formula", "bias ~ condition + long"]
+    whodecides(tmp_path, "fit", "data.csv", "--models", "constant", *arguments)
+    contrasts = (tmp_path / "fits/contrasts.csv").read_text()
+    assert "None" in contrasts and "yes" in contrasts
