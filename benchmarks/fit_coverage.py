@@ -15,17 +15,18 @@ import pandas as pd
 
 import whodecides as wd
 from whodecides.advice.models import FITTED_MODELS, REGISTRY
+from whodecides.advice.models.values import default_values
 from whodecides.inference.design.specification import specify
 from whodecides.inference.problem import prepare
 from whodecides.inference.results.estimates import coefficient_estimates
 from whodecides.inference.sampling.nuts import Sampler
 from whodecides.inference.sampling.target import Target
-from whodecides.planning.cohorts import configured_cohort
+from whodecides.planning.cohorts import Cohort
 from whodecides.planning.recovery import recover
 from whodecides.planning.recovery_tables import recovery_tables
 from whodecides.settings.advice import AdviceSettings
 from whodecides.settings.fitting import Question
-from whodecides.settings.planning import PeopleSettings, ShortSamplerSettings
+from whodecides.settings.planning import ShortSamplerSettings
 from whodecides.streams import stream
 from whodecides.trials import as_trials
 
@@ -42,7 +43,9 @@ def formula_study(seed: int) -> pd.Series:
     cost = cost + rng.normal(0, 0.06, (40, 1)) + rng.normal(0, 0.04, 20)[columns["item"]]
     people: Any = {"cost": cost, "temperature": 0.08 * rng.lognormal(0, 0.3, 40), "lapse": 0.01}
     table = as_trials(wd.simulate("softmax", seed=seed, trials=60, columns=columns, **people))
-    asked = specify(table, Question(formulas=["cost ~ a * b + trust + price + (1 | item)"]))
+    asked = specify(
+        table, Question(formulas=["cost ~ a * b + trust + price + (1 | item)"], as_written=True)
+    )
     posterior = Sampler(Target(prepare(table, FITTED_MODELS["softmax"], asked)), SHORT).sample(seed)
     found = coefficient_estimates(posterior).query("parameter == 'cost'").set_index("term")
     return (found["low"] < pd.Series(TRUTH)) & (found["high"] > pd.Series(TRUTH))
@@ -53,10 +56,17 @@ def formulas() -> None:
     print(covered.mean().to_string(), f"Pooled: {covered.mean(axis=None):.3f}", sep="\n")
 
 
+def consistent_people(model: Any, advice: AdviceSettings) -> Cohort:
+    """The paper's typical person, and the prior's centre where the paper has no value."""
+    parameters, values = model.fitted_parameters(), default_values(model, advice)
+    sd = {n: 0.06 if n == "cost" else 0.75 * p.spread for n, p in parameters.items() if p.spread}
+    return Cohort(model, {name: values[name] for name in parameters}, sd)
+
+
 def recovery(response: str, names: list[str], studies: int) -> None:
     advice, models, fits = AdviceSettings(), REGISTRY[response], []
     for generating in names:
-        cohort = configured_cohort(models[generating], advice, PeopleSettings())
+        cohort = consistent_people(models[generating], advice)
         for study in range(1, studies + 1):
             for fitted in names:
                 found = recover(cohort, study, models[fitted], advice, SHORT, 16, 1)

@@ -284,14 +284,15 @@ recovery:
   ## Simulated studies for each model.
   # studies: 5
 
-  ## The simulated people. Their typical values are those of `advice`, or else the prior's.
+  ## The simulated people. They are those of our fits to real studies, but for what is set here or
+  ## in `advice`.
   people:
-    ## Other typical values by parameter, such as `{learning_rate: 0.3}`.
+    ## Typical values by parameter, such as `{learning_rate: 0.3}`.
     # typical: {}
     ## The SD of cost between people.
-    # cost_sd: 0.06
+    # cost_sd: null
     ## The SD of every other parameter, as a share of the SD that a fit's prior expects.
-    # spread: 0.75
+    # spread: null
 
   ## NUTS with short chains, for the many fits to simulated people.
   sampler:
@@ -315,8 +316,9 @@ power:
   ## `ai_accuracy`, or `early_errors`, which moves the AI's bad spell (`advice.adviser`) from the
   ## end of the session to its start. Or a coefficient of a formula, such as `bias: a[high]`.
   # effect: auto
-  ## The effect, on its parameter's scale. By default 0.04 for a cost or the AI's accuracy, 0.5 for
-  ## another parameter, and for a coefficient its value in `coefficients` or in the pilot.
+  ## The effect, on its parameter's scale. By default half the SD between people for a cost, 0.04
+  ## for the AI's accuracy, 0.5 for another parameter, and for a coefficient its value in
+  ## `coefficients` or in the pilot.
   # size: null
   ## `within` gives each person a session in each condition, and beliefs start afresh in each.
   # design: between
@@ -354,7 +356,7 @@ power:
   ## The simulated people. They are those of our fits to real studies, but for what is set here or
   ## in `advice`.
   people:
-    ## Other typical values by parameter, such as `{learning_rate: 0.3}`.
+    ## Typical values by parameter, such as `{learning_rate: 0.3}`.
     # typical: {}
     ## The SD of cost between people.
     # cost_sd: null

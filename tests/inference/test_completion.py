@@ -9,6 +9,7 @@ from scipy.special import expit, ndtr
 
 import whodecides as wd
 from whodecides import InputError
+from whodecides.advice.models import FITTED_MODELS
 from whodecides.inference.choosing import choose_models
 from whodecides.inference.results.verdicts import clear_among, shared_tail
 from whodecides.settings.fitting import Dataset, FitSettings
@@ -147,9 +148,9 @@ def test_a_direction_that_only_the_prior_has_is_no_finding(fit):
 
 def test_a_typical_value_that_the_data_bound_is_given_as_a_bound(fit):
     def summary(table):
-        return fit(table, "constant", predict="asking", priors="bias ~ normal(-4, 0.5)").summary()
+        return fit(table, "constant", predict="asking", priors="bias ~ normal(-3, 0.3)").summary()
 
-    never = asking(np.full((1, 1000), -30.0))
+    never = asking(np.full((1, 250), -30.0))
     assert "the data only bound the typical `bias`: it is below -" in summary(never)
     assert "the data say little about `bias`" in summary(never.head(10))
 
@@ -209,6 +210,18 @@ def test_a_lapse_is_fitted_only_where_it_can_be_told_or_is_asked_for(problem_of)
     assert has_lapse == ["softmax", "delta"]
     assert problem_of(CROSSED, "constant").values["lapse"] == 0
     assert "lapse" in problem_of(CROSSED, "constant", priors="lapse ~ normal(-3, 1)").parameters
+
+
+def test_a_model_that_is_tabulated_says_why(fit):
+    class Branching(FITTED_MODELS["delta"]):
+        name = "branching"
+
+        def learn(self, trial, outcome):
+            if np.all(self.values["learning_rate"] > 0):
+                super().learn(trial, outcome)
+
+    summary = fit(NO_ITEMS, Branching, draws=100).summary()
+    assert "`branching` were tabulated, which is slower and less exact, since its code" in summary
 
 
 def test_a_categorical_keeps_its_order_and_is_a_factor_even_of_numbers(problem_of):

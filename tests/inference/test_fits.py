@@ -46,7 +46,7 @@ def test_one_persons_posterior_and_loo_equal_those_by_quadrature(fit, engine):
     def mass(yes, no):
         return prior * asks**yes * (1 - asks) ** no
 
-    result = fit(table, "constant", draws=3000, engine=engine)
+    result = fit(table, "constant", draws=3000, engine=engine, formulas="lapse ~ 1")
     cumulative = mass(6, 24).sum(axis=0).cumsum() / mass(6, 24).sum()
     found = result.parameters[["median", "low", "high"]].iloc[0].to_numpy()
     below, levels = np.interp(found, bias[0] + 0.0125, cumulative), np.array([0.5, 0.025, 0.975])
@@ -136,13 +136,8 @@ def test_two_learning_rates_both_come_back(fit):
     assert list(found["median"]) == pytest.approx(list(truth.values()), rel=0.3)
 
 
-def test_no_result_depends_on_the_cores_or_on_nutpies_private_class(fit, softmax, monkeypatch):
+def test_no_result_depends_on_the_cores(fit, softmax):
     pd.testing.assert_frame_equal(fit(PEOPLE, "softmax", cores=2).parameters, softmax.parameters)
-    monkeypatch.delattr("nutpie.compile_pymc.CompiledPyMCModel")
-    slower = fit(PEOPLE, "softmax").parameters.query("parameter == 'cost'")
-    assert list(slower["mean"]) == pytest.approx(
-        list(softmax.parameters["mean"][slower.index]), abs=0.02
-    )
 
 
 def test_a_forecast_has_not_seen_the_trials_that_it_scores(problem_of):

@@ -70,7 +70,7 @@ def test_a_session_worked_by_hand(problem_of):
     table = pd.DataFrame(
         {"participant": "a", "trial": [1, 2], "asked": [1, 0], "advice_correct": 0}
     )
-    problem = problem_of(table.assign(own_correct=[np.nan, 1]))
+    problem = problem_of(table.assign(own_correct=[np.nan, 1]), formulas="lapse ~ 1")
     asks = expit((np.array([0.9999999, 0.3114435]) - 0.8124377 - 0.1) / 0.2)
     found = problem.likelihood.by_row(at(problem, cost=0.1, temperature=0.2, lapse=0.1))[0]
     assert found == pytest.approx(np.log(0.9 * np.array([asks[0], 1 - asks[1]]) + 0.05), abs=1e-5)

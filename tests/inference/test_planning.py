@@ -12,7 +12,7 @@ import whodecides as wd
 from whodecides.advice.models import FITTED_MODELS, REGISTRY
 from whodecides.errors import InputError
 from whodecides.planning import quick_costs
-from whodecides.planning.cohorts import configured_cohort
+from whodecides.planning.cohorts import Cohort
 from whodecides.planning.designs import configured_columns
 from whodecides.planning.power import plan_of, power_table
 from whodecides.planning.recovery import models_to_recover, recover
@@ -20,7 +20,6 @@ from whodecides.planning.recovery_tables import recovery_tables
 from whodecides.report.planning.recovery_section import recovery_section
 from whodecides.settings.advice import AdviceSettings
 from whodecides.settings.planning import (
-    PeopleSettings,
     PowerSettings,
     RecoverySettings,
     ShortSamplerSettings,
@@ -45,7 +44,9 @@ FORMULA = {
 }
 
 
-CONSISTENT = {"cost_sd": 0.06, "spread": 0.75, "typical": {"cost": 0.1, "temperature": 0.01}}
+def consistent(cost_sd=0.06, **typical):
+    usual = {"cost": 0.1, "temperature": 0.01, "lapse": 0}
+    return {"cost_sd": cost_sd, "spread": 0.75, "typical": usual | typical}
 
 
 def plan(advice=None, **settings):
@@ -84,7 +85,7 @@ def test_a_plan_simulates_and_fits_the_slopes_and_items_of_its_design():
 def test_with_costs_all_but_observed_power_is_that_of_a_t_test(design, monkeypatch):
     """Each person's likelihood is a spike at their true cost, so the formula must hold."""
     size = {"participants": [12], "trials": [1]}
-    chosen = plan(design=design, size=0.03, stability=0.75, people=CONSISTENT, **size)
+    chosen = plan(design=design, size=0.03, stability=0.75, people=consistent(), **size)
 
     def spikes(table, cohort, name, costs, *rest):
         true = table["cost"].to_numpy()[:, None]
@@ -103,11 +104,7 @@ def test_with_costs_all_but_observed_power_is_that_of_a_t_test(design, monkeypat
 
 
 def test_quick_costs_agree_with_nuts(fit):
-    chosen = plan(
-        participants=[25],
-        trials=[100],
-        people=CONSISTENT | {"typical": {"cost": 0.1, "temperature": 0.03}},
-    )
+    chosen = plan(participants=[25], trials=[100], people=consistent(temperature=0.03))
     table, cohort = chosen.arms(1, 100)[0], chosen.cohort(1)
     costs = quick_costs.grid_of(cohort, "cost", 0)
     likelihoods = quick_costs.likelihoods(table, cohort, "cost", costs, AdviceSettings(), 1, False)
@@ -130,7 +127,7 @@ def test_each_effect_changes_the_second_arm_alone():
 
 @pytest.mark.parametrize("test", ["cost", "ask_rate", pytest.param("nuts", marks=pytest.mark.slow)])
 def test_each_test_finds_a_huge_effect(test):
-    people = CONSISTENT | {"cost_sd": 0.02, "typical": {"cost": -0.1, "temperature": 0.01}}
+    people = consistent(0.02, cost=-0.1)
     size = {"participants": [100 if test == "ask_rate" else 12], "trials": [40]}  # rates vary most
     row = plan(test=test, size=0.25, people=people, **size).run(1).iloc[0]
     assert row["p_value"] < 0.02 < row["null_p_value"]
@@ -187,7 +184,11 @@ def test_the_command_gives_the_librarys_studies(tmp_path, whodecides):
 def test_recovery_tells_models_apart_unless_one_contains_the_other(tmp_path):
     advice, fits = AdviceSettings(participants=12, trials=100), []
     for generating in ("constant", "confidence"):
-        cohort = configured_cohort(FITTED_MODELS[generating], advice, PeopleSettings())
+        model = FITTED_MODELS[generating]
+        typical = {name: each.typical for name, each in model.parameters.items()}
+        cohort = Cohort(
+            model, typical, {name: 0.75 * p.spread for name, p in model.parameters.items()}
+        )
         for fitted in ("constant", "confidence"):
             found = recover(cohort, 1, FITTED_MODELS[fitted], advice, ShortSamplerSettings(), 1, 1)
             fits.append({"generating": generating, "study": 1, "fitted": fitted, **vars(found)})

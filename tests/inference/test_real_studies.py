@@ -26,7 +26,9 @@ def test_corvelo_gives_the_authors_coefficients(study):
         "priors": "bias: * ~ normal(0, 1)",
     }
     table, reference = study("corvelo2025", "games.csv"), {"level_name": "level_B"}
-    fit = wd.fit(table, "constant", predict="accuracy", reference=reference, **options)
+    fit = wd.fit(
+        table, "constant", predict="accuracy", reference=reference, as_written=True, **options
+    )
     assert list(fit.coefficients["mean"]) == pytest.approx(
         [-0.25, -0.94, -0.28, 3.97, -0.95, -1.06], abs=0.05
     )
@@ -35,7 +37,13 @@ def test_corvelo_gives_the_authors_coefficients(study):
 def test_lu_gives_lme4s_fixed_effects(study, shared_data):
     formula = "bias ~ C(acc) * C(idpAgreement) + surveyTrust + (1 | item)"
     survey = shared_data / "lu2021/survey.csv"
-    fit = wd.fit(study("lu2021", "predictions.csv"), "constant", people=survey, formulas=formula)
+    fit = wd.fit(
+        study("lu2021", "predictions.csv"),
+        "constant",
+        people=survey,
+        formulas=formula,
+        as_written=True,
+    )
     errors = (fit.coefficients["mean"] - [-3.78, 0.46, 0.36, 0.551, -0.72]) / [
         0.31,
         0.22,
@@ -57,6 +65,26 @@ def test_jaquiery_gives_the_weights_and_claims_no_more(study):
     assert simple["low"]["adviser Agreeing against Accurate at feedback 1"] < -0.25
     assert simple["high"]["adviser Agreeing against Accurate at feedback 1"] < 0
     assert simple["high"]["feedback 1 against 0 at adviser Agreeing"] > 0
+
+
+def test_schulz_gives_lme4s_effect_of_the_price(study):
+    """With a correlated slope by person, lme4 gives −1.29 (SE 0.079), an SD of 1.22 and r = 0.49."""
+    fit = wd.fit(study("schulz2020", "S1_TaskData.csv"), "constant", formulas="bias ~ info_cost")
+    mean, low, high = 15 * fit.coefficients[["mean", "low", "high"]].iloc[1]
+    assert mean == pytest.approx(-1.29, abs=0.079)
+    assert high - low == pytest.approx(3.92 * 0.079, rel=0.25)
+    spread = fit.population.set_index("quantity")["median"]
+    assert 15 * spread["sd(info_cost | participant)"] == pytest.approx(1.22, abs=0.08)
+    assert spread["cor(info_cost | participant)"] == pytest.approx(0.49, abs=0.08)
+
+
+def test_zhang_gives_lme4s_effect_of_the_adviser(study, fit):
+    """lme4 gives −0.049 (−0.139 to 0.041)."""
+    formula = "bias ~ advisor * give_justification + topic_familiarity"
+    found = fit(study("zhang2023", "responses.csv"), "constant", draws=500, formulas=formula)
+    row = found.contrasts.query("term == 'advisor' and scale == 'response'").iloc[0]
+    assert row["median"] == pytest.approx(-0.049, abs=0.046) and not row["clear"]
+    assert row["high"] - row["low"] == pytest.approx(0.18, rel=0.25)
 
 
 def test_pearsons_steady_rate_scores_as_a_separate_logistic_fit_does(study, fit):

@@ -318,7 +318,8 @@ def prepare(
             try:
                 beliefs = record(model, history, symbolic(values, free))
             except Exception as error:  # a real fault of the model comes up again in plain numbers
-                since = f"its code could not be recorded ({type(error).__name__}: {error})"
+                since = "its code does more to a parameter than elementwise arithmetic"
+                since += f" ({error})" * bool(str(error))
                 continue
         problem = _with_design(model, history, values, free, beliefs, asked)
         _refuse_changes_in_session(problem)

@@ -31,8 +31,7 @@ FIRST, EFFECT, NULL = ARMS = range(3)
 Test = Callable[[int, int], tuple[float, float]]
 """From the second arm and the people in each, to the difference found and its p value."""
 _ON_THE_AI = ("ai_accuracy", "early_errors")
-_USUAL_SIZES = {"cost": 0.04, "ai_accuracy": 0.04}
-_OTHER_SIZE = 0.5
+_USUAL_CHANGE_IN_ACCURACY, _USUAL_SIZE = 0.04, 0.5
 _PEOPLE_TO_PROBE = 10
 
 
@@ -42,10 +41,14 @@ class Plan(BasePlan):
         auto = self.settings.effect == "auto"
         return next(iter(self.model.parameters)) if auto else self.settings.effect
 
-    @property
+    @cached_property
     def size(self) -> float:
-        given = self.settings.size
-        return _USUAL_SIZES.get(self.effect, _OTHER_SIZE) if given is None else given
+        """A cost has no natural unit, so by default it moves by half the SD between people."""
+        if self.settings.size is not None:
+            return self.settings.size
+        if self.effect == "cost":
+            return float(f"{_USUAL_SIZE * self.assumed_people()['sd']['cost']:.2g}")
+        return _USUAL_CHANGE_IN_ACCURACY if self.effect == "ai_accuracy" else _USUAL_SIZE
 
     @property
     def test(self) -> str:

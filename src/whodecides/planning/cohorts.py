@@ -15,7 +15,7 @@ from whodecides.advice.models.values import default_values
 from whodecides.advice.simulation import simulate_groups, simulated_groups
 from whodecides.errors import InputError
 from whodecides.settings.advice import AdviceSettings
-from whodecides.settings.planning import PeopleSettings, TypicalSettings
+from whodecides.settings.planning import PeopleSettings
 
 FIRST_BUILT_IN = (
     "softmax",
@@ -55,16 +55,6 @@ class Cohort:
         return rng.standard_normal((people, len(self.sd)))
 
 
-def configured_cohort(model: Model, advice: AdviceSettings, people: PeopleSettings) -> Cohort:
-    parameters, values = model.fitted_parameters(), default_values(model, advice) | people.typical
-    sd = {
-        name: people.cost_sd if name == "cost" else people.spread * parameter.spread
-        for name, parameter in parameters.items()
-        if parameter.spread
-    }
-    return checked_cohort(model, values, sd)
-
-
 def checked_cohort(model: Model, values: Mapping[str, Any], sd: dict[str, float]) -> Cohort:
     parameters = model.fitted_parameters()
     for name, parameter in parameters.items():
@@ -76,13 +66,13 @@ def checked_cohort(model: Model, values: Mapping[str, Any], sd: dict[str, float]
     return Cohort(model, {name: values[name] for name in parameters}, sd)
 
 
-def refuse_unknown_parameters(people: TypicalSettings, models: list[Model]) -> None:
+def refuse_unknown_parameters(people: PeopleSettings, models: list[Model]) -> None:
     known = dict.fromkeys(name for model in models for name in model.fitted_parameters())
     if unknown := [name for name in people.typical if name not in known]:
         raise InputError(f"people.typical: no parameter `{unknown[0]}`. Known: {', '.join(known)}.")
 
 
-def fitted_cohort(model: Model, draw: xr.Dataset, people: TypicalSettings, file: str) -> Cohort:
+def fitted_cohort(model: Model, draw: xr.Dataset, people: PeopleSettings, file: str) -> Cohort:
     """From one draw of a fit. Its SDs include that between a person's conditions.
 
     `people.typical` overrules it. A parameter that it fixed or left out stays at that value.

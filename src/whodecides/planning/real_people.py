@@ -1,4 +1,4 @@
-"""The people whom a plan assumes where there is no pilot: those of our fits to real studies.
+"""The people whom recovery and power assume by default: those of our fits to real studies.
 
 benchmarks/real_people.py makes the table. It has the posterior mean and SD of each parameter's
 typical value, on its scale, and of the logarithm of its SD between people.
@@ -14,7 +14,7 @@ from whodecides.advice.models import REGISTRY, Model
 from whodecides.inference.design.linear import PERSON, GroupEffect
 from whodecides.planning.cohorts import Cohort, checked_cohort
 from whodecides.settings.advice import AdviceSettings
-from whodecides.settings.planning import PowerPeopleSettings
+from whodecides.settings.planning import PeopleSettings
 
 TABLE = Path(__file__).with_name("real_people.csv")
 _SLOPES, _ITEMS, _ITEM_SLOPES = 0.5, 0.55, 0.2
@@ -23,20 +23,17 @@ and in Lu and Yin (2021) for items."""
 
 
 @cache
-def _table() -> pd.DataFrame:
-    return pd.read_csv(TABLE)
-
-
 def real_studies(model: Model) -> dict[str, pd.DataFrame]:
     """The fits of this model by study, each by parameter. A user's own model has none."""
     if REGISTRY[model.response].get(model.name) is not model:
         return {}
-    rows = _table().query("response == @model.response and model == @model.name")
+    rows = pd.read_csv(TABLE)
+    rows = rows[(rows["response"] == model.response) & (rows["model"] == model.name)]
     return {str(study): own.set_index("parameter") for study, own in rows.groupby("study")}
 
 
 def usual_cohort(
-    model: Model, advice: AdviceSettings, people: PowerPeopleSettings, rng: np.random.Generator
+    model: Model, advice: AdviceSettings, people: PeopleSettings, rng: np.random.Generator
 ) -> Cohort:
     """One real study's population, drawn with its doubt, or else what the model's priors expect.
 

@@ -15,10 +15,10 @@ from whodecides.inference.results.posterior import Posterior
 from whodecides.inference.results.scoring import leave_one_out, pointwise
 from whodecides.planning.cohorts import (
     Cohort,
-    configured_cohort,
     refuse_unknown_parameters,
     sessions_of,
 )
+from whodecides.planning.real_people import usual_cohort
 from whodecides.settings.advice import AdviceSettings
 from whodecides.settings.fitting import SamplerSettings
 from whodecides.settings.planning import RecoverySettings
@@ -46,7 +46,7 @@ def models_to_recover(settings: RecoverySettings) -> tuple[str, list[str]]:
         raise InputError(f"recovery.models: `{other[0]}` is not a model of {response}. Remove it.")
     refuse_unknown_parameters(settings.people, models)
     for model in models:
-        configured_cohort(model, AdviceSettings(), settings.people)
+        usual_cohort(model, AdviceSettings(), settings.people, stream(0, "check"))
     return response, entries
 
 

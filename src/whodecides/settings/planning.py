@@ -47,27 +47,15 @@ class ShortSamplerSettings(SamplerSettings):
     """As in `fit.sampler`."""
 
 
-class TypicalSettings(Settings):
-    typical: dict[str, Number] = Field(default={})
-    """Other typical values by parameter, such as `{learning_rate: 0.3}`."""
-
-
-class PowerPeopleSettings(TypicalSettings):
+class PeopleSettings(Settings):
     """The simulated people. They are those of our fits to real studies, but for what is set here
     or in `advice`."""
 
+    typical: dict[str, Number] = Field(default={})
+    """Typical values by parameter, such as `{learning_rate: 0.3}`."""
     cost_sd: Annotated[Annotated[Number, Field(ge=0, le=10)] | None, NoneFromText] = None
     """The SD of cost between people."""
     spread: Annotated[Annotated[Number, Field(ge=0, le=5)] | None, NoneFromText] = None
-    """The SD of every other parameter, as a share of the SD that a fit's prior expects."""
-
-
-class PeopleSettings(TypicalSettings):
-    """The simulated people. Their typical values are those of `advice`, or else the prior's."""
-
-    cost_sd: Annotated[Number, Field(ge=0, le=10)] = 0.06
-    """The SD of cost between people."""
-    spread: Annotated[Number, Field(ge=0, le=5)] = 0.75
     """The SD of every other parameter, as a share of the SD that a fit's prior expects."""
 
 
@@ -110,8 +98,9 @@ class PowerSettings(Settings):
     `ai_accuracy`, or `early_errors`, which moves the AI's bad spell (`advice.adviser`) from the end
     of the session to its start. Or a coefficient of a formula, such as `bias: a[high]`."""
     size: Annotated[Number | None, NoneFromText] = None
-    """The effect, on its parameter's scale. By default 0.04 for a cost or the AI's accuracy, 0.5
-    for another parameter, and for a coefficient its value in `coefficients` or in the pilot."""
+    """The effect, on its parameter's scale. By default half the SD between people for a cost, 0.04
+    for the AI's accuracy, 0.5 for another parameter, and for a coefficient its value in
+    `coefficients` or in the pilot."""
     design: Literal["between", "within"] = "between"
     """`within` gives each person a session in each condition, and beliefs start afresh in each."""
     stability: Probability = 0.8
@@ -146,7 +135,7 @@ class PowerSettings(Settings):
     of real studies."""
     posterior: OptionalText = None
     """A pilot's posterior.nc. Each study then draws its population from it."""
-    people: PowerPeopleSettings = PowerPeopleSettings()
+    people: PeopleSettings = PeopleSettings()
     sampler: ShortSamplerSettings = ShortSamplerSettings()
 
     @property

@@ -15,7 +15,7 @@ from whodecides.inference.design.linear import LINK_SD, GroupEffect, LinearPredi
 
 @dataclass(frozen=True)
 class Layout:
-    """The vector holds standardised coefficients and links, then log SDs, then each group's deviations.
+    """The vector holds standardised coefficients and links, log SDs, and each group's deviations.
 
     A cell is a set of one person's trials that share the value of every parameter.
     """

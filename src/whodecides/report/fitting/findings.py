@@ -13,7 +13,7 @@ from whodecides.report.page import literal
 _NOT_RELIANCE = (
     "Agreement is not reliance. People may have given the adviser's answer without the adviser."
 )
-TABULATED_BY_DESIGN = ("ibl",)
+_TABULATED_BY_DESIGN = ("ibl",)
 
 
 def ranking(comparison: pd.DataFrame, what: str) -> str:
@@ -64,8 +64,8 @@ def warnings_of(results: Results) -> list[str]:
     found += [
         f"The beliefs of `{row['model']}` were tabulated, which is slower and less exact, since "
         f"{literal(row['tabulated'])}."
-        for _, row in checks[checks["tabulated"].fillna("") != ""].iterrows()
-        if row["model"] not in TABULATED_BY_DESIGN
+        for _, row in checks[checks["tabulated"].astype("string").fillna("") != ""].iterrows()
+        if row["model"] not in _TABULATED_BY_DESIGN
     ]
     left_out, forecast = results.ranked, list(results["forecast"]["model"])
     if forecast and forecast != left_out:

@@ -52,8 +52,8 @@ def _assumptions(plan: BasePlan) -> str:
             f"Those are medians: each study draws what you did not set from our fits to the real "
             f"people of {studies}."
             if studies
-            else "No real study of ours has been fitted by this model, so what you did not set is "
-            "what its priors expect."
+            else "We have no converged fit of this model to real people, so what you did not set "
+            "is what its priors expect."
         ) + " Your own people may differ: take them from a pilot with `--posterior`."
     ai = f", on the dots task with an AI that is {100 * plan.ai_accuracy:.0f} % right"
     adviser = plan.advice.adviser

@@ -115,7 +115,8 @@ def recovery_section(
             page.paragraph(
                 f"Each model simulated {fits['study'].max():,} studies of {participants:,} people "
                 f"× {trials:,} trials, and every model was fitted to each. The results hold for "
-                "the people in `recovery.people`. The chains are short: "
+                "people like those of our fits to real studies, with any changes in "
+                "`recovery.people`. The chains are short: "
                 f"{(fits['rhat'] > _SHAKY_RHAT).sum()} of the {len(fits):,} fits have a parameter "
                 f"with R-hat over {_SHAKY_RHAT}. To lower that, raise `recovery.sampler.draws`."
             ),
