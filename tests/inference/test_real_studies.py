@@ -68,7 +68,7 @@ def test_jaquiery_gives_the_weights_and_claims_no_more(study):
 
 
 def test_schulz_gives_lme4s_effect_of_the_price(study):
-    """With a correlated slope by person, lme4 gives −1.29 (SE 0.079), an SD of 1.22 and r = 0.49."""
+    """With a slope by person, lme4 gives −1.29 (SE 0.079), an SD of 1.22 and r = 0.49."""
     fit = wd.fit(study("schulz2020", "S1_TaskData.csv"), "constant", formulas="bias ~ info_cost")
     mean, low, high = 15 * fit.coefficients[["mean", "low", "high"]].iloc[1]
     assert mean == pytest.approx(-1.29, abs=0.079)
