@@ -1,10 +1,8 @@
 """Who should decide, the person or the AI? Cognitive models of advice and delegation."""
 
-import sys
 from typing import TYPE_CHECKING
 
 from whodecides.lazy import lazy_exports
-from whodecides.moved import OldPathFinder
 
 if TYPE_CHECKING:
     from whodecides.advice import AskingModel, Parameter, simulate
@@ -36,7 +34,6 @@ __getattr__ = lazy_exports(
         ".trials.metrics": "describe",
     },
 )
-sys.meta_path.append(OldPathFinder())
 
 
 def __dir__() -> list[str]:

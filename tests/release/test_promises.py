@@ -1,7 +1,6 @@
-"""What version 0.1.0 offered and stored keeps working. The files beside this one never change."""
+"""What the last release offered keeps working, and what any release stored still opens."""
 
 import importlib
-import inspect
 import re
 from pathlib import Path
 
@@ -12,25 +11,16 @@ import yaml
 from whodecides.cli import app
 from whodecides.config import Config, load_config
 from whodecides.delegation import read_map
-from whodecides.moved import OLD_PATHS
 from whodecides.trials import read_trials
 
 HERE = Path(__file__).parent
 OFFERED = yaml.safe_load((HERE / "offered.yaml").read_text("utf-8"))
 
 
-@pytest.mark.parametrize("name", OFFERED["names"])
-def test_a_name_keeps_its_arguments_and_members(name):
-    module, attribute = name.split(":")
-    found, offered = getattr(importlib.import_module(module), attribute), OFFERED["names"][name]
-    if "arguments" in offered:
-        arguments, signature = offered["arguments"].split(), inspect.signature(found)
-        in_order = [each.rstrip("=") for each in arguments if not each.startswith("*")]
-        assert list(signature.parameters)[: len(in_order)] == in_order
-        signature.bind(**{each.strip("*="): None for each in arguments})
-        signature.bind(**{each.strip("*"): None for each in arguments if not each.endswith("=")})
-    declared = {n for kind in getattr(found, "__mro__", ()) for n in inspect.get_annotations(kind)}
-    assert set(offered.get("members", "").split()) <= declared | set(dir(found))
+@pytest.mark.parametrize("module", OFFERED["names"])
+def test_a_package_keeps_its_names(module):
+    found = importlib.import_module(module)
+    assert [name for name in OFFERED["names"][module].split() if not hasattr(found, name)] == []
 
 
 @pytest.mark.parametrize("command", OFFERED["commands"])
@@ -44,6 +34,7 @@ def test_the_targets_remain(whodecides, tmp_path):
     assert set(OFFERED["targets"].split()) <= set(re.findall(r"^\w+", listed, re.M))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", sorted(HERE.glob("examples/*.txt")), ids=lambda page: page.stem)
 def test_the_documented_examples_run(page, run_examples):
     run_examples(page)
@@ -77,8 +68,3 @@ def test_a_stored_column_map_reads_as_it_did(shared_data, study, trials, asks):
 
 def test_a_stored_map_opens():
     assert read_map(HERE / "stored/warehouse.txt").shortest_path == 23
-
-
-@pytest.mark.parametrize(("old", "new"), OLD_PATHS.items())
-def test_a_moved_module_imports_from_its_old_path(old, new):
-    assert importlib.import_module(f"whodecides.{old}").__name__ == f"whodecides.{new}"

@@ -56,7 +56,6 @@ def fit(
     profile: Annotated[
         str | None, Option(help="A Snakemake profile, to send the fits to a cluster.")
     ] = None,
-    unlock: Annotated[bool, Option("--unlock", hidden=True)] = False,  # a lock ends with its run
 ) -> None:
     """Fit models of asking for advice or of following it, compare them, and write a report."""
     from whodecides.jobs.fit_command import run_fits

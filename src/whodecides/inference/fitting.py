@@ -190,20 +190,3 @@ def problem_of(
     refuse_too_large(table, settings, problem.layout.size)
     refuse_codes(problem)
     return problem
-
-
-def fit_model(
-    table: pd.DataFrame,
-    model: str | Model,
-    *,
-    by: str | None = None,
-    seed: int = 1,
-    settings: FitSettings | None = None,
-    advice: AdviceSettings | None = None,
-    cores: int = 1,
-    show_progress: bool = False,
-) -> Fit:
-    """Fit a model with no formulas. `whodecides.fit` takes those too, and documents the rest."""
-    settings = settings or FitSettings()
-    problem = problem_of(table, model, Question(by=by), settings, advice)
-    return fit_problem(problem, seed, settings, cores, show_progress)
