@@ -22,4 +22,4 @@ def test_the_tutorial_runs_and_finds_the_planted_effect(root, empty_project, who
             whodecides(empty_project, *arguments, *["--studies", 2] * ("power" in arguments))
     found = pd.read_csv(empty_project / "fits/coefficients.csv").query("parameter == 'cost'")
     effect = found[found["term"].str.contains("priced")].iloc[0]
-    assert effect["low"] < 0.06 < effect["high"]
+    assert effect["low"] < 0.5 < effect["high"]

@@ -241,6 +241,18 @@ def test_differences_share_their_error_rate_as_far_as_they_are_unrelated():
     assert shared_tail(np.array([draws[0], np.exp(draws[0])]), 0.05) == pytest.approx(
         0.025, rel=0.01
     )
-    above_zero, asked = ndtr(np.array([2.2, 2.2])), np.array([True, False])
-    assert list(clear_among(draws[:2], above_zero, asked)) == [True, False]
-    assert not clear_among(draws, above_zero.repeat(2), np.ones(4, bool)).any()
+
+
+@pytest.mark.parametrize(
+    ("z", "asked", "clear"),
+    [
+        ([2.1, 0], [1, 0], [1, 0]),  # 4 % needs 2.05
+        ([0, 2.5], [1, 0], [0, 0]),  # 1 % needs 2.58
+        ([2, 2.7], [1, 0], [1, 1]),  # and then the first has all 5 %
+        ([2.1, -2.1], [1, 1], [0, 0]),  # two equals need 2.24
+        ([2.1, -2.3], [1, 1], [1, 1]),
+    ],
+)
+def test_unrelated_differences_are_judged_as_by_holm(z, asked, clear):
+    draws = np.random.default_rng(4).standard_normal((2, 40_000))
+    assert list(clear_among(draws, ndtr(z), np.array(asked, bool))) == clear

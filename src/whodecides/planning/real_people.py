@@ -17,7 +17,7 @@ from whodecides.settings.advice import AdviceSettings
 from whodecides.settings.planning import PeopleSettings
 
 TABLE = Path(__file__).with_name("real_people.csv")
-_SLOPES, _ITEMS, _ITEM_SLOPES = 0.5, 0.55, 0.2
+_SLOPES, _ITEMS, _ITEM_SLOPES = 0.5, 0.55, 0.3
 """SDs as shares of that between people's intercepts, as in Schulz et al. (2020) for people's slopes
 and in Lu and Yin (2021) for items."""
 

@@ -26,18 +26,24 @@ def shared_tail(draws: Floats, rate: float) -> float:
 def clear_among(draws: Floats, above_zero: Floats, asked: Flags) -> Flags:
     """For one term's differences: whether each one's sign is settled.
 
+    As in Holm's method, those that are settled pass their share on to the rest.
+
     Args:
         draws: [difference, draw], for how they go together.
         above_zero: The chance that each is positive.
         asked: Whether it is in the response, or in a parameter whose formula named the term.
     """
-    others = FOR_OTHER_ROUTES if asked.any() else ERROR_RATE
-    rates = ((asked, ERROR_RATE - others * (not asked.all())), (~asked, others))
-    tails = np.zeros(len(draws))
-    for members, rate in rates:
-        if members.any():
+    doubt, clear = np.minimum(above_zero, 1 - above_zero), np.zeros(len(draws), dtype=bool)
+    while not clear.all():
+        families = [members for members in (asked & ~clear, ~asked & ~clear) if members.any()]
+        rates = (ERROR_RATE - FOR_OTHER_ROUTES, FOR_OTHER_ROUTES) if families[1:] else (ERROR_RATE,)
+        tails = np.zeros(len(draws))
+        for members, rate in zip(families, rates, strict=True):
             tails[members] = shared_tail(draws[members], rate)
-    return np.minimum(above_zero, 1 - above_zero) < tails
+        if not (doubt < tails).any():
+            break
+        clear |= doubt < tails
+    return clear
 
 
 def is_the_priors_doing(above_zero: float, prior_mean: float, prior_sd: float) -> bool:
