@@ -102,6 +102,11 @@ def test_an_effect_may_take_every_route_that_it_can(problem_of):
     assert found["temperature"] == found["cost"]
 
 
+def test_by_is_the_formula_of_its_column(problem_of):
+    by, typed = problem_of(CROSSED, by="block"), problem_of(CROSSED, formulas="cost ~ C(block)")
+    assert formulas(by) == formulas(typed)
+
+
 def test_rival_models_get_the_same_predictors_and_another_response_does_not():
     dataset = Dataset(data="x", models="softmax,stay,advice_use", formulas=["cost ~ group"])
     problems = choose_models(wd.read_trials(NO_ITEMS).table, dataset, FitSettings())[1]
@@ -169,6 +174,8 @@ def test_a_slope_goes_with_its_intercept(fit):
 def test_no_line_is_drawn_through_codes(problem_of, fit):
     with pytest.raises(InputError, match=r"0.14 at 1, 0.91 at 2, 0.14 at 3.*C\(condition\)"):
         problem_of(case("condition_codes"), "constant", formulas="bias ~ scale(condition)")
+    line = fit(case("condition_codes"), "constant", formulas="bias ~ condition", as_written=True)
+    assert "There is no finding on the main effect of condition" in line.summary()
     found = fit(case("condition_codes"), "constant", formulas="bias ~ C(condition)").levels
     rates = found.query("quantity == 'chance of asking'")["median"]
     assert list(rates) == pytest.approx([0.14, 0.91, 0.14], abs=0.05)

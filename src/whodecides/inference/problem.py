@@ -1,7 +1,6 @@
 """One model and one table, made ready to be fitted."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -14,7 +13,7 @@ from whodecides.advice.models.asking import AskingModel, Model, Trial
 from whodecides.advice.models.parameters import Parameter
 from whodecides.advice.models.responses import RESPONSES, Response
 from whodecides.advice.models.values import default_values
-from whodecides.errors import InputError
+from whodecides.errors import InputError, naming
 from whodecides.inference.design.completion import Completion, Design, complete
 from whodecides.inference.design.formulas import Formula
 from whodecides.inference.design.layout import Layout
@@ -81,11 +80,9 @@ class Problem:
     @property
     def design_columns(self) -> list[str]:
         """Those that this model's formulas name, but for the participant and the trial."""
-        formulas = [*self.formulas.values(), *self.asked.formulas.values()]
+        formulas = [*self.formulas.values(), *self.asked.formulas_for(self.model)]
         named = [column_named(self.table, each.column) for f in formulas for each in f.columns]
-        return [
-            name for name in dict.fromkeys([*named, self.by]) if name not in (None, PERSON, "trial")
-        ]
+        return [name for name in dict.fromkeys(named) if name not in (PERSON, "trial")]
 
     @property
     def response(self) -> Response:
@@ -197,7 +194,7 @@ def _linear_predictors(
     lasting = inputs_of([*beliefs.start, *beliefs.update], "parameter")
     formulas, first = asked.formulas_for(model), next(iter(free))
     for formula in formulas:
-        with _in_formula(formula.parameter):
+        with naming(f"The formula for `{formula.parameter}`"):
             refuse_consequences(table, formula, RESPONSES[model.response], history.choice)
             for variable in formula.variables:
                 predictor_of(table, variable, scored)
@@ -215,7 +212,7 @@ def _linear_predictors(
         # A shared parameter has no sample of people to be judged against, unless the user asks.
         sampled = bool(each.spread) or name in asked.formulas
         route = bool(each.spread) or name in (first, "lapse")
-        with _in_formula(name):
+        with naming(f"The formula for `{name}`"):
             refuse_consequences(table, written, RESPONSES[model.response], history.choice)
             completions[name] = complete(
                 design, written, formulas, route, sampled, is_first=name == first
@@ -223,14 +220,6 @@ def _linear_predictors(
             fitted, linked = asked.fitted(completions[name]), not asked.question.as_written
             linear[name] = linear_predictor(table, fitted, each, needed, priors, linked)
     return linear, completions
-
-
-@contextmanager
-def _in_formula(parameter: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"The formula for `{parameter}`: {error}") from None
 
 
 def _refuse_two_codings(linear: Mapping[str, LinearPredictor]) -> None:

@@ -11,6 +11,7 @@ import pandas as pd
 from whodecides.advice.arrays import Floats
 from whodecides.advice.simulating import WRITTEN
 from whodecides.errors import InputError
+from whodecides.inference.design.formulas import parse_formula
 from whodecides.inference.design.linear import BY_PERSON, GroupEffect
 from whodecides.inference.design.specification import specify
 from whodecides.inference.problem import Problem, prepare
@@ -23,7 +24,7 @@ from whodecides.settings.fitting import Question
 from whodecides.settings.planning import split_coefficient
 from whodecides.streams import stream, stream_key
 from whodecides.trials import as_trials
-from whodecides.trials.names import listed, quoted
+from whodecides.trials.names import listed, name_key, quoted
 
 
 class FormulaPlan(BasePlan):
@@ -42,7 +43,16 @@ class FormulaPlan(BasePlan):
             raise InputError(
                 "power: a posterior brings its own formulas and predictors. Remove those."
             )
-        return Question(**stored)
+        # The pilot keeps only the columns of the formulas that bore on its own model.
+        known = {*map(name_key, load_design(str(self.settings.posterior)).columns)}
+        formulas = [
+            text
+            for text in stored["formulas"]
+            if all(name_key(each.column) in known for each in parse_formula(text).columns)
+        ]
+        used = {each.key for text in formulas for each in parse_formula(text).variables}
+        reference = {c: level for c, level in stored["reference"].items() if name_key(c) in used}
+        return Question(**stored | {"formulas": formulas, "reference": reference})
 
     @cached_property
     def _pilot_design(self) -> pd.DataFrame:

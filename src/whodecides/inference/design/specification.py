@@ -69,15 +69,19 @@ class Specification:
         return completion.written if self.question.as_written else completion.complete
 
     def formulas_for(self, model: Model) -> list[Formula]:
-        """Those that are about this model's response, whichever model's parameter they name."""
+        """Those about this model's response, whichever model's parameter they name, and `by`."""
         asking = (self.response or model.response) == "asking"
-        return [
+        found = [
             formula
             for name, formula in self.formulas.items()
             if name in model.fitted_parameters()
             or not asking
             or (model.response == "asking" and name not in AdviceUse.parameters)
         ]
+        if self.by:
+            leaning = next(iter(model.fitted_parameters()))
+            found.append(Formula(leaning, ((), (Variable(self.by, "factor"),))))
+        return found
 
     def written_formula(self, name: str, parameter: Parameter, design: Design) -> Formula:
         """With `by` as a term of each of a person's own parameters, and their intercept."""

@@ -32,8 +32,8 @@ def sd_name(problem: Problem, group: GroupEffect) -> str:
 
 
 def condition_of(problem: Problem, name: str) -> Predictor | None:
-    """The factor of `by`, if the parameter depends on it."""
-    predictors = problem.layout.linear[name].predictors.values()
+    """The factor of `by`, if its effect on the parameter is reported."""
+    predictors = (p for block, names in problem.terms if name in names for p in block.predictors)
     return next((each for each in predictors if each.column == problem.by and each.levels), None)
 
 

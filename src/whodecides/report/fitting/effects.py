@@ -8,6 +8,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from whodecides.advice.models.responses import RESPONSES
+from whodecides.inference.results.predictive import missed_differences
 from whodecides.inference.results.together import Results
 from whodecides.report import page
 from whodecides.report.fitting.effect_sentences import effect_sentences, informed
@@ -68,7 +69,9 @@ def effects_section(results: Results, models: list[str], measure: str, stem: Pat
         section.blocks += [page.heading(literal(term.replace(":", " × "))), page.paragraph(finding)]
         levels = results.of("levels", having[0]).pipe(lambda rows, t=term: rows[rows["term"] == t])
         own = informed(contrasts[(contrasts["term"] == term) & (contrasts["model"] == having[0])])
-        if len(own) and len(levels := levels[levels["quantity"].isin([*own["quantity"], measure])]):
+        levels = levels[levels["quantity"].isin([*own["quantity"], measure])]
+        misfit = len(missed_differences(results.of("predictive", having[0]), term))
+        if len(own) and len(levels) and not misfit:
             picture = stem.with_name(f"{stem.name}_{number}.png")
             save_figure(picture, effect_figure(levels), levels)
             caption = f"Medians and 95 % intervals at each level, under `{having[0]}`."
