@@ -86,6 +86,7 @@ def main() -> None:
         "lu.csv",
         "--models",
         "constant",
+        "--as-written",
         "--formula",
         f"bias ~ {CROSSED}",
         "--fix",

@@ -23,13 +23,16 @@ and in Lu and Yin (2021) for items."""
 
 
 @cache
+def _fits_of(response: str, model: str) -> dict[str, pd.DataFrame]:
+    rows = pd.read_csv(TABLE)
+    rows = rows[(rows["response"] == response) & (rows["model"] == model)]
+    return {str(study): own.set_index("parameter") for study, own in rows.groupby("study")}
+
+
 def real_studies(model: Model) -> dict[str, pd.DataFrame]:
     """The fits of this model by study, each by parameter. A user's own model has none."""
-    if REGISTRY[model.response].get(model.name) is not model:
-        return {}
-    rows = pd.read_csv(TABLE)
-    rows = rows[(rows["response"] == model.response) & (rows["model"] == model.name)]
-    return {str(study): own.set_index("parameter") for study, own in rows.groupby("study")}
+    built_in = REGISTRY[model.response].get(model.name) is model
+    return _fits_of(model.response, model.name) if built_in else {}
 
 
 def usual_cohort(
