@@ -93,9 +93,10 @@ def _problem(
     **question: Any,
 ) -> Problem:
     asked = parse(Question, {name: given for name, given in question.items() if given is not None})
-    trials, notes = with_joined(trials, people, items)
-    for note in notes:
-        warnings.warn(note, stacklevel=3)
+    if people is not None or items is not None:  # else `problem_of` alone checks the table
+        trials, notes = with_joined(trials, people, items)
+        for note in notes:
+            warnings.warn(note, stacklevel=3)
     return fitting.problem_of(trials, model, asked, settings, advice)
 
 
@@ -156,8 +157,8 @@ def fit(
         "formulas": formulas,
         "by": by,
         "reference": reference,
+        "as_written": as_written,
     }
-    question |= {"as_written": as_written}
     problem = _problem(
         trials, model, people, items, chosen, advice, priors=priors, fixed=fixed, **question
     )

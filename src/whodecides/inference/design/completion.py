@@ -25,6 +25,7 @@ from whodecides.inference.design.formulas import (
 )
 from whodecides.inference.design.linear import PERSON, grouping_of, has_full_rank
 from whodecides.inference.design.predictors import Predictor, is_empty, predictor_of
+from whodecides.inference.history import distinct_rows
 from whodecides.trials.design import has
 from whodecides.trials.names import column_named
 
@@ -75,7 +76,7 @@ class _Grouping:
 
 
 def _cells(columns: Sequence[np.ndarray]) -> int:
-    return len(pd.DataFrame(dict(enumerate(columns))).drop_duplicates())
+    return len(distinct_rows(columns)[0])
 
 
 def _same_partition(first: np.ndarray, second: np.ndarray) -> bool:
@@ -139,8 +140,7 @@ class Design:
     def is_replicated(self, term: Term, grouping: _Grouping) -> bool:
         """With one trial in each of a member's conditions, a slope is just that trial's noise."""
         factors = [self.values(v) for v in term if self.predictor(v).levels]
-        cells = pd.DataFrame(dict(enumerate([grouping.member, *factors])))
-        sizes = cells.value_counts().to_numpy()
+        sizes = np.bincount(distinct_rows([grouping.member, *factors])[1])
         trials = (sizes**2).sum() / sizes.sum() / 2 ** (len(term) - len(factors))
         if grouping.name != PERSON and grouping.member.max() >= _MANY_MEMBERS:
             return bool(trials >= _FEWEST_TRIALS_AMONG_MANY)
@@ -188,8 +188,7 @@ def _group_terms(design: Design, formula: Formula, grouping: _Grouping) -> Itera
     for term in distinct_terms(design.changing_within(t, member) for t in formula.terms):
         if not term or term_key(term) in present or not design.is_replicated(term, grouping):
             continue
-        cells = pd.DataFrame(dict(enumerate([member, *map(design.values, term)])))
-        cell = cells.groupby(list(cells)).ngroup().to_numpy()
+        cell = distinct_rows([member, *map(design.values, term)])[1]
         if any(not varies and _same_partition(own, cell) for varies, own in written):
             continue
         levels = [len(design.predictor(variable).levels) for variable in term]
