@@ -19,13 +19,12 @@ from scipy.stats import binom
 
 import whodecides as wd
 from whodecides import api
-from whodecides.cores import usable_cores
-from whodecides.fingerprint import fingerprint
-from whodecides.folders import key_of
+from whodecides._support.fingerprint import fingerprint
+from whodecides._support.folders import key_of
+from whodecides._support.processes import process_pool, usable_cores
+from whodecides._support.progress import progress
+from whodecides._support.streams import stream
 from whodecides.inference.results.comparison import behind
-from whodecides.processes import process_pool
-from whodecides.progress import progress
-from whodecides.streams import stream
 
 SHORT_CHAINS = {"chains": 2, "tune": 150, "draws": 500, "target_accept": 0.8, "second_try": 0}
 RIVALS = ("constant", "stay", "softmax", "delta")

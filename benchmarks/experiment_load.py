@@ -18,12 +18,12 @@ import numpy as np
 import pandas as pd
 import psutil
 
+from whodecides._support.streams import stream
 from whodecides.advice import simulate
 from whodecides.config import Config
 from whodecides.experiment.building import build_study
 from whodecides.experiment.scripted import requests_of
 from whodecides.experiment.study import Study
-from whodecides.streams import stream
 from whodecides.trials import read_trials
 
 TLS = ssl.create_default_context()  # unused, but each client would load one of its own

@@ -13,18 +13,17 @@ import pandas as pd
 from scipy.special import log_expit, softmax
 
 import whodecides as wd
+from whodecides._support.processes import process_pool, usable_cores
+from whodecides._support.streams import stream
 from whodecides.advice.models import FITTED_MODELS
-from whodecides.cores import usable_cores
+from whodecides.advice.settings import AdviceSettings
 from whodecides.inference.problem import prepare
 from whodecides.inference.results.comparison import compare
 from whodecides.inference.results.scoring import leave_one_out, pointwise
 from whodecides.inference.sampling.nuts import Sampler
 from whodecides.inference.sampling.target import Target
 from whodecides.planning.power import plan_of
-from whodecides.processes import process_pool
-from whodecides.settings.advice import AdviceSettings
-from whodecides.settings.planning import PowerSettings, ShortSamplerSettings
-from whodecides.streams import stream
+from whodecides.planning.settings import PowerSettings, ShortSamplerSettings
 
 MEAN, SD, TAU, STUDIES = 0.1, 0.06, 0.03, 60
 RIVALS = ("difficulty", "constant", "confidence", "stay", "delta", "ibl")

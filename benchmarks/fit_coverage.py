@@ -14,20 +14,19 @@ import numpy as np
 import pandas as pd
 
 import whodecides as wd
+from whodecides._support.streams import stream
 from whodecides.advice.models import FITTED_MODELS, REGISTRY
 from whodecides.advice.models.values import default_values
+from whodecides.advice.settings import AdviceSettings
 from whodecides.inference.design.specification import specify
 from whodecides.inference.problem import prepare
 from whodecides.inference.results.estimates import coefficient_estimates
 from whodecides.inference.sampling.nuts import Sampler
 from whodecides.inference.sampling.target import Target
+from whodecides.inference.settings import Question
 from whodecides.planning.cohorts import Cohort
-from whodecides.planning.recovery import recover
-from whodecides.planning.recovery_tables import recovery_tables
-from whodecides.settings.advice import AdviceSettings
-from whodecides.settings.fitting import Question
-from whodecides.settings.planning import ShortSamplerSettings
-from whodecides.streams import stream
+from whodecides.planning.recovery import recover, recovery_tables
+from whodecides.planning.settings import ShortSamplerSettings
 from whodecides.trials import as_trials
 
 SHORT = ShortSamplerSettings()

@@ -18,7 +18,7 @@ import pandas as pd
 from workloads import machine
 
 import whodecides as wd
-from whodecides.streams import stream
+from whodecides._support.streams import stream
 from whodecides.trials import write_trials
 
 CROSSED = "a * g + trust + (1 | item)"

@@ -13,7 +13,7 @@ import pyibl
 import speedyibl
 
 from whodecides.learning import Games, IBLLearner, IBLSettings, TabularTask
-from whodecides.learning.runner import Runner
+from whodecides.learning.protocol import Runner
 
 _SAMPLES, _SAMPLED_DECISIONS = 5, 400
 

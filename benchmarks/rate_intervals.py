@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from whodecides.streams import stream
+from whodecides._support.streams import stream
 from whodecides.trials.rates import clustered_interval, mean_interval
 
 STUDIES = 2000

@@ -17,7 +17,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from whodecides.errors import InputError
+from whodecides._support.errors import InputError
 from whodecides.tables.sources import MAX_ROWS
 from whodecides.trials import read_trials
 

@@ -13,15 +13,15 @@ import numpy as np
 import pandas as pd
 
 import whodecides as wd
+from whodecides._support.streams import stream_key
 from whodecides.advice.applicability import why_not
 from whodecides.advice.models import REGISTRY
 from whodecides.inference.design.linear import BY_PERSON
 from whodecides.inference.problem import prepare
 from whodecides.inference.sampling.nuts import Sampler
 from whodecides.inference.sampling.target import Target
-from whodecides.planning.real_people import TABLE
-from whodecides.settings.fitting import SamplerSettings
-from whodecides.streams import stream_key
+from whodecides.inference.settings import SamplerSettings
+from whodecides.planning.cohorts import TABLE
 from whodecides.trials import as_trials
 
 ROOT = Path(__file__).parents[1]

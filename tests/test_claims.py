@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from whodecides.claims import Estimate, above_zero, bootstrap, judge
+from whodecides.papers.claims import Estimate, above_zero, bootstrap, judge
 
 
 def test_the_bootstrap_of_a_mean_is_near_the_normal_interval():

@@ -3,7 +3,7 @@ import subprocess
 import sys
 
 KERNEL = """
-from whodecides.compiled import kernel
+from whodecides._support.compiled import kernel
 
 @kernel
 def halve(x):

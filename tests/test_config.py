@@ -8,10 +8,10 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from whodecides._support.errors import InputError
 from whodecides.config import Config, load_config
-from whodecides.errors import InputError
+from whodecides.config.reference import config_file, settings_page
 from whodecides.jobs.delegation import DelegationJobs
-from whodecides.settings.reference import config_file, settings_page
 
 DEFAULTS = Config().model_dump(mode="json")
 

@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from whodecides.config import Config
-from whodecides.report.overview import DEPARTURES
+from whodecides.papers.overview import DEPARTURES
 
 ROOT = Path(__file__).parent.parent
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("[cr]*/README.md")])

@@ -1,6 +1,6 @@
 """Installs under several Pythons share one cache, and one run's digests."""
 
-from whodecides.fingerprint import fingerprint
+from whodecides._support.fingerprint import fingerprint
 
 SOURCE = """
 class Pair:

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from whodecides import checksums
-from whodecides.errors import InputError
-from whodecides.files import write_text
-from whodecides.folder_records import RECORD
-from whodecides.folders import key_of, output_folder
+from whodecides._support import provenance
+from whodecides._support.errors import InputError
+from whodecides._support.files import write_text
+from whodecides._support.folders import key_of, output_folder
+from whodecides._support.provenance import RECORD
 
 FIRST = {"report.html": "1", "models/a/fit.csv": "1", "models/b/fit.csv": "1"}
 SECOND = {"report.html": "2", "models/a/fit.csv": "2", "new.csv": "2"}
@@ -89,7 +89,7 @@ def test_an_earlier_result_that_is_now_an_input_stays(out):
 def test_a_record_cannot_claim_files_outside_its_folder(out):
     write_text(other := out.parent / "other.txt", "mine")
     record = json.loads((out / RECORD).read_text())
-    record["files"]["../other.txt"] = [checksums.digest(other)]
+    record["files"]["../other.txt"] = [provenance.digest(other)]
     (out / RECORD).write_text(json.dumps(record))
     with pytest.raises(InputError):
         run(out, SECOND)
@@ -148,7 +148,7 @@ def test_a_folder_of_format_1_loses_nothing(tmp_path):
     for name, text in (FIRST | own | {"plan.csv": "perhaps edited"}).items():
         write_text(tmp_path / name, text)
     for name in FIRST:
-        checksums.record(tmp_path / name)
+        provenance.record(tmp_path / name)
     claimed = ["advice_use.yaml", "models", "plan.csv", "report.html"]
     (tmp_path / RECORD).write_text(json.dumps({"version": 1, "names": claimed}))
     with pytest.raises(InputError, match="whodecides fit"):

@@ -3,8 +3,8 @@ import re
 
 import pytest
 
-from whodecides.errors import InputError
-from whodecides.plugins import blaming, load_class, split_reference
+from whodecides._support.errors import InputError
+from whodecides._support.plugins import blaming, load_class, split_reference
 
 
 def test_an_edit_of_the_same_size_and_date_is_seen(tmp_path):

@@ -4,14 +4,14 @@ import sys
 import pytest
 from interruptions import SIGNALS, interrupt
 
-from whodecides.errors import InputError
-from whodecides.files import read_text
-from whodecides.processes import process_pool, run_child
+from whodecides._support.errors import InputError
+from whodecides._support.files import read_text
+from whodecides._support.processes import process_pool, run_child
 
 BUSY = """
 import sys, time
 from concurrent.futures import wait
-from whodecides.processes import *
+from whodecides._support.processes import *
 
 def work():
     print("working", flush=True)

@@ -12,7 +12,7 @@ import pytest
 pytestmark = pytest.mark.slow
 
 SETTINGS = '''
-from whodecides.settings.base import Count, Settings
+from whodecides._support.settings import Count, Settings
 
 
 class SquareSettings(Settings):
@@ -116,20 +116,24 @@ def test_a_manager(root, copy, whodecides):
 
 def test_an_open_question_with_a_setting_and_a_figure(copy, whodecides):
     package, env = copy / "src/whodecides", {"PYTHONPATH": str(copy / "src")}
-    (package / "questions/squares").mkdir()
+    (package / "papers/squares").mkdir()
     for file, text in {
-        package / "questions/squares/__init__.py": "",
-        package / "questions/squares/settings.py": SETTINGS,
+        package / "papers/squares/__init__.py": "",
+        package / "papers/squares/settings.py": SETTINGS,
         package / "report/squares.py": FIGURE,
         copy / "workflow/scripts/report_squares.py": SCRIPT,
         copy / "workflow/rules/squares.smk": RULES,
         copy / "workflow/report/squares.rst": "Squares.",
     }.items():
         file.write_text(text)
-    imported = "from whodecides.questions.squares.settings import SquareSettings\n"
-    replace(package / "config.py", "from whodecides.errors", imported + "from whodecides.errors")
+    imported = "from whodecides.papers.squares.settings import SquareSettings\n"
+    replace(
+        package / "config/__init__.py",
+        "from whodecides.errors",
+        imported + "from whodecides.errors",
+    )
     group = "    squares: SquareSettings = SquareSettings()\n"
-    replace(package / "config.py", "    experiment:", group + "    experiment:")
+    replace(package / "config/__init__.py", "    experiment:", group + "    experiment:")
     snakefile = copy / "workflow/Snakefile"
     replace(snakefile, 'include: "rules/rep', 'include: "rules/squares.smk"\ninclude: "rules/rep')
     replace(snakefile, "rules.fits.input,", "rules.fits.input, rules.squares.input,")

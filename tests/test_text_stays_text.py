@@ -2,7 +2,7 @@ import pandas as pd
 from hypothesis import given
 from hypothesis import strategies as st
 
-from whodecides.files import read_table, write_table
+from whodecides._support.files import read_table, write_table
 from whodecides.report.page import Section, literal, paragraph, plain, table, write_page
 from whodecides.report.style import new_figure, save_figure
 

@@ -2,16 +2,16 @@
 
 from typing import TYPE_CHECKING
 
-from whodecides.lazy import lazy_exports
+from whodecides._support.lazy import lazy_exports
+from whodecides._support.version import __version__ as __version__
 
 if TYPE_CHECKING:
+    from whodecides._support.errors import InputError
     from whodecides.advice import AskingModel, Parameter, simulate
     from whodecides.api import Fit, compare, fit, prior_predictive
-    from whodecides.errors import InputError
     from whodecides.trials import read_trials
     from whodecides.trials.metrics import describe
 
-__version__ = "0.3.0"
 __all__ = [
     "AskingModel",
     "Fit",
@@ -24,17 +24,4 @@ __all__ = [
     "read_trials",
     "simulate",
 ]
-__getattr__ = lazy_exports(
-    __name__,
-    {
-        ".advice": "AskingModel Parameter simulate",
-        ".api": "Fit compare fit prior_predictive",
-        ".errors": "InputError",
-        ".trials": "read_trials",
-        ".trials.metrics": "describe",
-    },
-)
-
-
-def __dir__() -> list[str]:
-    return sorted({*globals(), *__all__})
+__getattr__, __dir__ = lazy_exports(__name__)

@@ -10,23 +10,24 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
+from whodecides._support.errors import InputError
+from whodecides._support.files import PathLike
+from whodecides._support.processes import usable_cores
+from whodecides._support.settings import parse
+from whodecides.advice.fitting import aversion_page
 from whodecides.advice.models.asking import Model
-from whodecides.cores import usable_cores
-from whodecides.errors import InputError
-from whodecides.files import PathLike
+from whodecides.advice.settings import AdviceSettings
 from whodecides.inference import fitting
 from whodecides.inference.choosing import with_joined
 from whodecides.inference.libraries import for_arviz
+from whodecides.inference.page import effects, figures, findings, methods
+from whodecides.inference.page.effect_sentences import effect_sentences
 from whodecides.inference.problem import Problem
 from whodecides.inference.results.names import MODEL_TABLES
 from whodecides.inference.results.stored import save_posterior
 from whodecides.inference.results.together import Results, compared, together
-from whodecides.report.fitting import aversion, effects, figures, findings, formulas
-from whodecides.report.fitting.effect_sentences import effect_sentences
+from whodecides.inference.settings import FitSettings, Question
 from whodecides.report.page import plain
-from whodecides.settings.advice import AdviceSettings
-from whodecides.settings.base import parse
-from whodecides.settings.fitting import FitSettings, Question
 
 
 class Fit(fitting.Fit):
@@ -40,14 +41,14 @@ class Fit(fitting.Fit):
         """The warnings and findings, one on each line."""
         results, measure = self._results(), self.problem.response.measure
         lines = [f"Warning: {text}" for text in findings.warnings_of(results)]
-        lines += [f"Warning: {text}" for text in formulas.missing_terms(self.formulas)]
+        lines += [f"Warning: {text}" for text in methods.missing_terms(self.formulas)]
         lines += [
             effect_sentences(results, term, [self.model], measure)[1]
             for term in self.contrasts["term"].unique()
         ]
-        lines += formulas.formula_lines(self.formulas)
+        lines += methods.formula_lines(self.formulas)
         if len(self.aversion):
-            lines.append(aversion.scepticism(self.aversion.set_index("quantity")))
+            lines.append(aversion_page.scepticism(self.aversion.set_index("quantity")))
         lines += [findings.typical_person(results, self.model)]
         lines += findings.not_informed(results, self.model)
         return plain("\n".join([*lines, findings.predictive_misses(results, self.model)]))
@@ -58,7 +59,7 @@ class Fit(fitting.Fit):
         terms = self.levels.groupby("term", sort=False)
         drawn = {str(term): effects.effect_figure(rows) for term, rows in terms}
         if len(self.aversion):
-            drawn["aversion"] = aversion.aversion_figure(self.aversion.set_index("quantity"))
+            drawn["aversion"] = aversion_page.aversion_figure(self.aversion.set_index("quantity"))
         overall = (rows[rows["level"] == ""] for rows in (self.prior_predictive, self.predictive))
         return drawn | {
             "people": figures.people_figure(results["parameters"], results["population"])[0],

@@ -6,13 +6,13 @@ from typing import Any, Literal
 import gymnasium
 import numpy as np
 
+from whodecides._support.errors import InputError
 from whodecides.delegation.grids.generation import add_error_cells, generate_grid
 from whodecides.delegation.grids.grid import Grid
 from whodecides.delegation.grids.navigation import Navigator
+from whodecides.delegation.settings import DelegationSettings
 from whodecides.delegation.teams import Team, require_team
-from whodecides.errors import InputError
-from whodecides.learning.runner import Runner
-from whodecides.settings.delegation import DelegationSettings
+from whodecides.learning.protocol import Runner
 
 
 def _as_grid(grid: Any) -> Any:

@@ -1,7 +1,7 @@
 import pytest
 
-from whodecides.advice.study import study_tables
-from whodecides.settings.advice import AdviceSettings
+from whodecides.advice.settings import AdviceSettings
+from whodecides.papers.advice.study import study_tables
 
 
 @pytest.fixture(scope="session")

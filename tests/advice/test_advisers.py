@@ -7,12 +7,12 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
+from whodecides._support.errors import InputError
 from whodecides.advice import kinematogram, motion_energy_adviser, simulate, table_adviser
+from whodecides.advice.settings import AdviserSettings
 from whodecides.advice.task.adviser import chance_of_right_advice
-from whodecides.advice.task.motion_energy import opponent_energy
-from whodecides.errors import InputError
-from whodecides.questions.advisers.comparison import compare_advisers
-from whodecides.settings.adviser import AdviserSettings
+from whodecides.advice.task.real_advisers import opponent_energy
+from whodecides.papers.advisers.comparison import compare_advisers
 from whodecides.trials import read_items
 
 COHERENCES = np.linspace(-0.3, 0.3, 20_001)

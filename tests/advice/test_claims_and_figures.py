@@ -3,17 +3,15 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from whodecides.advice.belief_paths import choose_three
-from whodecides.advice.claims import _difference_of_shares, advice_claims
-from whodecides.advice.real_people import people_of, read_people
-from whodecides.advice.study import study_tables
-from whodecides.advice.summaries import by_confidence
-from whodecides.claims import claims_table
-from whodecides.questions.sensitivity.readings import rerun_claims, shares_that_hold
-from whodecides.questions.sensitivity.settings import READINGS
-from whodecides.report.advice.asking_figures import draw_ask_rates, draw_confidence, draw_rasters
-from whodecides.report.advice.belief_figure import draw_beliefs
-from whodecides.settings.advice import PAPER_MODELS, AdviceSettings
+from whodecides.advice.settings import PAPER_MODELS, AdviceSettings
+from whodecides.papers.advice.asking_figures import draw_ask_rates, draw_confidence, draw_rasters
+from whodecides.papers.advice.belief_figure import choose_three, draw_beliefs
+from whodecides.papers.advice.claims import _difference_of_shares, advice_claims
+from whodecides.papers.advice.study import study_tables
+from whodecides.papers.advice.summaries import by_confidence, people_of, read_people
+from whodecides.papers.claims import claims_table
+from whodecides.papers.sensitivity.readings import rerun_claims, shares_that_hold
+from whodecides.papers.sensitivity.settings import READINGS
 from whodecides.trials.rates import wilson_interval
 
 PAPER = AdviceSettings()

@@ -8,13 +8,13 @@ from hypothesis import strategies as st
 from scipy import stats
 from scipy.special import expit
 
+from whodecides._support.errors import InputError
 from whodecides.advice import simulate, simulation
 from whodecides.advice.models.bandits import BANDITS
 from whodecides.advice.models.beliefs import BetaBelief
-from whodecides.advice.play import play
+from whodecides.advice.settings import AdviceSettings
+from whodecides.advice.simulation import play
 from whodecides.advice.task.sessions import draw_sessions
-from whodecides.errors import InputError
-from whodecides.settings.advice import AdviceSettings
 
 # From a separate implementation: ask rate, in trials 1-20, in the last 40, SD between people,
 # changes between trials; then asking and accuracy by confidence. None stands for flat.

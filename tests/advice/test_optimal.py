@@ -7,11 +7,16 @@ from hypothesis import strategies as st
 
 from whodecides.advice import simulate
 from whodecides.advice.models.bandits import BANDITS
-from whodecides.advice.summaries import by_person
-from whodecides.questions.optimal.exact import bandit_policy, conduct, solve
-from whodecides.questions.optimal.optimality import compare_policies, map_aversion
-from whodecides.questions.optimal.settings import OptimalSettings
-from whodecides.settings.advice import AdviceSettings
+from whodecides.advice.settings import AdviceSettings
+from whodecides.papers.advice.summaries import by_person
+from whodecides.papers.optimal.exact import (
+    bandit_policy,
+    compare_policies,
+    conduct,
+    map_aversion,
+    solve,
+)
+from whodecides.papers.optimal.settings import OptimalSettings
 
 
 @pytest.mark.parametrize(

@@ -6,33 +6,31 @@ from scipy import stats
 from whodecides.advice import simulate
 from whodecides.advice.models.bandits import Difficulty
 from whodecides.advice.models.parameters import Parameter
-from whodecides.advice.play import play
-from whodecides.advice.real_people import read_people
+from whodecides.advice.settings import AdviceSettings
+from whodecides.advice.simulation import play
 from whodecides.advice.task.sessions import draw_sessions
-from whodecides.questions.population.checks import (
+from whodecides.papers.advice.summaries import read_people
+from whodecides.papers.population.checks import (
     diagnostics,
     further_checks,
     parameter_table,
     predictive_table,
 )
-from whodecides.questions.population.group_statistics import (
+from whodecides.papers.population.settings import TRAIT_SCALES, PopulationSettings
+from whodecides.papers.population.traits import (
     COMPARED,
     FITTED,
     HELD_OUT,
     PRECISION,
     STATISTICS,
-    published_statistics,
-    statistics,
-    tally,
-)
-from whodecides.questions.population.settings import TRAIT_SCALES, PopulationSettings
-from whodecides.questions.population.traits import (
     predict_alike,
     predict_population,
+    published_statistics,
     simulate_bank,
+    statistics,
+    tally,
     traits_of,
 )
-from whodecides.settings.advice import AdviceSettings
 
 PAPER = AdviceSettings()
 TRAITS = {"cost": Parameter(0.1, uncertainty=0.15, spread=0.15)}
@@ -116,7 +114,7 @@ def test_every_check_of_the_fit_can_fail(bank, varied_costs):
 
 @pytest.mark.slow
 def test_smc_finds_the_posterior_that_a_grid_does_and_reads_nothing_held_out(bank, observed):
-    from whodecides.questions.population.smc import fit_population
+    from whodecides.papers.population.smc import fit_population
 
     seen = observed.copy()
     seen[list(HELD_OUT)], seen["accuracy_overall"] = np.nan, 0.754

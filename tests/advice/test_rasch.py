@@ -5,7 +5,7 @@ from scipy import integrate, optimize, stats
 from whodecides.advice import simulate
 from whodecides.advice.models.rasch import RaschBelief
 from whodecides.advice.models.rasch_nuts import sample_bounds
-from whodecides.settings.advice import AdviceSettings
+from whodecides.advice.settings import AdviceSettings
 
 
 def session(trials, accuracy=0.75):

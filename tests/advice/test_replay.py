@@ -1,8 +1,8 @@
 import pandas as pd
 import pytest
 
+from whodecides._support.errors import InputError
 from whodecides.advice import simulate
-from whodecides.errors import InputError
 from whodecides.trials import read_trials, write_trials
 
 

@@ -13,8 +13,8 @@ from whodecides.advice.models import REGISTRY
 from whodecides.advice.models.rasch import RaschBelief
 from whodecides.advice.models.responses import RESPONSES
 from whodecides.advice.models.values import default_values
+from whodecides.advice.settings import AdviceSettings
 from whodecides.inference.history import history_of, retrace
-from whodecides.settings.advice import AdviceSettings
 from whodecides.trials import as_trials
 
 ASKING = {

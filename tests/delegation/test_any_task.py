@@ -8,9 +8,9 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 from whodecides import delegation as wd
+from whodecides._support.errors import InputError
 from whodecides.cli import app
 from whodecides.delegation import Costs, Team, best_policy, erring, fixed_controllers
-from whodecides.errors import InputError
 from whodecides.gym import DelegationEnv
 from whodecides.learning import QLearner, evaluate, from_gymnasium, solve, tabular_task
 

@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from whodecides.claims import bootstrap, claims_table
-from whodecides.delegation.claims import Judge, _preferences, delegation_claims
-from whodecides.delegation.summaries import lengths_across_grids, preference_shares
-from whodecides.questions.sweeps.variants import Variant, omitted_claims, sweep_table
+from whodecides.papers.claims import bootstrap, claims_table
+from whodecides.papers.delegation.claims import Judge, _preferences, delegation_claims
+from whodecides.papers.delegation.summaries import lengths_across_grids, preference_shares
+from whodecides.papers.sweeps.variants import Variant, omitted_claims, sweep_table
 
 RATES = {"p1": 0.25, "p2": 0.25}
 

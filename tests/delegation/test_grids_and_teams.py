@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
 
+from whodecides._support.errors import InputError
 from whodecides.delegation import (
     Costs,
     Grid,
@@ -15,9 +16,8 @@ from whodecides.delegation import (
     train_q_navigator,
 )
 from whodecides.delegation.evaluation import coin_tossing
-from whodecides.errors import InputError
+from whodecides.delegation.settings import GridSettings
 from whodecides.learning import play, solve
-from whodecides.settings.delegation import GridSettings
 
 
 @pytest.mark.parametrize(

@@ -4,10 +4,10 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from whodecides._support.errors import InputError
 from whodecides.cli import app
 from whodecides.delegation import Team, best_policy, erring, plan_from_logs, simulate_logs
 from whodecides.delegation.logs import plans
-from whodecides.errors import InputError
 from whodecides.learning import evaluate, from_gymnasium, tabular_task
 
 # Three decisions in a row. Action 1 pays 1, and action 0 nothing.

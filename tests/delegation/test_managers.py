@@ -5,6 +5,7 @@ from gymnasium.utils.env_checker import check_env
 from scipy import stats
 
 import whodecides.gym  # noqa: F401
+from whodecides._support.errors import InputError
 from whodecides.delegation import (
     Costs,
     Grid,
@@ -15,13 +16,12 @@ from whodecides.delegation import (
     shortest_path_navigator,
     train_manager,
 )
+from whodecides.delegation.settings import DelegationSettings
 from whodecides.delegation.study import Rules
-from whodecides.errors import InputError
 from whodecides.learning import solve
-from whodecides.learning.runner import Game
-from whodecides.questions.managers.comparison import Contest, checkpoints
-from whodecides.questions.managers.settings import RivalSettings
-from whodecides.settings.delegation import DelegationSettings
+from whodecides.learning.protocol import Game
+from whodecides.papers.managers.comparison import Contest, checkpoints
+from whodecides.papers.managers.settings import RivalSettings
 
 CORRIDOR = Grid.from_text("S1.2JG")
 

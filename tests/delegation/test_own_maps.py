@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from interruptions import SIGNALS, WHODECIDES, interrupt, tables
 from PIL import Image
 
+from whodecides._support.errors import InputError
 from whodecides.cli import app
 from whodecides.delegation import Grid, read_map
-from whodecides.errors import InputError
 
 MAP = "S.1.#\n#J#2.\n..2.G\n"
 MOVINGAI = "type octile\nheight 3\nwidth 4\nmap\n.GS@\nTW.O\n....\n"

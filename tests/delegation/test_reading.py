@@ -3,9 +3,9 @@
 import pandas as pd
 import pytest
 
+from whodecides._support.errors import InputError
 from whodecides.delegation import read_task
 from whodecides.delegation.logs.episodes import read_episodes
-from whodecides.errors import InputError
 
 COLUMNS = ["state", "action", "next_state", "reward"]
 

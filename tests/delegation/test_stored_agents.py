@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from whodecides._support.errors import InputError
 from whodecides.delegation import (
     Costs,
     Grid,
@@ -18,7 +19,6 @@ from whodecides.delegation import (
     save_manager,
     train_manager,
 )
-from whodecides.errors import InputError
 
 FORMAT_1 = Path(__file__).parent / "format1"
 TEAM = Team(Grid.from_text("S1.2JG"), (0.25, 0.75), costs=Costs(0.5, (0, 0.1)))

@@ -6,11 +6,11 @@ import pytest
 
 from whodecides.delegation import Grid, shortest_path_navigator, study
 from whodecides.delegation.grids import navigation
+from whodecides.delegation.settings import DelegationSettings
 from whodecides.delegation.study import Rules, assess_navigator, run_scenario
 from whodecides.learning import Games
-from whodecides.questions.managers.comparison import Contest
-from whodecides.questions.managers.settings import RivalSettings
-from whodecides.settings.delegation import DelegationSettings
+from whodecides.papers.managers.comparison import Contest
+from whodecides.papers.managers.settings import RivalSettings
 
 AGENTS = [shortest_path_navigator(Grid.from_text("S...G"))] * 2
 

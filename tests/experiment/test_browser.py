@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from whodecides.advice import kinematogram, simulate
-from whodecides.settings.advice import KinematogramSettings
+from whodecides.advice.settings import KinematogramSettings
 from whodecides.trials import read_trials
 
 pytestmark = pytest.mark.slow

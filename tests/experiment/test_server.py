@@ -13,8 +13,8 @@ import pandas as pd
 import pytest
 from PIL import Image
 
+from whodecides._support.errors import InputError
 from whodecides.advice import simulate
-from whodecides.errors import InputError
 from whodecides.experiment import rehearse, sessions
 from whodecides.experiment.scripted import play, requests_of
 from whodecides.experiment.status import status_text

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from whodecides.errors import InputError
+from whodecides._support.errors import InputError
 from whodecides.experiment.sessions import Answer, Arrival, Sessions
 from whodecides.experiment.status import status_text
-from whodecides.inference.design.people import join_people
 from whodecides.trials import read_trials
+from whodecides.trials.joining import join_people
 
 SHORT = {"trials": 8, "practice_trials": 0, "texts": {"quiz": [], "instructions": []}}
 IDS = [f"5f8a3c2e9b1d4e000{n}c7a6b5" for n in range(7)]

@@ -19,7 +19,7 @@ def fit():
 @pytest.fixture(scope="session")
 def problem_of():
     from whodecides.inference.fitting import problem_of
-    from whodecides.settings.fitting import FitSettings, Question
+    from whodecides.inference.settings import FitSettings, Question
 
     def make(table, model="softmax", **question):
         return problem_of(table, model, Question(**question), FitSettings(percept_nodes=3), None)

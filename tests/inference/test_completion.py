@@ -12,7 +12,7 @@ from whodecides import InputError
 from whodecides.advice.models import FITTED_MODELS
 from whodecides.inference.choosing import choose_models
 from whodecides.inference.results.verdicts import clear_among, shared_tail
-from whodecides.settings.fitting import Dataset, FitSettings
+from whodecides.inference.settings import Dataset, FitSettings
 
 PERSON, TRIAL = np.arange(12)[:, None], np.arange(24)
 ITEM = (TRIAL + 5 * PERSON) % 24

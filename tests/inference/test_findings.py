@@ -8,20 +8,20 @@ import pytest
 import yaml
 
 import whodecides as wd
+from whodecides.advice.fitting.aversion import without_bad_luck
+from whodecides.advice.fitting.aversion_page import cause
+from whodecides.advice.fitting.use import use_config, use_section
 from whodecides.advice.models.asking import Outcome
 from whodecides.inference.choosing import choose_models
-from whodecides.inference.results.aversion import without_bad_luck
+from whodecides.inference.page import findings
+from whodecides.inference.page.effects import effect_sections
 from whodecides.inference.results.comparison import best_for_each_person, compare
 from whodecides.inference.results.free_runs import Runs
 from whodecides.inference.results.names import MODEL_TABLES
 from whodecides.inference.results.predictive import statistics
 from whodecides.inference.results.together import together
-from whodecides.report.fitting import findings
-from whodecides.report.fitting.advice_use import use_config, use_section
-from whodecides.report.fitting.aversion import cause
-from whodecides.report.fitting.effects import effect_sections
-from whodecides.report.fitting.wording import interval
-from whodecides.settings.fitting import Dataset, FitSettings
+from whodecides.inference.settings import Dataset, FitSettings
+from whodecides.report.wording import interval
 
 
 def scores(*elpd):
@@ -106,7 +106,7 @@ def test_a_parameter_that_the_data_did_not_inform_is_left_out(fit):
 
 
 def test_a_cue_that_never_varies_is_part_of_the_bias(fit):
-    from whodecides.settings.advice import AdviceSettings
+    from whodecides.advice.settings import AdviceSettings
 
     table = wd.read_trials(Path(__file__).with_name("prior_as_finding.csv")).table
     left_out = fit(table, "advice_use", advice=AdviceSettings(ai_prior_right=3)).left_out

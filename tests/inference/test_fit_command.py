@@ -10,9 +10,9 @@ import pytest
 import yaml
 from interruptions import SIGNALS, WHODECIDES, interrupt, tables
 
+from whodecides._support.errors import InputError
 from whodecides.advice import simulate
 from whodecides.cli import app
-from whodecides.errors import InputError
 from whodecides.inference.model_files import load_model
 from whodecides.trials import write_trials
 

@@ -20,7 +20,7 @@ from whodecides.inference.results.diagnostics import problems
 from whodecides.inference.results.psis import leave_out
 from whodecides.inference.results.scoring import early_trials
 from whodecides.inference.results.stored import load_posterior, save_posterior
-from whodecides.settings.fitting import FitSettings
+from whodecides.inference.settings import FitSettings
 
 COSTS = np.linspace(-0.05, 0.25, 12)
 PEOPLE = simulate("softmax", participants=12, trials=100, cost=COSTS, temperature=0.03)

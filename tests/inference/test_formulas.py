@@ -7,7 +7,7 @@ from scipy.special import expit
 
 import whodecides as wd
 from whodecides import InputError
-from whodecides.inference.design.people import join_people
+from whodecides.trials.joining import join_people
 
 RNG, NUMBER, TRIAL = np.random.default_rng(1), np.arange(24)[:, None], np.arange(40)
 COLUMNS = {

@@ -3,10 +3,10 @@
 import pandas as pd
 import pytest
 
-from whodecides.errors import InputError
-from whodecides.inference.design.people import join_items, join_people
+from whodecides._support.errors import InputError
 from whodecides.tables import refuse_flawed
 from whodecides.trials import read_trials
+from whodecides.trials.joining import join_items, join_people
 
 FRAME = pd.DataFrame(
     {"participant": ["007", "007", "b", "b"], "trial": [1, 2, 1, 2], "case": [1, 2, 2, 3]}

@@ -10,7 +10,7 @@ from whodecides import InputError, simulate
 from whodecides.inference.libraries import NUTPIE_VERSIONS, nutpie
 from whodecides.inference.sampling.nuts import Sampler
 from whodecides.inference.sampling.target import Density, Target
-from whodecides.settings.fitting import SamplerSettings
+from whodecides.inference.settings import SamplerSettings
 
 
 @pytest.fixture

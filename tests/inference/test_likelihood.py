@@ -10,11 +10,11 @@ from scipy.stats import logistic
 
 from whodecides import AskingModel, InputError, Parameter, simulate
 from whodecides.advice.models import REGISTRY
+from whodecides.advice.settings import AdviceSettings
 from whodecides.inference.design.specification import specify
 from whodecides.inference.percepts import percepts_of
 from whodecides.inference.problem import prepare
-from whodecides.settings.advice import AdviceSettings
-from whodecides.settings.fitting import Question
+from whodecides.inference.settings import Question
 from whodecides.trials import as_trials
 
 TWO_RATES = str(Path(__file__).with_name("two_rates.py"))

@@ -9,21 +9,16 @@ import pytest
 from scipy.stats import nct, t
 
 import whodecides as wd
+from whodecides._support.errors import InputError
 from whodecides.advice.models import FITTED_MODELS, REGISTRY
-from whodecides.errors import InputError
+from whodecides.advice.settings import AdviceSettings
 from whodecides.planning import quick_costs
+from whodecides.planning.by_formula import configured_columns
 from whodecides.planning.cohorts import Cohort
-from whodecides.planning.designs import configured_columns
 from whodecides.planning.power import plan_of, power_table
-from whodecides.planning.recovery import models_to_recover, recover
-from whodecides.planning.recovery_tables import recovery_tables
-from whodecides.report.planning.recovery_section import recovery_section
-from whodecides.settings.advice import AdviceSettings
-from whodecides.settings.planning import (
-    PowerSettings,
-    RecoverySettings,
-    ShortSamplerSettings,
-)
+from whodecides.planning.recovery import models_to_recover, recover, recovery_tables
+from whodecides.planning.recovery_page import recovery_section
+from whodecides.planning.settings import PowerSettings, RecoverySettings, ShortSamplerSettings
 
 POSTERIOR = str(Path(__file__).with_name("format1") / "posterior.nc")
 

@@ -3,8 +3,9 @@ import pyibl
 import pytest
 from scipy import stats
 
+from whodecides._support.errors import InputError
 from whodecides.delegation import Grid, navigation_task
-from whodecides.errors import InputError
+from whodecides.delegation.settings import GameSettings
 from whodecides.learning import (
     Agent,
     IBLLearner,
@@ -14,7 +15,6 @@ from whodecides.learning import (
     train_many,
 )
 from whodecides.learning.ibl.reference import PyIBLLearner
-from whodecides.settings.delegation import GameSettings
 
 MAZE = navigation_task(Grid.from_text("S.. #.G"), GameSettings(max_steps=12))
 

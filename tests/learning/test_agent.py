@@ -6,7 +6,7 @@ import random
 import numpy as np
 import pytest
 
-from whodecides.errors import InputError
+from whodecides._support.errors import InputError
 from whodecides.learning import Agent, IBLLearner, IBLSettings, repeated_choice
 
 

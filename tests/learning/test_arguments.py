@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from whodecides.errors import InputError
+from whodecides._support.errors import InputError
 from whodecides.learning import (
     IBLLearner,
     IBLSettings,

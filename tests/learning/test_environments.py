@@ -6,7 +6,7 @@ import pytest
 from gymnasium import wrappers
 from gymnasium.envs.toy_text import FrozenLakeEnv
 
-from whodecides.errors import InputError
+from whodecides._support.errors import InputError
 from whodecides.learning import evaluate, from_gymnasium, solve
 
 LEFT, DOWN, RIGHT, UP = range(4)

@@ -5,8 +5,8 @@ import sys
 import numpy as np
 import pytest
 
+from whodecides._support.errors import InputError
 from whodecides.delegation import Grid, navigation_task
-from whodecides.errors import InputError
 from whodecides.learning import (
     IBLLearner,
     IBLSettings,

@@ -5,9 +5,9 @@ import pytest
 from scipy import special
 
 from whodecides.learning import IBLLearner, IBLSettings, repeated_choice
-from whodecides.learning.ibl.inspection import instance_table
 from whodecides.learning.ibl.memory import CLOCK, add_uses, new_memory, start_afresh, with_room
 from whodecides.learning.ibl.older_uses import ERROR
+from whodecides.learning.ibl.snapshot import instance_table
 
 RNG = np.random.default_rng(1)
 HISTORIES = {

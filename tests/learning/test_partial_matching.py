@@ -4,7 +4,7 @@ import numpy as np
 import pyibl
 import pytest
 
-from whodecides.errors import InputError
+from whodecides._support.errors import InputError
 from whodecides.learning import Agent, IBLLearner, IBLSettings, tabular_task, train_many
 
 # In states 0 to 4 the first action pays, and in states 5 to 9 the second.

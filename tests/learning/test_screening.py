@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from llvmlite.binding import get_host_cpu_features
 
-from whodecides.compiled import hot_kernel
+from whodecides._support.compiled import hot_kernel
 from whodecides.delegation import generate_grid, navigation_task
 from whodecides.learning import Agent, IBLLearner, IBLSettings, fastmath
 from whodecides.learning.ibl.memory import CLOCK

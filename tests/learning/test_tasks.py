@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from whodecides.errors import InputError
+from whodecides._support.errors import InputError
 from whodecides.learning import (
     IBLLearner,
     IBLSettings,
@@ -17,7 +17,7 @@ from whodecides.learning import (
     solve,
     tabular_task,
 )
-from whodecides.learning.runner import Runner
+from whodecides.learning.protocol import Runner
 
 TAXI = max(name for name in gymnasium.registry if name.startswith("Taxi"))
 

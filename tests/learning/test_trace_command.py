@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
+from whodecides._support.errors import InputError
 from whodecides.cli import app
-from whodecides.errors import InputError
 from whodecides.learning import fit_people
 
 RNG = np.random.default_rng(1)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from whodecides.errors import InputError
+from whodecides._support.errors import InputError
 from whodecides.jobs.trace_inputs import Request, read_inputs
 from whodecides.learning import trace
 from whodecides.learning.tracing.options import stray_options

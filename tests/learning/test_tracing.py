@@ -11,7 +11,7 @@ import pytest
 from scipy import special, stats
 
 from whodecides import pyibl as drop_in
-from whodecides.errors import InputError
+from whodecides._support.errors import InputError
 from whodecides.learning import trace
 
 QUIET = {"noise": 0, "temperature": 1}

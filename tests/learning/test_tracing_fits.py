@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from whodecides.errors import InputError
+from whodecides._support.errors import InputError
 from whodecides.learning import (
     IBLSettings,
     fit_learning_curve,

@@ -6,8 +6,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from whodecides.config import Config, load_config
-from whodecides.settings import migration
+from whodecides.config import Config, load_config, migration
 
 FIRST = (Path(__file__).parent / "stored/config.yaml").read_text("utf-8")
 SECOND = (Path(migration.__file__).with_name("past_defaults") / "0.2.0.yaml").read_text("utf-8")

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from whodecides.errors import InputError
+from whodecides._support.errors import InputError
 from whodecides.trials.tidy import refuse_unsafe_target, write_tidy
 
 DATA = "Pilot\nparticipant;trial;asked;[red]x\n[b]a;2;no;\n=1+1;1;yes;0,1\n[b]a;1;;\n"

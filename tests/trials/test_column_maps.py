@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from whodecides.errors import InputError
+from whodecides._support.errors import InputError
 from whodecides.trials import read_trials
 
 START = "participant,trial,asked"

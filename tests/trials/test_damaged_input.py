@@ -14,7 +14,7 @@ import yaml
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from whodecides.errors import InputError
+from whodecides._support.errors import InputError
 from whodecides.trials import as_trials, metrics, read_trials, write_trials
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from whodecides.errors import InputError
-from whodecides.report.measured import findings, left_out_sentences
+from whodecides._support.errors import InputError
 from whodecides.trials import read_trials, write_trials
+from whodecides.trials.description.sentences import findings, left_out_sentences
 from whodecides.trials.metrics import describe
 
 ESTIMATES = {"answers": "estimates"}

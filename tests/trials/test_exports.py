@@ -7,7 +7,7 @@ import zipfile
 import pandas as pd
 import pytest
 
-from whodecides.errors import InputError
+from whodecides._support.errors import InputError
 from whodecides.tables import sources
 from whodecides.trials import as_trials, read_data, read_trials
 

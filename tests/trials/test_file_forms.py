@@ -9,7 +9,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from whodecides.errors import InputError
+from whodecides._support.errors import InputError
 from whodecides.tables import sources
 from whodecides.trials import read_trials
 

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from whodecides.errors import InputError
+from whodecides._support.errors import InputError
 from whodecides.tables import read_data, refuse_flawed
-from whodecides.tables.sureness import by_sureness
+from whodecides.tables.columns import by_sureness
 from whodecides.trials import as_trials, read_trials, write_trials
-from whodecides.trials.ratings import unit_scale
+from whodecides.trials.scales import unit_scale
 
 STUDY = pd.DataFrame(
     {"participant": np.repeat(list("abcdef"), 4), "trial": [1, 2, 3, 4] * 6, "asked": [0, 1] * 12}

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from whodecides.errors import InputError
+from whodecides._support.errors import InputError
 
 START = "participant,trial,asked"
 NAN = np.nan

@@ -5,11 +5,11 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from whodecides.errors import InputError
-from whodecides.report.description import FILES, describe_trials
-from whodecides.report.measured import findings
+from whodecides._support.errors import InputError
 from whodecides.report.page import write_page
 from whodecides.trials import as_trials, read_trials, responses
+from whodecides.trials.description.section import FILES, describe_trials
+from whodecides.trials.description.sentences import findings
 from whodecides.trials.metrics import by_participant, describe, unavailable_metrics
 from whodecides.trials.rates import clustered_interval, mean_interval, summary
 from whodecides.trials.splits import levels_of

@@ -7,7 +7,7 @@ import zipfile
 import pandas as pd
 import pytest
 
-from whodecides.errors import InputError
+from whodecides._support.errors import InputError
 from whodecides.tables import read_data
 from whodecides.trials import read_trials
 

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from interruptions import SIGNALS, interrupt
 
-from whodecides.checksums import digest
+from whodecides._support.provenance import digest
 
 LENGTHS = "results/delegation/lengths.csv"
 PEOPLE = "results/advice/trials/difficulty.csv"

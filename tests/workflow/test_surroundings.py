@@ -12,8 +12,8 @@ import pandas as pd
 import pytest
 
 from whodecides import __version__
-from whodecides.errors import explain
-from whodecides.files import writing
+from whodecides._support.errors import explain
+from whodecides._support.files import writing
 
 STIMULI = "results/advice/stimuli.csv"
 unix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs Unix permissions or links")
@@ -134,7 +134,7 @@ def test_a_clone_runs_its_own_scripts_under_an_install_elsewhere(clone):
     done = snakemake(clone, STIMULI, "-c1")
     assert done.returncode == 0 and "Note:" not in done.stderr, done.stderr
     assert len(pd.read_csv(clone / STIMULI)) == 12 * 40
-    for edited in ("workflow/scripts/generate_stimuli.py", "src/whodecides/streams.py"):
+    for edited in ("workflow/scripts/generate_stimuli.py", "src/whodecides/_support/streams.py"):
         with (clone / edited).open("a") as file:
             file.write("EDITED = True\n")
     done = snakemake(clone, "advice", "-n")

@@ -1,4 +1,4 @@
-from whodecides.questions.advisers.rules import AdviserJobs
+from whodecides.papers.advisers.settings import AdviserJobs
 
 ADVISERS = AdviserJobs(CONFIG.advice_advisers, CONFIG.advice)
 

@@ -1,4 +1,4 @@
-from whodecides.questions.optimal.rules import OptimalJobs
+from whodecides.papers.optimal.settings import OptimalJobs
 
 OPTIMAL = CONFIG.advice_optimal
 EXACT = OptimalJobs(CONFIG.advice)

@@ -19,10 +19,10 @@ if INSTALLED_VERSION != WORKFLOW_VERSION:  # before any import that another vers
     sys.exit(1)
 
 from whodecides.config import Config, load_config
-from whodecides.errors import exit_on_bad_input
-from whodecides.files import FIGURE_KINDS
-from whodecides.fingerprint import fingerprint
-from whodecides.jobs import console, supervision
+from whodecides._support.errors import exit_on_bad_input
+from whodecides._support.files import FIGURE_KINDS
+from whodecides._support.fingerprint import fingerprint
+from whodecides.jobs import sections, supervision
 from whodecides.jobs.advice_rules import AdviceJobs, dotted, millions_of_rows
 from whodecides.jobs.delegation import STUDY_PATTERN, DelegationJobs, navigator_priority
 from whodecides.jobs.outputs import require_writable
@@ -35,7 +35,7 @@ from whodecides.jobs.rules import (
     minutes,
 )
 from whodecides.jobs.sections import ReportJob
-from whodecides.jobs.workflow_files import WorkflowFiles
+from whodecides.jobs.launch import WorkflowFiles
 
 supervision.quote_python_for_the_shell()
 

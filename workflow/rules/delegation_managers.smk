@@ -1,4 +1,4 @@
-from whodecides.questions.managers.rules import own_managers
+from whodecides.papers.managers.settings import own_managers
 
 RIVAL_TABLES = ("managers", "costs", "change")
 OWN_MANAGERS = own_managers(CONFIG.delegation_managers)

@@ -3,10 +3,10 @@ from pathlib import Path
 import pandas as pd
 
 from whodecides.jobs.context import workflow_job
-from whodecides.checksums import remove_leftovers
+from whodecides._support.files import write_table
+from whodecides._support.provenance import remove_leftovers
 from whodecides.delegation.storage import load_navigator
 from whodecides.delegation.study import assess_navigator
-from whodecides.files import write_table
 
 with workflow_job() as job:
     rows = [

@@ -1,9 +1,9 @@
 from whodecides.jobs.context import workflow_job
-from whodecides.files import write_table
+from whodecides._support.files import write_table
+from whodecides.advice.settings import AdviceSettings
 from whodecides.inference.choosing import choose_models
+from whodecides.inference.settings import Dataset, FitSettings
 from whodecides.jobs.fit_steps import read_dataset
-from whodecides.settings.advice import AdviceSettings
-from whodecides.settings.fitting import Dataset, FitSettings
 
 with workflow_job() as job:
     dataset, advice = Dataset(**job.params.dataset), AdviceSettings(**job.params.advice)

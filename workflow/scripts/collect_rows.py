@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from whodecides.jobs.context import workflow_job
-from whodecides.files import write_table
+from whodecides._support.files import write_table
 
 with workflow_job() as job:
     parts = [json.loads(Path(file).read_bytes()) for file in job.input]

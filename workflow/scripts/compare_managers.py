@@ -1,12 +1,12 @@
 import json
 
 from whodecides.jobs.context import workflow_job
+from whodecides._support.files import write_text
+from whodecides._support.progress import progress
 from whodecides.delegation.storage import load_navigator
 from whodecides.delegation.study import Rules
-from whodecides.files import write_text
-from whodecides.progress import progress
-from whodecides.questions.managers.comparison import Contest
-from whodecides.questions.managers.settings import RivalSettings
+from whodecides.papers.managers.comparison import Contest
+from whodecides.papers.managers.settings import RivalSettings
 
 with workflow_job() as job:
     rules, settings = Rules(**job.params.rules), RivalSettings(**job.params.settings)

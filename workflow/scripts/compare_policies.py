@@ -1,8 +1,8 @@
 from whodecides.jobs.context import workflow_job
-from whodecides.files import write_table
-from whodecides.progress import progress
-from whodecides.questions.optimal.optimality import POLICIES, compare_policies
-from whodecides.settings.advice import AdviceSettings
+from whodecides._support.files import write_table
+from whodecides._support.progress import progress
+from whodecides.advice.settings import AdviceSettings
+from whodecides.papers.optimal.exact import POLICIES, compare_policies
 
 with workflow_job() as job:
     settings = AdviceSettings(**job.params.advice)

@@ -1,9 +1,9 @@
 from pathlib import Path
 
 from whodecides.jobs.context import workflow_job
+from whodecides.advice.settings import AdviceSettings
+from whodecides.inference.settings import Dataset, FitSettings
 from whodecides.jobs import fit_steps
-from whodecides.settings.advice import AdviceSettings
-from whodecides.settings.fitting import Dataset, FitSettings
 
 with workflow_job() as job:
     dataset, settings = Dataset(**job.params.dataset), FitSettings(**job.params.fit)

@@ -1,10 +1,10 @@
 from whodecides.jobs.context import workflow_job
-from whodecides.files import read_table, write_table
-from whodecides.questions.population.settings import PopulationSettings
-from whodecides.questions.population.smc import fit_population
-from whodecides.questions.population.traits import Bank, traits_of
-from whodecides.settings.advice import AdviceSettings
-from whodecides.streams import stream_key
+from whodecides._support.files import read_table, write_table
+from whodecides._support.streams import stream_key
+from whodecides.advice.settings import AdviceSettings
+from whodecides.papers.population.settings import PopulationSettings
+from whodecides.papers.population.smc import fit_population
+from whodecides.papers.population.traits import Bank, traits_of
 
 with workflow_job() as job:
     settings = PopulationSettings(**job.params.fit)

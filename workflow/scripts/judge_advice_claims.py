@@ -1,9 +1,9 @@
 from whodecides.jobs.context import workflow_job
-from whodecides.advice.claims import advice_claims
-from whodecides.advice.stored_tables import read_simulated
-from whodecides.claims import claims_table
-from whodecides.files import write_table
-from whodecides.settings.advice import AdviceSettings
+from whodecides._support.files import write_table
+from whodecides.advice.settings import AdviceSettings
+from whodecides.papers.advice.claims import advice_claims
+from whodecides.papers.advice.study import read_simulated
+from whodecides.papers.claims import claims_table
 
 with workflow_job() as job:
     settings, tables = AdviceSettings(**job.params.advice), read_simulated(job.input)

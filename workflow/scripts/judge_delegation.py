@@ -1,7 +1,7 @@
 from whodecides.jobs.context import workflow_job
-from whodecides.claims import claims_table
-from whodecides.delegation.claims import delegation_claims
-from whodecides.files import read_table, write_table
+from whodecides._support.files import read_table, write_table
+from whodecides.papers.claims import claims_table
+from whodecides.papers.delegation.claims import delegation_claims
 
 with workflow_job() as job:
     lengths, preferences = read_table(job.input.lengths), read_table(job.input.preferences)

@@ -1,9 +1,9 @@
 from pathlib import Path
 
 from whodecides.jobs.context import workflow_job
-from whodecides.checksums import remove_leftovers
-from whodecides.files import read_table, write_table
-from whodecides.questions.sweeps.variants import (
+from whodecides._support.files import read_table, write_table
+from whodecides._support.provenance import remove_leftovers
+from whodecides.papers.sweeps.variants import (
     Variant,
     claims_by_variant,
     omitted_claims,

@@ -1,9 +1,9 @@
 from whodecides.jobs.context import workflow_job
-from whodecides.files import write_table
-from whodecides.progress import progress
-from whodecides.questions.optimal.optimality import map_aversion
-from whodecides.questions.optimal.settings import OptimalSettings
-from whodecides.settings.advice import AdviceSettings
+from whodecides._support.files import write_table
+from whodecides._support.progress import progress
+from whodecides.advice.settings import AdviceSettings
+from whodecides.papers.optimal.exact import map_aversion
+from whodecides.papers.optimal.settings import OptimalSettings
 
 with workflow_job() as job:
     settings, grid = AdviceSettings(**job.params.advice), OptimalSettings(**job.params.grid)

@@ -1,6 +1,6 @@
 from whodecides.jobs.context import workflow_job
-from whodecides.advice.stored_tables import read_simulated
-from whodecides.report.advice.belief_figure import draw_beliefs
+from whodecides.papers.advice.belief_figure import draw_beliefs
+from whodecides.papers.advice.study import read_simulated
 from whodecides.report.style import save_figure
 
 with workflow_job() as job:

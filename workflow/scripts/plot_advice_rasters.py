@@ -1,7 +1,7 @@
 from whodecides.jobs.context import workflow_job
-from whodecides.advice.real_people import read_people
-from whodecides.advice.stored_tables import read_simulated
-from whodecides.report.advice.asking_figures import draw_rasters
+from whodecides.papers.advice.asking_figures import draw_rasters
+from whodecides.papers.advice.study import read_simulated
+from whodecides.papers.advice.summaries import read_people
 from whodecides.report.style import save_figure
 
 with workflow_job() as job:

@@ -1,8 +1,8 @@
 from whodecides.jobs.context import workflow_job
 from whodecides.delegation.grids.generation import add_error_cells, generate_grid
-from whodecides.report.delegation.maps import grid_figure
+from whodecides.delegation.page.maps import grid_figure
+from whodecides.delegation.settings import GridSettings
 from whodecides.report.style import save_figure
-from whodecides.settings.delegation import GridSettings
 
 with workflow_job() as job:
     grid = generate_grid(GridSettings(**job.params.grid), job.params.seed, number=1)

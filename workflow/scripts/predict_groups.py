@@ -1,13 +1,13 @@
 import pandas as pd
 
 from whodecides.jobs.context import workflow_job
+from whodecides._support.files import read_table, write_table
+from whodecides._support.progress import progress
 from whodecides.advice.models.bandits import BANDITS
-from whodecides.files import read_table, write_table
-from whodecides.progress import progress
-from whodecides.questions.population import traits as population
-from whodecides.questions.population.group_statistics import PEOPLE, STATISTICS
-from whodecides.questions.population.settings import PopulationSettings
-from whodecides.settings.advice import AdviceSettings
+from whodecides.advice.settings import AdviceSettings
+from whodecides.papers.population import traits as population
+from whodecides.papers.population.settings import PopulationSettings
+from whodecides.papers.population.traits import PEOPLE, STATISTICS
 
 with workflow_job() as job:
     advice, settings = AdviceSettings(**job.params.advice), PopulationSettings(**job.params.fit)

@@ -1,8 +1,8 @@
 from pathlib import Path
 
 from whodecides.jobs.context import workflow_job
+from whodecides.inference.settings import Dataset
 from whodecides.jobs.fit_steps import read_dataset, write_description
-from whodecides.settings.fitting import Dataset
 
 with workflow_job() as job:
     dataset = Dataset(**job.params.dataset)

@@ -1,13 +1,13 @@
 import json
 
 from whodecides.jobs.context import workflow_job
-from whodecides.files import write_text
+from whodecides._support.files import write_text
+from whodecides._support.streams import stream
+from whodecides.advice.settings import AdviceSettings
 from whodecides.inference.model_files import load_model
-from whodecides.planning.real_people import usual_cohort
+from whodecides.planning.cohorts import usual_cohort
 from whodecides.planning.recovery import recover
-from whodecides.settings.advice import AdviceSettings
-from whodecides.settings.planning import RecoverySettings
-from whodecides.streams import stream
+from whodecides.planning.settings import RecoverySettings
 
 with workflow_job() as job:
     generating, fitted = (load_model(entry, job.params.response) for entry in job.params.models)

@@ -1,9 +1,9 @@
 from whodecides.jobs.context import workflow_job
-from whodecides.advice.replay import replayed_groups
-from whodecides.advice.study import study_table
-from whodecides.files import write_table
-from whodecides.progress import progress
-from whodecides.settings.advice import AdviceSettings
+from whodecides._support.files import write_table
+from whodecides._support.progress import progress
+from whodecides.advice.settings import AdviceSettings
+from whodecides.advice.simulating import replayed_groups
+from whodecides.papers.advice.study import study_table
 from whodecides.trials import read_trials
 
 with workflow_job() as job:

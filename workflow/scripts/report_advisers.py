@@ -1,11 +1,11 @@
 from pathlib import Path
 
 from whodecides.jobs.context import workflow_job
-from whodecides.advice.stored_tables import read_simulated
-from whodecides.checksums import remove_leftovers
-from whodecides.files import write_table
-from whodecides.questions.advisers.comparison import compare_advisers
-from whodecides.questions.advisers.section import advisers_figure, advisers_section
+from whodecides._support.files import write_table
+from whodecides._support.provenance import remove_leftovers
+from whodecides.papers.advice.study import read_simulated
+from whodecides.papers.advisers.comparison import compare_advisers
+from whodecides.papers.advisers.section import advisers_figure, advisers_section
 from whodecides.report.style import save_figure
 
 with workflow_job() as job:

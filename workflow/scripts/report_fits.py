@@ -1,11 +1,11 @@
 from pathlib import Path
 
 from whodecides.jobs.context import workflow_job
-from whodecides.checksums import remove_leftovers
-from whodecides.files import read_table
+from whodecides._support.files import read_table
+from whodecides._support.provenance import remove_leftovers
 from whodecides.inference.results.names import USE_FILE
+from whodecides.inference.settings import Dataset, FitSettings
 from whodecides.jobs.fit_steps import write_report
-from whodecides.settings.fitting import Dataset, FitSettings
 
 with workflow_job() as job:
     folder, dataset = Path(job.input.plan).parent, Dataset(**job.params.dataset)

@@ -1,8 +1,8 @@
 from whodecides.jobs.context import workflow_job
-from whodecides.files import read_table
-from whodecides.questions.managers.figures import change_figure, costs_figure, learning_figure
-from whodecides.questions.managers.section import rival_section
-from whodecides.questions.managers.settings import RivalSettings
+from whodecides._support.files import read_table
+from whodecides.papers.managers.figures import change_figure, costs_figure, learning_figure
+from whodecides.papers.managers.section import rival_section
+from whodecides.papers.managers.settings import RivalSettings
 from whodecides.report.style import save_figure
 
 with workflow_job() as job:

@@ -3,11 +3,11 @@ from pathlib import Path
 import pandas as pd
 
 from whodecides.jobs.context import workflow_job
-from whodecides.checksums import remove_leftovers
-from whodecides.files import read_table
-from whodecides.questions.optimal.section import aversion_figure, optimal_section
+from whodecides._support.files import read_table
+from whodecides._support.provenance import remove_leftovers
+from whodecides.advice.settings import AdviceSettings
+from whodecides.papers.optimal.section import aversion_figure, optimal_section
 from whodecides.report.style import save_figure
-from whodecides.settings.advice import AdviceSettings
 
 with workflow_job() as job:
     aversion = pd.concat(map(read_table, job.input.maps), ignore_index=True)

@@ -3,20 +3,19 @@ from pathlib import Path
 import pandas as pd
 
 from whodecides.jobs.context import workflow_job
-from whodecides.checksums import remove_leftovers
-from whodecides.files import read_table, write_table
-from whodecides.questions.population.checks import (
+from whodecides._support.files import read_table, write_table
+from whodecides._support.provenance import remove_leftovers
+from whodecides.advice.settings import AdviceSettings
+from whodecides.papers.population.checks import (
     diagnostics,
     further_checks,
     parameter_table,
     predictive_table,
 )
-from whodecides.questions.population.group_statistics import COMPARED
-from whodecides.questions.population.section import population_figure, population_section
-from whodecides.questions.population.settings import PopulationSettings
-from whodecides.questions.population.traits import Bank, traits_of
+from whodecides.papers.population.section import population_figure, population_section
+from whodecides.papers.population.settings import PopulationSettings
+from whodecides.papers.population.traits import COMPARED, Bank, traits_of
 from whodecides.report.style import save_figure
-from whodecides.settings.advice import AdviceSettings
 
 with workflow_job() as job:
     traits = traits_of(AdviceSettings(**job.params.advice), PopulationSettings(**job.params.fit))

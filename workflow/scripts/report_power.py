@@ -3,12 +3,12 @@ from pathlib import Path
 import pandas as pd
 
 from whodecides.jobs.context import workflow_job
-from whodecides.checksums import remove_leftovers
-from whodecides.files import read_table
+from whodecides._support.files import read_table
+from whodecides._support.provenance import remove_leftovers
+from whodecides.advice.settings import AdviceSettings
 from whodecides.planning.power import plan_of
-from whodecides.report.planning.power import write_power
-from whodecides.settings.advice import AdviceSettings
-from whodecides.settings.planning import PowerSettings
+from whodecides.planning.power_page import write_power
+from whodecides.planning.settings import PowerSettings
 
 with workflow_job() as job:
     studies, used = pd.concat(map(read_table, job.input), ignore_index=True), job.params.made_with

@@ -1,10 +1,6 @@
 from whodecides.jobs.context import workflow_job
-from whodecides.files import read_table
-from whodecides.report.planning.recovery_section import (
-    confusion_figure,
-    parameter_figure,
-    recovery_section,
-)
+from whodecides._support.files import read_table
+from whodecides.planning.recovery_page import confusion_figure, parameter_figure, recovery_section
 from whodecides.report.style import save_figure
 
 with workflow_job() as job:

@@ -3,10 +3,10 @@ from pathlib import Path
 import pandas as pd
 
 from whodecides.jobs.context import workflow_job
-from whodecides.checksums import remove_leftovers
-from whodecides.files import read_table, write_table
-from whodecides.questions.sensitivity.readings import shares_that_hold
-from whodecides.questions.sensitivity.section import sensitivity_figure, sensitivity_section
+from whodecides._support.files import read_table, write_table
+from whodecides._support.provenance import remove_leftovers
+from whodecides.papers.sensitivity.readings import shares_that_hold
+from whodecides.papers.sensitivity.section import sensitivity_figure, sensitivity_section
 from whodecides.report.style import save_figure
 
 with workflow_job() as job:

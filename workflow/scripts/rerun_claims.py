@@ -1,8 +1,8 @@
 from whodecides.jobs.context import workflow_job
-from whodecides.files import write_table
-from whodecides.progress import progress
-from whodecides.questions.sensitivity.readings import rerun_claims
-from whodecides.settings.advice import AdviceSettings
+from whodecides._support.files import write_table
+from whodecides._support.progress import progress
+from whodecides.advice.settings import AdviceSettings
+from whodecides.papers.sensitivity.readings import rerun_claims
 
 with workflow_job() as job:
     settings, reading = AdviceSettings(**job.params.advice), job.wildcards.reading

@@ -1,9 +1,9 @@
 from whodecides.jobs.context import workflow_job
-from whodecides.files import read_table, write_table
-from whodecides.progress import progress
-from whodecides.questions.population.settings import PopulationSettings
-from whodecides.questions.population.traits import simulate_bank, traits_of
-from whodecides.settings.advice import AdviceSettings
+from whodecides._support.files import read_table, write_table
+from whodecides._support.progress import progress
+from whodecides.advice.settings import AdviceSettings
+from whodecides.papers.population.settings import PopulationSettings
+from whodecides.papers.population.traits import simulate_bank, traits_of
 
 with workflow_job() as job:
     advice, settings = AdviceSettings(**job.params.advice), PopulationSettings(**job.params.fit)

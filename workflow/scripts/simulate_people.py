@@ -1,10 +1,10 @@
 from whodecides.jobs.context import workflow_job
+from whodecides._support.files import read_table, write_table
+from whodecides._support.progress import progress
+from whodecides.advice.settings import AdviceSettings
 from whodecides.advice.simulation import simulated_groups
-from whodecides.advice.study import study_table
-from whodecides.advice.summaries import by_person
-from whodecides.files import read_table, write_table
-from whodecides.progress import progress
-from whodecides.settings.advice import AdviceSettings
+from whodecides.papers.advice.study import study_table
+from whodecides.papers.advice.summaries import by_person
 
 with workflow_job() as job:
     settings, seed = AdviceSettings(**job.params.advice), job.params.seed

@@ -1,11 +1,11 @@
 import pandas as pd
 
 from whodecides.jobs.context import workflow_job
-from whodecides.files import write_table
+from whodecides._support.files import write_table
+from whodecides._support.progress import progress
+from whodecides.advice.settings import AdviceSettings
 from whodecides.planning.power import plan_of
-from whodecides.progress import progress
-from whodecides.settings.advice import AdviceSettings
-from whodecides.settings.planning import PowerSettings
+from whodecides.planning.settings import PowerSettings
 
 with workflow_job() as job:
     settings, advice = PowerSettings(**job.params.power), AdviceSettings(**job.params.advice)

@@ -1,6 +1,6 @@
 from whodecides.jobs.context import workflow_job
-from whodecides.files import read_table
-from whodecides.report.delegation.section import delegation_section
+from whodecides._support.files import read_table
+from whodecides.papers.delegation.section import delegation_section
 
 with workflow_job() as job:
     tables = (read_table(job.input[name]) for name in ("lengths", "navigators", "claims"))

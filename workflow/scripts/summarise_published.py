@@ -1,7 +1,7 @@
 from whodecides.jobs.context import workflow_job
-from whodecides.advice.claims import PEOPLES_ACCURACY
-from whodecides.files import read_table, write_table
-from whodecides.questions.population.group_statistics import published_statistics
+from whodecides._support.files import read_table, write_table
+from whodecides.papers.advice.claims import PEOPLES_ACCURACY
+from whodecides.papers.population.traits import published_statistics
 
 with workflow_job() as job:
     tables = read_table(job.input.by_participant), read_table(job.input.by_confidence)

@@ -2,9 +2,9 @@ import json
 from pathlib import Path
 
 from whodecides.jobs.context import workflow_job
-from whodecides.checksums import remove_leftovers
-from whodecides.files import write_table
-from whodecides.planning.recovery_tables import recovery_tables
+from whodecides._support.files import write_table
+from whodecides._support.provenance import remove_leftovers
+from whodecides.planning.recovery import recovery_tables
 
 with workflow_job() as job:
     tables = recovery_tables(json.loads(Path(file).read_bytes()) for file in job.input)

@@ -1,10 +1,10 @@
 import json
 
 from whodecides.jobs.context import workflow_job
+from whodecides._support.files import write_text
+from whodecides._support.progress import progress
 from whodecides.delegation.storage import load_navigator
 from whodecides.delegation.study import Rules, run_scenario
-from whodecides.files import write_text
-from whodecides.progress import progress
 
 with workflow_job() as job:
     rules = Rules(**job.params.settings)

@@ -1,10 +1,10 @@
 from whodecides.jobs.context import workflow_job
+from whodecides._support.progress import progress
+from whodecides._support.streams import stream_key
 from whodecides.delegation.grids.generation import generate_grid
 from whodecides.delegation.grids.navigation import train_navigator
+from whodecides.delegation.settings import GameSettings, GridSettings
 from whodecides.delegation.storage import save_navigator
-from whodecides.progress import progress
-from whodecides.settings.delegation import GameSettings, GridSettings
-from whodecides.streams import stream_key
 
 with workflow_job() as job:
     settings, number, kind = dict(job.params.settings), int(job.wildcards.grid), job.wildcards.kind

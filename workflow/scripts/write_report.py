@@ -1,9 +1,9 @@
 from pathlib import Path
 
 from whodecides.jobs.context import workflow_job
+from whodecides.jobs.launch import WorkflowFiles
 from whodecides.jobs.sections import built_sections
-from whodecides.jobs.workflow_files import WorkflowFiles
-from whodecides.report.overview import write_report
+from whodecides.papers.overview import write_report
 
 with workflow_job() as job:
     page = Path(job.output[0])

@@ -1,12 +1,17 @@
 """Asking an AI for advice: the models of Kumar et al. (2021), and their rivals."""
 
-from whodecides.advice.applicability import applicable_models
-from whodecides.advice.models import MODELS
-from whodecides.advice.models.asking import AskingModel
-from whodecides.advice.models.parameters import Parameter
-from whodecides.advice.simulating import simulate
-from whodecides.advice.task.dots import kinematogram
-from whodecides.advice.task.real_advisers import motion_energy_adviser, table_adviser
+from typing import TYPE_CHECKING
+
+from whodecides._support.lazy import lazy_exports
+
+if TYPE_CHECKING:
+    from whodecides.advice.applicability import applicable_models
+    from whodecides.advice.models import MODELS
+    from whodecides.advice.models.asking import AskingModel
+    from whodecides.advice.models.parameters import Parameter
+    from whodecides.advice.simulating import simulate
+    from whodecides.advice.task.dots import kinematogram
+    from whodecides.advice.task.real_advisers import motion_energy_adviser, table_adviser
 
 __all__ = [
     "MODELS",
@@ -18,3 +23,4 @@ __all__ = [
     "simulate",
     "table_adviser",
 ]
+__getattr__, __dir__ = lazy_exports(__name__)

@@ -7,7 +7,7 @@ from pandas.api.types import is_numeric_dtype
 
 from whodecides.advice.models import FITTED_MODELS, REGISTRY
 from whodecides.advice.models.asking import AskingModel, Model
-from whodecides.advice.models.use import AdviceUse
+from whodecides.advice.models.following import AdviceUse
 from whodecides.trials import as_trials
 from whodecides.trials.design import forced, has, order_is_known
 from whodecides.trials.responses import agreed, allowed_responses

@@ -1,22 +1,75 @@
-"""Simulating any model, in one call."""
+"""Simulating any model in one call, on drawn sessions or on real people's."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from whodecides._support.arrays import Floats
+from whodecides._support.errors import InputError
 from whodecides.advice.models import MODELS, Model, find_model, models_of, predicting
 from whodecides.advice.models.values import resolve
-from whodecides.advice.replay import replayed_groups
-from whodecides.advice.simulation import simulate_groups, simulated_groups
+from whodecides.advice.settings import AdviceSettings
+from whodecides.advice.simulation import Group, simulate_groups, simulated_groups
 from whodecides.advice.task.adviser import Adviser, advise
-from whodecides.errors import InputError
-from whodecides.settings.advice import AdviceSettings
+from whodecides.advice.task.sessions import draw_sessions
 from whodecides.trials.names import STANDARD
 
 WRITTEN = {*STANDARD, "percept"} - {"item", "adviser", "difficulty"}
 """Columns that a simulation fills in for itself, or cannot follow."""
+
+
+def _column(rows: pd.DataFrame, name: str, missing: float = np.nan) -> Floats:
+    values = rows[name] if name in rows else pd.Series(missing, index=rows.index)
+    return values.fillna(missing).to_numpy(dtype=float)[:, None]
+
+
+def _check(table: pd.DataFrame) -> None:
+    for name in ("coherence", "own_correct"):
+        if name not in table or table[name].isna().all():
+            raise InputError(f"A replay needs the column `{name}`. Add it, or turn `replay` off.")
+    if "episode" in table and table.groupby("participant")["episode"].nunique().max() > 1:
+        raise InputError(
+            "A replay keeps beliefs through a session, but these people have several episodes. "
+            "Give each episode its own `participant`, or remove the column `episode`."
+        )
+    unusable = table[~pd.to_numeric(table["coherence"], errors="coerce").between(-1, 1)]
+    if len(unusable):
+        row = unusable.iloc[0]
+        raise InputError(
+            f"A replay needs a `coherence` between -1 and 1 on every trial, but participant "
+            f"{row['participant']} has {row['coherence']} on trial {row['trial']}."
+        )
+
+
+def replayed_groups(
+    table: pd.DataFrame, settings: AdviceSettings, seed: int, adviser: Adviser = advise
+) -> Iterator[Group]:
+    """One group for each participant, with their coherences, own outcomes and advice.
+
+    Percepts are drawn around the coherences, as in the paper. The simulated observer and adviser
+    supply any outcome that the table lacks.
+    """
+    _check(table)
+    people = table.groupby("participant", sort=False, observed=True)
+    for number, (participant, rows) in enumerate(people, start=1):
+        if "trial" in rows:
+            rows = rows.sort_values("trial", kind="stable")
+        coherence = _column(rows, "coherence")
+        drawn = draw_sessions(settings, seed, [number], [coherence[:, 0]], adviser)
+        if not np.array_equal(drawn.coherence, coherence):
+            raise InputError("A replay cannot use an adviser that brings its own items.")
+        advice_correct = _column(rows, "advice_correct")
+        recorded = np.where(advice_correct == 1, drawn.truth, -drawn.truth)
+        sessions = replace(
+            drawn,
+            advice=np.where(np.isnan(advice_correct), drawn.advice, recorded),
+            recorded_correct=_column(rows, "own_correct"),
+            feedback=_column(rows, "feedback", missing=1),
+        )
+        yield Group([number], [str(participant)], sessions)
 
 
 def _by_person_and_trial(name: str, given: Any, settings: AdviceSettings) -> Any:

@@ -6,11 +6,11 @@ from typing import Annotated
 
 import typer
 
-from whodecides import __version__
+from whodecides._support.errors import exit_on_bad_input
+from whodecides._support.plugins import blaming
+from whodecides._support.processes import stopping_on_signals
+from whodecides._support.version import __version__
 from whodecides.cli import check, experiment, fit, manage, power, project, trace
-from whodecides.errors import exit_on_bad_input
-from whodecides.plugins import blaming
-from whodecides.processes import stopping_on_signals
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 

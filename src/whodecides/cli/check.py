@@ -20,8 +20,8 @@ def check(
 ) -> None:
     """Say how data files are understood, and which metrics and models they allow."""
     from whodecides.advice.applicability import applicable_models, models_of_following
-    from whodecides.report.understood import understood
     from whodecides.trials import data_files, read_trials
+    from whodecides.trials.description.understood import understood
     from whodecides.trials.tidy import refuse_unsafe_target, write_tidy
 
     if tidy:

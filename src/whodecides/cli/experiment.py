@@ -34,7 +34,7 @@ def serve(
     ] = "127.0.0.1",
 ) -> None:
     """Serve a study, and store its sessions in the folder `data` inside it."""
-    from whodecides.errors import InputError
+    from whodecides._support.errors import InputError
 
     try:
         from whodecides.experiment.server import serve_study

@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 from typer import Option
 
+from whodecides._support.processes import usable_cores
 from whodecides.cli import options
 from whodecides.cli.options import ConfigFiles, Cores, Formulas, Predict, Seed, given, pairs
-from whodecides.cores import usable_cores
 from whodecides.jobs.launch import find_profile
 
 
@@ -58,9 +58,9 @@ def fit(
     ] = None,
 ) -> None:
     """Fit models of asking for advice or of following it, compare them, and write a report."""
+    from whodecides._support.settings import parse
+    from whodecides.inference.settings import Dataset
     from whodecides.jobs.fit_command import run_fits
-    from whodecides.settings.base import parse
-    from whodecides.settings.fitting import Dataset
 
     sampler = given(draws=draws, engine=engine)
     config = options.configured(configfile, {**given(seed=seed), "fit": {"sampler": sampler}})

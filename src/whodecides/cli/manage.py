@@ -7,9 +7,8 @@ from typing import Annotated, TypeVar
 import typer
 from typer import Option
 
-from whodecides.delegation.managers.registry import MANAGERS
-from whodecides.errors import InputError
-from whodecides.limits import MOST_GAMES
+from whodecides._support.errors import InputError
+from whodecides.delegation.managers.registry import MANAGERS, MOST_GAMES
 
 Value = TypeVar("Value")
 

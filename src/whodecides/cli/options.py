@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from whodecides.errors import InputError
+from whodecides._support.errors import InputError
 
 if TYPE_CHECKING:
     from whodecides.config import Config

@@ -5,9 +5,9 @@ from typing import Annotated
 
 from typer import Option
 
+from whodecides._support.processes import usable_cores
 from whodecides.cli import options
 from whodecides.cli.options import ConfigFiles, Cores, Formulas, Predict, Seed, given, pairs
-from whodecides.cores import usable_cores
 
 
 def power(

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import typer
 
-from whodecides.files import write_text
+from whodecides._support.files import write_text
 from whodecides.jobs.launch import find_profile, run_snakemake, workflow_root
 
 

@@ -12,6 +12,8 @@ from whodecides.delegation.teams import Team, require_team
 from whodecides.learning.solver import evaluate, solve, uniform_among
 from whodecides.learning.task import TabularTask
 
+STRONG = 0.75
+"""The share of choices from which a manager strongly prefers one of two agents."""
 _TIE = 1e-6  # steps
 EITHER = "either"
 

@@ -7,6 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from whodecides._support.errors import InputError, naming
+from whodecides._support.progress import progress
+from whodecides._support.streams import stream, stream_key
 from whodecides.delegation.choices import tie_tolerance
 from whodecides.delegation.evaluation import coin_tossing, fixed_controllers, summary
 from whodecides.delegation.grids.sizing import ibl_megabytes, require_memory
@@ -14,11 +17,8 @@ from whodecides.delegation.managers.storage import load_manager
 from whodecides.delegation.managers.training import TeamManager
 from whodecides.delegation.storage import SAVED
 from whodecides.delegation.teams import Team
-from whodecides.errors import InputError, naming
-from whodecides.learning.runner import Game, Runner, draw_action
+from whodecides.learning.protocol import Game, Runner, draw_action
 from whodecides.learning.solver import Expectation, play
-from whodecides.progress import progress
-from whodecides.streams import stream, stream_key
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from whodecides._support.checks import require
 from whodecides.delegation.grids.grid import Grid
 from whodecides.delegation.grids.navigation import Navigator
 from whodecides.delegation.teams import Team, require_team
-from whodecides.learning.checks import require
 from whodecides.learning.solver import Expectation, evaluate, solve
 from whodecides.learning.task import TabularTask
 

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from whodecides.errors import InputError
-from whodecides.learning.checks import checked_seed, number_within, require, shown
+from whodecides._support.checks import checked_seed, number_within, require, shown
+from whodecides._support.errors import InputError
+from whodecides._support.streams import stream
 from whodecides.learning.solver import Solution, checked_policy, greedy, solve
 from whodecides.learning.task import TabularTask, as_numbers, require_task
-from whodecides.streams import stream
 
 
 def _from_actions(task: TabularTask, actions: NDArray[Any], name: str) -> NDArray[np.float64]:

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from whodecides._support.errors import InputError
+from whodecides._support.files import PathLike, checked_path, existing_file, writing
 from whodecides.delegation.grids.grid import Grid
 from whodecides.delegation.grids.navigation import Navigator, navigation_task, require_navigator
-from whodecides.errors import InputError
-from whodecides.files import PathLike, checked_path, existing_file, writing
 from whodecides.learning.protocol import State, require_saved, saved_array
 from whodecides.learning.solver import checked_policy
 

@@ -5,19 +5,19 @@ from typing import Any
 
 import numpy as np
 
+from whodecides._support.progress import Advance, unwatched
+from whodecides._support.settings import Settings
+from whodecides._support.streams import stream_key
 from whodecides.delegation.evaluation import coin_tossing, fixed_controllers
 from whodecides.delegation.grids.generation import add_error_cells
 from whodecides.delegation.grids.grid import AGENT_SIGNS, JOINT
 from whodecides.delegation.grids.navigation import Navigator, errorless_result
+from whodecides.delegation.settings import NO_ERROR, GameSettings, ManagerSettings
 from whodecides.delegation.teams import Costs, Team
 from whodecides.learning.engines import new_ibl_learner
+from whodecides.learning.settings import Engine, IBLSettings
 from whodecides.learning.solver import play
 from whodecides.learning.task import Games
-from whodecides.progress import Advance, unwatched
-from whodecides.settings.base import Settings
-from whodecides.settings.delegation import NO_ERROR, GameSettings, ManagerSettings
-from whodecides.settings.learning import Engine, IBLSettings
-from whodecides.streams import stream_key
 
 Row = dict[str, Any]
 DETOUR = 1.1

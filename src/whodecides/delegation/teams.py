@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from whodecides._support.checks import is_number, require, shown
+from whodecides._support.errors import InputError
 from whodecides.delegation.grids.erring import GridSetting, grid_setting
 from whodecides.delegation.grids.grid import Grid
 from whodecides.delegation.grids.navigation import Navigator
 from whodecides.delegation.policies import listed_policies
-from whodecides.errors import InputError
-from whodecides.learning.checks import is_number, require, shown
+from whodecides.delegation.settings import MOST_AGENTS, MOST_COST, GameSettings
 from whodecides.learning.task import TabularTask, require_task, tabular_task
-from whodecides.settings.delegation import MOST_AGENTS, MOST_COST, GameSettings
 
 _MOST_TRANSITIONS = 30_000_000
 

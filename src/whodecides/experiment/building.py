@@ -5,16 +5,16 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from whodecides.errors import InputError
+from whodecides._support.errors import InputError
+from whodecides._support.files import write_text
+from whodecides._support.folders import output_folder
+from whodecides._support.provenance import files_under
+from whodecides.advice.settings import AdviceSettings
 from whodecides.experiment.items import read_study_items
 from whodecides.experiment.jspsych import jspsych_script
+from whodecides.experiment.settings import MOST_TRIALS, ExperimentSettings, Texts
 from whodecides.experiment.storage import only_writer, session_files, stored_sessions
 from whodecides.experiment.study import DATA, PUBLIC, STUDY_FILE, Item, Study, digest_of
-from whodecides.files import write_text
-from whodecides.folder_records import files_under
-from whodecides.folders import output_folder
-from whodecides.settings.advice import AdviceSettings
-from whodecides.settings.experiment import MOST_TRIALS, ExperimentSettings, Texts
 from whodecides.trials.names import counted
 
 _PAGE = Path(__file__).parent / "page"

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from PIL import Image
 
-from whodecides.checksums import digest
-from whodecides.errors import InputError
+from whodecides._support.errors import InputError
+from whodecides._support.provenance import digest
+from whodecides.experiment.settings import MOST_OPTIONS
 from whodecides.experiment.study import Item
-from whodecides.settings.experiment import MOST_OPTIONS
 from whodecides.tables import UserTable, read_data
 from whodecides.tables.cells import ROW_NAMES
 from whodecides.tables.labels import label_key, whole_numbers_plain

@@ -10,9 +10,9 @@ import tarfile
 import tempfile
 from pathlib import Path
 
-from whodecides.errors import InputError
-from whodecides.files import writing
-from whodecides.fingerprint import cache_root
+from whodecides._support.errors import InputError
+from whodecides._support.files import writing
+from whodecides._support.fingerprint import cache_root
 
 PACKAGE = Path(__file__).parent / "package.json"
 _BUNDLE = "package/dist/index.browser.min.js"

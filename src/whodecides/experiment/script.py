@@ -12,11 +12,11 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
+from whodecides.advice.settings import KinematogramSettings
 from whodecides.advice.task.dots import kinematogram
 from whodecides.advice.task.observer import CONFIDENCE_LEVELS
+from whodecides.experiment.settings import PLACEHOLDER
 from whodecides.experiment.study import Block, Study, Trial
-from whodecides.settings.advice import KinematogramSettings
-from whodecides.settings.experiment import PLACEHOLDER
 
 Amount = Annotated[float, Field(ge=0, le=1e10)]
 Tally = Annotated[int, Field(ge=0, le=10**7)]

@@ -8,12 +8,12 @@ from typing import Any
 
 import pandas as pd
 
+from whodecides._support.errors import InputError
+from whodecides._support.files import PathLike
 from whodecides.advice.task.observer import CONFIDENCE_LEVELS
-from whodecides.errors import InputError
 from whodecides.experiment.sessions import Answer, Arrival, Refusal, Sessions, TooEarly
 from whodecides.experiment.storage import only_writer
 from whodecides.experiment.study import DIRECTIONS, Study, load_study
-from whodecides.files import PathLike
 from whodecides.tables.pseudonyms import scripted_secret
 from whodecides.trials import as_trials
 

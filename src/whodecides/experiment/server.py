@@ -20,7 +20,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from whodecides.errors import InputError, explain
+from whodecides._support.errors import InputError, explain
 from whodecides.experiment.sessions import Answer, Arrival, Identity, Refusal, Sessions, TooEarly
 from whodecides.experiment.storage import only_writer
 from whodecides.experiment.study import DATA, PUBLIC, load_study

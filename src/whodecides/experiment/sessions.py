@@ -11,7 +11,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from whodecides.errors import InputError
+from whodecides._support.errors import InputError
 from whodecides.experiment import storage
 from whodecides.experiment.script import Reply, Script
 from whodecides.experiment.study import DATA, Study, block_orders, blocks_of, load_study

@@ -10,9 +10,9 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from whodecides.errors import InputError
+from whodecides._support.errors import InputError
+from whodecides._support.files import writing
 from whodecides.experiment.study import DATA
-from whodecides.files import writing
 from whodecides.tables.sessions import SessionFile, parse_session
 
 

@@ -9,13 +9,12 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import BaseModel, ValidationError
 
+from whodecides._support.errors import InputError
+from whodecides._support.streams import stream, stream_key
+from whodecides.advice.settings import AdviceSettings, AdviserSettings, KinematogramSettings
 from whodecides.advice.task.adviser import advise
 from whodecides.advice.task.stimuli import draw_coherences
-from whodecides.errors import InputError
-from whodecides.settings.advice import AdviceSettings, KinematogramSettings
-from whodecides.settings.adviser import AdviserSettings
-from whodecides.settings.experiment import Condition, ExperimentSettings
-from whodecides.streams import stream, stream_key
+from whodecides.experiment.settings import Condition, ExperimentSettings
 
 STUDY_FILE, PUBLIC, DATA = "study.json", "public", "data"
 DIRECTIONS = ["left", "right"]

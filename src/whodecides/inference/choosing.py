@@ -5,22 +5,22 @@ from typing import Any
 
 import pandas as pd
 
+from whodecides._support.errors import InputError
+from whodecides._support.settings import MEMORY_LIMIT_MB
 from whodecides.advice.applicability import why_not
 from whodecides.advice.models import REGISTRY
 from whodecides.advice.models.asking import Model
-from whodecides.advice.models.use import AdviceUse
-from whodecides.errors import InputError
+from whodecides.advice.models.following import AdviceUse
+from whodecides.advice.settings import AdviceSettings
 from whodecides.inference.codes import refuse_codes
-from whodecides.inference.design.people import join_items, join_people
 from whodecides.inference.design.specification import specify
 from whodecides.inference.model_files import load_model, responses_of
 from whodecides.inference.problem import Problem, prepare
 from whodecides.inference.results.scoring import early_trials
-from whodecides.settings.advice import AdviceSettings
-from whodecides.settings.base import MEMORY_LIMIT_MB
-from whodecides.settings.fitting import Dataset, FitSettings, model_name
+from whodecides.inference.settings import Dataset, FitSettings, model_name
 from whodecides.trials import as_trials
 from whodecides.trials.design import forced, order_is_known
+from whodecides.trials.joining import join_items, join_people
 from whodecides.trials.responses import allowed_responses, default_response
 
 

@@ -7,8 +7,8 @@ import pandas as pd
 from scipy.linalg import orth
 from scipy.special import expit, fdtrc
 
-from whodecides.advice.arrays import Floats, Whole
-from whodecides.errors import InputError
+from whodecides._support.arrays import Floats, Whole
+from whodecides._support.errors import InputError
 from whodecides.inference.design.linear import LinearPredictor
 from whodecides.inference.design.predictors import Block, Predictor
 from whodecides.inference.problem import Problem

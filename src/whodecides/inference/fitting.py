@@ -7,10 +7,14 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from whodecides._support.arrays import Floats
+from whodecides._support.errors import InputError
+from whodecides._support.settings import parse
+from whodecides._support.streams import stream, stream_key
 from whodecides.advice.applicability import why_not
-from whodecides.advice.arrays import Floats
+from whodecides.advice.fitting.aversion import aversion_estimates
 from whodecides.advice.models.asking import AskingModel, Model, Trial
-from whodecides.errors import InputError
+from whodecides.advice.settings import BELIEF_KEYS, AdviceSettings
 from whodecides.inference.choosing import refuse_forecast, refuse_too_large, response_for
 from whodecides.inference.codes import refuse_codes
 from whodecides.inference.design.specification import specify
@@ -18,17 +22,13 @@ from whodecides.inference.history import retrace
 from whodecides.inference.model_files import load_model
 from whodecides.inference.problem import Problem, prepare
 from whodecides.inference.results import diagnostics, estimates, scoring
-from whodecides.inference.results.aversion import aversion_estimates
 from whodecides.inference.results.effects import term_effects
 from whodecides.inference.results.posterior import Posterior
 from whodecides.inference.results.predictive import predictive_check
 from whodecides.inference.results.stored import as_tree
 from whodecides.inference.sampling.nuts import Sampler
 from whodecides.inference.sampling.target import Target
-from whodecides.settings.advice import BELIEF_KEYS, AdviceSettings
-from whodecides.settings.base import parse
-from whodecides.settings.fitting import FitSettings, Question
-from whodecides.streams import stream, stream_key
+from whodecides.inference.settings import FitSettings, Question
 from whodecides.trials import as_trials
 
 

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from whodecides._support.arrays import Flags, Floats, Values, Whole
+from whodecides._support.errors import InputError
 from whodecides.advice.applicability import shown, sureness_source
-from whodecides.advice.arrays import Flags, Floats, Values, Whole
 from whodecides.advice.models.asking import AskingModel, Model, Trial
 from whodecides.advice.models.course import Course, walk
-from whodecides.errors import InputError
 from whodecides.inference.percepts import percepts_of, sureness_of
 from whodecides.trials import responses
 from whodecides.trials.design import has

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from whodecides.advice.arrays import Floats
-from whodecides.errors import InputError
+from whodecides._support.arrays import Floats
+from whodecides._support.errors import InputError
 
 with warnings.catch_warnings():
     warnings.simplefilter("ignore", FutureWarning)  # ArviZ 0.23 announces its successor

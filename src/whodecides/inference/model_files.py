@@ -5,16 +5,16 @@ from typing import get_args
 
 import numpy as np
 
+from whodecides._support.errors import InputError
+from whodecides._support.plugins import blaming, is_reference, load_class
 from whodecides.advice.models import FITTED_MODELS, REGISTRY, find_model, models_of, predicting
 from whodecides.advice.models.asking import AskingModel, Model, Need
 from whodecides.advice.models.course import Course, run_freely
+from whodecides.advice.models.following import AdviceUse
 from whodecides.advice.models.parameters import Parameter
-from whodecides.advice.models.use import AdviceUse
 from whodecides.advice.models.values import default_values
-from whodecides.errors import InputError
-from whodecides.plugins import blaming, is_reference, load_class
-from whodecides.settings.advice import AdviceSettings
-from whodecides.settings.fitting import model_name
+from whodecides.advice.settings import AdviceSettings
+from whodecides.inference.settings import model_name
 
 
 def _in_range(parameter: Parameter) -> bool:

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from whodecides.advice.arrays import Floats, Values
-from whodecides.trials.ratings import unit_scale
+from whodecides._support.arrays import Floats, Values
+from whodecides.trials.scales import unit_scale
 
 _GRID_POINTS = 2001
 _EASE_STEPS = 100

@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from whodecides.advice.arrays import Flags, Floats, Values, Whole
+from whodecides._support.arrays import Flags, Floats, Values, Whole
+from whodecides._support.errors import InputError, naming
+from whodecides._support.streams import stream
 from whodecides.advice.models.asking import AskingModel, Model, Trial
 from whodecides.advice.models.parameters import Parameter
 from whodecides.advice.models.responses import RESPONSES, Response
 from whodecides.advice.models.values import default_values
-from whodecides.errors import InputError, naming
+from whodecides.advice.settings import AdviceSettings
 from whodecides.inference.design.completion import Completion, Design, complete
 from whodecides.inference.design.formulas import Formula
 from whodecides.inference.design.layout import Layout
@@ -32,8 +34,6 @@ from whodecides.inference.likelihood.recording import Beliefs, record
 from whodecides.inference.likelihood.symbols import parameter
 from whodecides.inference.likelihood.tabulating import HOW_TO_WRITE, tabulate
 from whodecides.inference.uninformed import uninformed
-from whodecides.settings.advice import AdviceSettings
-from whodecides.streams import stream
 from whodecides.trials.names import column_named
 
 _LATENT = Parameter(0, uncertainty=1, spread=0)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 import numpy as np
 import pandas as pd
 
-from whodecides.advice.arrays import Floats, Whole
+from whodecides._support.arrays import Floats, Whole
 from whodecides.advice.models.asking import Model
 from whodecides.advice.models.parameters import Parameter
 from whodecides.inference.likelihood.compiled import Likelihood

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from whodecides.jobs.workflow_files import WorkflowFiles
-from whodecides.settings.advice import PAPER_MODELS, SIMULATION_KEYS, AdviceSettings
-from whodecides.user_files import UserFiles
+from whodecides._support.user_files import UserFiles
+from whodecides.advice.settings import PAPER_MODELS, SIMULATION_KEYS, AdviceSettings
+from whodecides.jobs.launch import WorkflowFiles
 
 _ONLY_IN_THE_MAIN_STUDY = {"replay", "ability_method", "ability_draws"}
 

@@ -12,10 +12,10 @@ from typing import Any
 
 import psutil
 
-from whodecides import checksums
-from whodecides.errors import exit_on_bad_input
-from whodecides.plugins import blaming
-from whodecides.processes import follow_parent
+from whodecides._support import provenance
+from whodecides._support.errors import exit_on_bad_input
+from whodecides._support.plugins import blaming
+from whodecides._support.processes import follow_parent
 
 gc.disable()  # scripts import this first: collecting during their imports is a tenth of a short job
 
@@ -29,13 +29,13 @@ def _peak_mb() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / unit
 
 
-def _verified_origin(job: Any) -> checksums.Origin:
+def _verified_origin(job: Any) -> provenance.Origin:
     script = Path(str(sys.modules["__main__"].__file__)).stem
-    origin = checksums.Origin(job.params.get("files", {}), {script: job.params.code})
+    origin = provenance.Origin(job.params.get("files", {}), {script: job.params.code})
     for file in job.input:
         if file not in origin.files:
-            checksums.verify(Path(file))
-            origin = checksums.origin_of(Path(file)) | origin
+            provenance.verify(Path(file))
+            origin = provenance.origin_of(Path(file)) | origin
     return origin
 
 
@@ -58,7 +58,7 @@ def workflow_job() -> Iterator[Any]:
                 origin = _verified_origin(job)
                 yield job
                 for file in job.output:
-                    checksums.record(Path(file), origin)
+                    provenance.record(Path(file), origin)
                 seconds = time.monotonic() - started
                 print(f"{job.rule} finished in {seconds:.1f} s, and used {_peak_mb():.0f} MB")
                 gc.freeze()  # Python's last collection would be a tenth of a short job

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from whodecides.config import Config
-from whodecides.settings.delegation import DelegationSettings
+from whodecides.delegation.settings import DelegationSettings
 
 MAIN = "delegation"
 STUDY_PATTERN = r"delegation(?:/sweeps/[a-z0-9_.+-]+)?"

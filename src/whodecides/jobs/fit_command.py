@@ -11,12 +11,18 @@ from pathlib import Path
 
 import pandas as pd
 
+from whodecides._support.errors import InputError
+from whodecides._support.files import SETTINGS_FILE, write_table
+from whodecides._support.fingerprint import fingerprint
+from whodecides._support.folders import OutputFolder, key_of, output_folder
+from whodecides._support.plugins import is_reference, split_reference
+from whodecides._support.processes import process_pool
+from whodecides._support.progress import duration, progress
+from whodecides._support.provenance import digests_of
+from whodecides._support.settings import write_settings
 from whodecides.config import Config
-from whodecides.errors import InputError
-from whodecides.files import SETTINGS_FILE, write_table
-from whodecides.fingerprint import fingerprint
-from whodecides.folders import OutputFolder, key_of, output_folder
 from whodecides.inference.choosing import choose_models
+from whodecides.inference.page.methods import formula_lines, missing_terms
 from whodecides.inference.problem import Problem
 from whodecides.inference.results.estimates import formula_table
 from whodecides.inference.results.names import (
@@ -26,16 +32,11 @@ from whodecides.inference.results.names import (
     REPORT_FILES,
     USE_FILE,
 )
+from whodecides.inference.settings import ADVICE_USE, Dataset, model_files, model_name
 from whodecides.jobs import fit_steps
-from whodecides.jobs.durations import duration
 from whodecides.jobs.launch import run_snakemake
-from whodecides.jobs.outputs import not_our_settings, write_settings
-from whodecides.plugins import is_reference, split_reference
-from whodecides.processes import process_pool
-from whodecides.progress import progress
-from whodecides.report.fitting.formulas import formula_lines, missing_terms
-from whodecides.report.page import digests_of, plain
-from whodecides.settings.fitting import ADVICE_USE, Dataset, model_files, model_name
+from whodecides.jobs.outputs import not_our_settings
+from whodecides.report.page import plain
 from whodecides.trials import Reading, data_files
 
 _NAMES = (*REPORT_FILES, FIGURES, SETTINGS_FILE, "plan.csv", "description", "models")
@@ -130,7 +131,7 @@ def _write_settings(folder: Path, config: Config, dataset: Dataset) -> None:
     fit = config.fit.model_dump(exclude={"datasets"})
     fit["here"] = _seen_from_anywhere(dataset).model_dump()
     advice = config.advice.beliefs
-    write_settings(folder, config.version, config.seed, advice=advice, fit=fit)
+    write_settings(folder, config.seed, advice=advice, fit=fit)
 
 
 def _on_a_cluster(folder: OutputFolder, options: Sequence[str]) -> None:

@@ -6,7 +6,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from whodecides.files import write_table, write_text
+from whodecides._support.files import write_table, write_text
+from whodecides._support.plugins import blaming
+from whodecides.advice.settings import AdviceSettings
 from whodecides.inference.choosing import response_for, with_joined
 from whodecides.inference.design.formulas import parse_formula
 from whodecides.inference.design.specification import specify
@@ -14,9 +16,7 @@ from whodecides.inference.model_files import load_model
 from whodecides.inference.problem import Problem, prepare
 from whodecides.inference.results.names import FORECAST_TABLES, MODEL_TABLES, USE_FILE
 from whodecides.inference.results.together import Results, gather
-from whodecides.plugins import blaming
-from whodecides.settings.advice import AdviceSettings
-from whodecides.settings.fitting import ADVICE_USE, Dataset, FitSettings, model_name
+from whodecides.inference.settings import ADVICE_USE, Dataset, FitSettings, model_name
 from whodecides.trials import Reading, read_trials, write_trials
 from whodecides.trials.names import STANDARD, column_named
 
@@ -73,7 +73,7 @@ def fitted_models(plan: pd.DataFrame) -> list[str]:
 def write_use_config(
     folder: Path, fixed: Mapping[str, float], results: Results | None = None
 ) -> None:
-    from whodecides.report.fitting.advice_use import use_config
+    from whodecides.advice.fitting.use import use_config
 
     results = results or gather(folder, [ADVICE_USE], "switching", with_forecast=False)
     write_text(folder / USE_FILE, use_config(results, fixed))
@@ -87,7 +87,7 @@ def write_report(
     inputs: Mapping[str, str],
 ) -> Results:
     """From what the earlier steps wrote into `folder`. `inputs` are the user's files' digests."""
-    from whodecides.report.fitting.sections import write_fit_report
+    from whodecides.inference.page.sections import write_fit_report
     from whodecides.report.page import Section
 
     fitted = fitted_models(plan)
@@ -106,7 +106,7 @@ def write_report(
 
 def write_description(folder: Path, reading: Reading, dataset: Dataset) -> None:
     """Split by the condition, or by the first few factors that the formulas name."""
-    from whodecides.report.description import describe_trials
+    from whodecides.trials.description.section import describe_trials
 
     table, variables = (
         reading.table,

@@ -7,18 +7,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from whodecides import checksums
-from whodecides.errors import exit_on_bad_input
+from whodecides._support import provenance
+from whodecides._support.errors import exit_on_bad_input
+from whodecides._support.user_files import UserFiles
 from whodecides.inference.results.names import FORECAST_TABLES, MODEL_TABLES, USE_FILE, is_beside
+from whodecides.inference.settings import ADVICE_USE, Dataset, FitSettings, model_files, model_name
 from whodecides.jobs.advice_rules import millions_of_rows
 from whodecides.jobs.rules import Resource, memory, minutes
-from whodecides.settings.fitting import ADVICE_USE, Dataset, FitSettings, model_files, model_name
-from whodecides.user_files import UserFiles
 
 
 def _fitted(plan: str) -> list[dict[str, str]]:
     with exit_on_bad_input():
-        checksums.verify(Path(plan))
+        provenance.verify(Path(plan))
     with Path(plan).open(encoding="utf-8") as content:
         return [row for row in csv.DictReader(content) if not row["why_not"]]
 

@@ -3,12 +3,9 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
-import yaml
-
-from whodecides.errors import InputError
-from whodecides.files import SETTINGS_FILE, write_text
+from whodecides._support.errors import InputError
+from whodecides._support.files import SETTINGS_FILE
 
 
 def require_writable(*folders: str) -> None:
@@ -24,10 +21,3 @@ def require_writable(*folders: str) -> None:
 def not_our_settings(files: Iterable[Path], out: Path) -> list[Path]:
     """A command may be run again with its own settings.yaml, which it then writes anew."""
     return [file for file in files if file.resolve() != (out / SETTINGS_FILE).resolve()]
-
-
-def write_settings(folder: Path, version: int, seed: int, **groups: Any) -> None:
-    """The settings behind a command's results, as a file that `--configfile` takes."""
-    settings = {"version": version, "seed": seed, **groups}
-    text = yaml.safe_dump(settings, sort_keys=False, allow_unicode=True)
-    write_text(folder / SETTINGS_FILE, text)

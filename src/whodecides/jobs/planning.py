@@ -4,12 +4,12 @@ import sys
 from functools import cache, cached_property
 from typing import Any
 
+from whodecides._support.errors import exit_on_bad_input
+from whodecides._support.progress import duration
+from whodecides._support.user_files import UserFiles
 from whodecides.config import Config
-from whodecides.errors import exit_on_bad_input
+from whodecides.inference.settings import model_files, model_name
 from whodecides.jobs.advice_rules import AdviceJobs, dotted
-from whodecides.jobs.durations import duration
-from whodecides.settings.fitting import model_files, model_name
-from whodecides.user_files import UserFiles
 
 _SECONDS_TO_START = 3
 _SECONDS_PER_SIMULATED_TRIAL = 1e-5

@@ -7,19 +7,20 @@ from pathlib import Path
 
 import pandas as pd
 
+from whodecides._support.files import SETTINGS_FILE, write_table
+from whodecides._support.folders import output_folder
+from whodecides._support.processes import process_pool
+from whodecides._support.progress import duration, progress
+from whodecides._support.provenance import digests_of
+from whodecides._support.settings import write_settings
 from whodecides.config import Config
-from whodecides.files import SETTINGS_FILE, write_table
-from whodecides.folders import output_folder
-from whodecides.jobs.durations import duration
-from whodecides.jobs.outputs import not_our_settings, write_settings
+from whodecides.inference.settings import model_files
+from whodecides.jobs.outputs import not_our_settings
 from whodecides.jobs.planning import PowerJobs
 from whodecides.planning.plan import BasePlan
 from whodecides.planning.power import plan_of
-from whodecides.processes import process_pool
-from whodecides.progress import progress
-from whodecides.report.page import digests_of, inputs_section, plain, write_page
-from whodecides.report.planning.power import write_power
-from whodecides.settings.fitting import model_files
+from whodecides.planning.power_page import write_power
+from whodecides.report.page import inputs_section, plain, write_page
 
 _NAMES = ("report.html", "power.csv", "power.png", "power.pdf", "studies.csv")
 _CHUNKS_PER_CORE = 20
@@ -60,7 +61,7 @@ def run_power(
         studies = _studies(replace(plan), cores)  # a copy, since a loaded model cannot be sent
         used = {"advice": jobs.advice, "power": settings.model_dump(mode="json")}
         nodes, staging = {"percept_nodes": config.fit.percept_nodes}, folder.staging
-        write_settings(staging, config.version, config.seed, **used, fit=nodes)
+        write_settings(staging, config.seed, **used, fit=nodes)
         write_table(staging / "studies.csv", studies)
         section = write_power(studies, plan, staging / "power.csv", staging / "power.png")
         write_page(staging / "report.html", "Planning a study", [section, inputs_section(digests)])

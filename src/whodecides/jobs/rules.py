@@ -9,8 +9,8 @@ from typing import Any
 
 import yaml
 
-from whodecides.files import FIGURE_KINDS, write_text
-from whodecides.jobs.workflow_files import WorkflowFiles
+from whodecides._support.files import FIGURE_KINDS, write_text
+from whodecides.jobs.launch import WorkflowFiles
 
 Resource = Callable[[Any, int], int]
 _WRAPPERS_MB = 300  # on a cluster, two Snakemake processes share a job's allowance

@@ -18,7 +18,7 @@ from typing import Any
 import psutil
 from snakemake.shell import shell
 
-from whodecides import processes
+from whodecides._support import processes
 
 _RUNNING = Path(".snakemake/whodecides")
 _SNAKEMAKES_LOCKS = Path(".snakemake/locks")

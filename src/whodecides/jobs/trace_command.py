@@ -6,19 +6,20 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from whodecides.errors import InputError
-from whodecides.files import write_table, write_text
-from whodecides.folders import output_folder
+from whodecides._support.checks import require
+from whodecides._support.errors import InputError
+from whodecides._support.files import write_table, write_text
+from whodecides._support.folders import output_folder
+from whodecides._support.provenance import digests_of
 from whodecides.jobs.trace_inputs import Inputs, Request, read_inputs
-from whodecides.learning.checks import require
+from whodecides.learning.tracing import page as report
 from whodecides.learning.tracing.curves import AGENTS, POINTS, curve_fit_of
 from whodecides.learning.tracing.fits import BLOCKS, fits_of, values_at_fits
 from whodecides.learning.tracing.model import PARAMETERS
 from whodecides.learning.tracing.scores import score_table, scores_of
 from whodecides.learning.tracing.simulation import Pools, pools_of, recovery_of
 from whodecides.learning.tracing.summaries import held_out_summary, parameter_summary
-from whodecides.report import tracing as report
-from whodecides.report.page import Section, digests_of, inputs_section, literal, plain, write_page
+from whodecides.report.page import Section, inputs_section, literal, plain, write_page
 
 _ALWAYS = ("report.html", "summary.txt", "people.csv", "blended_values.csv", "figures")
 _MOST_BORROWED = 0.2

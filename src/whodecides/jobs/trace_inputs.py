@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from whodecides.errors import InputError
+from whodecides._support.checks import require
+from whodecides._support.errors import InputError
 from whodecides.jobs.trace_choices import choices_table, id_columns
-from whodecides.learning.checks import require
 from whodecides.learning.tracing.model import PARAMETERS, Model, model_of
 from whodecides.pyibl import bounded_linear_similarity, bounded_quadratic_similarity
 from whodecides.tables import read_data, read_matrix, refuse_flawed

@@ -2,36 +2,21 @@
 
 from typing import TYPE_CHECKING
 
-from whodecides.lazy import lazy_exports
-from whodecides.learning.environments import from_gymnasium
-from whodecides.learning.ibl.agent import Agent
-from whodecides.learning.ibl.learner import IBLLearner
-from whodecides.learning.ibl.population import train_many
-from whodecides.learning.qlearning import QLearner
-from whodecides.learning.solver import Expectation, Solution, evaluate, play, solve
-from whodecides.learning.task import Games, TabularTask, repeated_choice, tabular_task
-from whodecides.settings.learning import IBLSettings, QSettings
+from whodecides._support.lazy import lazy_exports
 
 if TYPE_CHECKING:
+    from whodecides.learning.environments import from_gymnasium
+    from whodecides.learning.ibl.agent import Agent
+    from whodecides.learning.ibl.learner import IBLLearner
+    from whodecides.learning.ibl.population import train_many
+    from whodecides.learning.qlearning import QLearner
+    from whodecides.learning.settings import IBLSettings, QSettings
+    from whodecides.learning.solver import Expectation, Solution, evaluate, play, solve
+    from whodecides.learning.task import Games, TabularTask, repeated_choice, tabular_task
     from whodecides.learning.tracing.curves import CurveFit, fit_learning_curve
     from whodecides.learning.tracing.fits import fit_people
     from whodecides.learning.tracing.scores import trace
     from whodecides.learning.tracing.simulation import recover_parameters, simulate_choices
-
-__getattr__ = lazy_exports(  # these bring pandas along
-    __name__,
-    {
-        ".tracing.curves": "CurveFit fit_learning_curve",
-        ".tracing.fits": "fit_people",
-        ".tracing.scores": "trace",
-        ".tracing.simulation": "recover_parameters simulate_choices",
-    },
-)
-
-
-def __dir__() -> list[str]:
-    return __all__
-
 
 __all__ = [
     "Agent",
@@ -57,3 +42,4 @@ __all__ = [
     "trace",
     "train_many",
 ]
+__getattr__, __dir__ = lazy_exports(__name__)

@@ -5,12 +5,12 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from whodecides.errors import InputError
-from whodecides.learning.checks import shown
+from whodecides._support.checks import shown
+from whodecides._support.errors import InputError
+from whodecides._support.progress import Advance
 from whodecides.learning.ibl.learner import IBLLearner
+from whodecides.learning.settings import Engine, IBLSettings
 from whodecides.learning.task import Games, TabularTask
-from whodecides.progress import Advance
-from whodecides.settings.learning import Engine, IBLSettings
 
 
 class IBLEngine(Protocol):

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from whodecides.errors import InputError
-from whodecides.learning.checks import require, shown
+from whodecides._support.checks import require, shown
+from whodecides._support.errors import InputError
+from whodecides._support.streams import stream
 from whodecides.learning.task import TabularTask, tabular_task
-from whodecides.streams import stream
 
 Row = tuple[int, int, float, int, float, bool]
 _INSTEAD = "Step an `Agent` through it instead."

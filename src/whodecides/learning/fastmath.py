@@ -1,6 +1,6 @@
 """Logarithms and powers on lanes, by minimax polynomials. Errors are for exact arithmetic."""
 
-from whodecides.compiled import inlined
+from whodecides._support.compiled import inlined
 from whodecides.learning.lanes import (
     Floats,
     bits_of,

@@ -1,15 +1,18 @@
-"""What every learner of tabular tasks offers."""
+"""What every learner of tabular tasks offers, and playing from Python for those not compiled."""
 
 import json
-from collections.abc import Mapping
+from bisect import bisect_right
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from itertools import accumulate
 from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from whodecides.learning.checks import require
+from whodecides._support.checks import require
+from whodecides._support.progress import Advance
 from whodecides.learning.task import Games, TabularTask
-from whodecides.progress import Advance
 
 State = dict[str, NDArray[Any]]
 """All that a learner needs to carry on exactly where it stopped."""
@@ -48,3 +51,64 @@ def generator_state(rng: np.random.Generator) -> NDArray[np.str_]:
 
 def restore_generator(rng: np.random.Generator, state: NDArray[np.str_]) -> None:
     rng.bit_generator.state = json.loads(str(state))
+
+
+@dataclass
+class Game:
+    """One game as its player saw it."""
+
+    states: list[int] = field(default_factory=list)
+    """Where each decision was made."""
+    actions: list[int] = field(default_factory=list)
+    rewards: list[float] = field(default_factory=list)
+    ended: bool = False
+    """False if time ran out."""
+    final_state: int = 0
+
+    def record(self, log: Games, number: int) -> None:
+        log.lengths[number], log.rewards[number] = len(self.actions), sum(self.rewards)
+        log.ended[number], log.first_actions[number] = self.ended, self.actions[0]
+        for pair in zip(self.states, self.actions, strict=True):
+            log.visits[pair] += 1
+
+
+def draw_action(chances: NDArray[np.float64], rng: np.random.Generator) -> int:
+    return bisect_right(list(accumulate(chances.tolist())), rng.random(), hi=len(chances) - 1)
+
+
+class Runner:
+    def __init__(self, task: TabularTask, rng: np.random.Generator) -> None:
+        self.task, self.rng, self.state, self.steps = task, rng, 0, 0
+        self._offsets, self._cumulative = task.offsets.tolist(), task.cumulative.tolist()
+        columns = task.next_state.tolist(), task.reward.tolist(), task.ends.tolist()
+        self._results = list(zip(*columns, strict=True))
+        self._starts = task.start_cumulative.tolist()[:-1]
+
+    def reset(self) -> int:
+        start = bisect_right(self._starts, self.rng.random())
+        self.state, self.steps = int(self.task.start_states[start]), 0
+        return self.state
+
+    def step(self, action: int) -> tuple[int, float, bool, bool]:
+        """The next state, the reward, whether the game ended, and whether time ran out."""
+        pair = self.state * self.task.actions + action
+        first, last = self._offsets[pair], self._offsets[pair + 1] - 1
+        entry = bisect_right(self._cumulative, self.rng.random(), first, last)
+        self.state, reward, ended = self._results[entry]
+        self.steps += 1
+        timed_out = not ended and self.steps >= self.task.max_steps
+        return self.state, reward + timed_out * self.task.timeout_reward, ended, timed_out
+
+    def play(
+        self, choose: Callable[[int], int], after_step: Callable[[Game], None] | None = None
+    ) -> Game:
+        game, state, timed_out = Game(), self.reset(), False
+        while not (game.ended or timed_out):
+            game.states.append(state)
+            game.actions.append(choose(state))
+            state, reward, game.ended, timed_out = self.step(game.actions[-1])
+            game.rewards.append(reward)
+            if after_step:
+                after_step(game)
+        game.final_state = state
+        return game

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from whodecides.compiled import inlined
+from whodecides._support.compiled import inlined
 from whodecides.learning.lanes import WIDTH, Floats, load_two, store, to_floats
 
 Counter = NDArray[np.uint64]

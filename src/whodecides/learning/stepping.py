@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from whodecides.compiled import inlined
+from whodecides._support.compiled import inlined
 from whodecides.learning.randomness import Counter, pick_by_chance
 from whodecides.learning.task import TabularTask
 

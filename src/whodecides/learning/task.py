@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from whodecides.errors import InputError
-from whodecides.learning.checks import is_number, number_within, require, shown, whole_number
-from whodecides.settings.learning import LARGEST_OUTCOME
+from whodecides._support.checks import is_number, number_within, require, shown, whole_number
+from whodecides._support.errors import InputError
+from whodecides.learning.settings import LARGEST_OUTCOME
 
 MOST_STEPS = 100_000
 MOST_GAMES = 900_000_000  # whose results fill 16 GB

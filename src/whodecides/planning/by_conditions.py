@@ -13,18 +13,18 @@ import numpy as np
 import pandas as pd
 from scipy.stats import ttest_ind, ttest_rel
 
-from whodecides.advice.arrays import Floats
+from whodecides._support.arrays import Floats
+from whodecides._support.errors import InputError
+from whodecides._support.streams import stream, stream_key
 from whodecides.advice.models.asking import AskingModel
 from whodecides.advice.models.responses import RESPONSES
-from whodecides.errors import InputError
+from whodecides.advice.settings import AdviceSettings
 from whodecides.inference.design.specification import Specification
 from whodecides.inference.problem import prepare
 from whodecides.inference.results.estimates import condition_of, typical_by_condition
 from whodecides.planning import cohorts, quick_costs
 from whodecides.planning.cohorts import Cohort
 from whodecides.planning.plan import BasePlan, two_sided
-from whodecides.settings.advice import AdviceSettings
-from whodecides.streams import stream, stream_key
 from whodecides.trials import as_trials, responses
 
 FIRST, EFFECT, NULL = ARMS = range(3)

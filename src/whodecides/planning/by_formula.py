@@ -1,30 +1,77 @@
-"""Studies of any design, in which one coefficient of a formula is tested by a full fit."""
+"""The predictors of a simulated study: from the config, or like those of a pilot."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from whodecides.advice.arrays import Floats
+from whodecides._support.arrays import Floats
+from whodecides._support.errors import InputError
+from whodecides._support.streams import stream, stream_key
 from whodecides.advice.simulating import WRITTEN
-from whodecides.errors import InputError
 from whodecides.inference.design.formulas import parse_formula
 from whodecides.inference.design.linear import BY_PERSON, GroupEffect
 from whodecides.inference.design.specification import specify
 from whodecides.inference.problem import Problem, prepare
 from whodecides.inference.results.estimates import sd_name
 from whodecides.inference.results.stored import load_design, sd_variable
-from whodecides.planning import cohorts, designs
+from whodecides.inference.settings import Question
+from whodecides.planning import cohorts
+from whodecides.planning.cohorts import usual_sd
 from whodecides.planning.plan import BasePlan, two_sided
-from whodecides.planning.real_people import usual_sd
-from whodecides.settings.fitting import Question
-from whodecides.settings.planning import split_coefficient
-from whodecides.streams import stream, stream_key
+from whodecides.planning.settings import PredictorSettings, split_coefficient
 from whodecides.trials import as_trials
 from whodecides.trials.names import listed, name_key, quoted
+
+
+def configured_columns(
+    predictors: Mapping[str, PredictorSettings], people: int, trials: int, rng: np.random.Generator
+) -> dict[str, Any]:
+    """Arrays by [person, trial]. Factors are crossed and balanced, over people or over trials."""
+    places = {
+        "person": np.arange(people)[:, None],
+        "trial": rng.permuted(np.tile(np.arange(trials), (people, 1)), axis=1),
+    }
+    columns, whole = {}, dict(places)
+    for name, each in predictors.items():
+        place = places[each.by]
+        if each.count:  # its own order, or it would be tied to the factors
+            shuffled = rng.permuted(whole[each.by], axis=0 if each.by == "person" else 1)
+            values = (
+                shuffled + rng.integers(each.count, size=(people, 1)) * (each.by == "trial")
+            ) % each.count
+        elif each.levels:
+            values = np.array(each.levels)[place % len(each.levels)]
+            places[each.by] = place // len(each.levels)
+        else:
+            values = rng.normal(each.mean, each.sd, place.shape)
+        columns[name] = np.broadcast_to(values, (people, trials))
+    return columns
+
+
+def columns_like(
+    pilot: pd.DataFrame, people: int, trials: int, rng: np.random.Generator
+) -> dict[str, Any]:
+    """Each person takes a pilot participant's columns, repeated from the start where they run out.
+
+    Pilot participants are drawn in turn from each of the conditions that differ between people.
+    """
+    pilot = pilot.dropna().reset_index(drop=True)
+    names, by_person = list(pilot.columns[2:]), pilot.groupby("participant", sort=False)
+    between = [n for n in names if by_person[n].nunique().max() == 1 and pilot[n].nunique() <= 4]
+    between += [
+        n for n in names if by_person[n].nunique().max() == 1 and pilot[n].dtype == "category"
+    ]
+    firsts = by_person.head(1)
+    cells = firsts.groupby([0 * firsts.index, *dict.fromkeys(between)], observed=True).indices
+    cycles = [np.resize(rng.permutation(cell), people) for cell in cells.values()]
+    chosen = np.column_stack(cycles).ravel()[:people]
+    lengths = by_person.size().to_numpy()[chosen, None]
+    rows = firsts.index.to_numpy()[chosen, None] + np.arange(trials) % lengths
+    return {name: np.asarray(pilot[name])[rows] for name in names}
 
 
 class FormulaPlan(BasePlan):
@@ -97,14 +144,14 @@ class FormulaPlan(BasePlan):
         key = stream_key(self.seed, "power", study, people, trials)
         rng, predictors = stream(key, "design"), self.settings.predictors
         if self.pilot is None:
-            columns = designs.configured_columns(predictors, people, trials, rng)
+            columns = configured_columns(predictors, people, trials, rng)
             levels = {
                 n: p.levels
                 for n, p in predictors.items()
                 if p.levels and isinstance(p.levels[0], str)
             }
         else:
-            columns = designs.columns_like(self._pilot_design, people, trials, rng)
+            columns = columns_like(self._pilot_design, people, trials, rng)
             levels = {
                 n: list(c.cat.categories)
                 for n, c in self._pilot_design.iloc[:, 2:].items()

@@ -10,21 +10,20 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from whodecides.advice.arrays import Floats
+from whodecides._support.arrays import Floats
+from whodecides._support.errors import InputError
+from whodecides._support.plugins import blaming
+from whodecides._support.streams import stream
 from whodecides.advice.models.asking import Model
+from whodecides.advice.settings import PRIOR_KEYS, AdviceSettings
 from whodecides.advice.task.adviser import overall_accuracy
-from whodecides.errors import InputError
 from whodecides.inference.model_files import load_model
 from whodecides.inference.problem import Problem
 from whodecides.inference.results.posterior import Posterior
 from whodecides.inference.results.stored import load_posterior
 from whodecides.planning import cohorts
-from whodecides.planning.cohorts import Cohort
-from whodecides.planning.real_people import usual_cohort
-from whodecides.plugins import blaming
-from whodecides.settings.advice import PRIOR_KEYS, AdviceSettings
-from whodecides.settings.planning import PowerSettings
-from whodecides.streams import stream
+from whodecides.planning.cohorts import Cohort, usual_cohort
+from whodecides.planning.settings import PowerSettings
 
 _COLUMNS = "study participants trials difference p_value null_difference null_p_value"
 

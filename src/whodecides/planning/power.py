@@ -2,11 +2,11 @@
 
 import pandas as pd
 
+from whodecides.advice.settings import AdviceSettings
 from whodecides.planning.by_conditions import Plan
 from whodecides.planning.by_formula import FormulaPlan
 from whodecides.planning.plan import BasePlan
-from whodecides.settings.advice import AdviceSettings
-from whodecides.settings.planning import PowerSettings
+from whodecides.planning.settings import PowerSettings
 from whodecides.trials.rates import wilson_interval
 
 P_VALUES = {"power": "p_value", "false_positive": "null_p_value"}

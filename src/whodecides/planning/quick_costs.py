@@ -12,15 +12,15 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import logsumexp, softmax
 
-from whodecides.advice.arrays import Floats
+from whodecides._support.arrays import Floats
 from whodecides.advice.models.values import default_values
+from whodecides.advice.settings import AdviceSettings
 from whodecides.inference.history import history_of
 from whodecides.inference.likelihood.compiled import Likelihood
 from whodecides.inference.likelihood.recording import record
 from whodecides.inference.likelihood.tabulating import tabulate
 from whodecides.inference.problem import symbolic
 from whodecides.planning.cohorts import Cohort
-from whodecides.settings.advice import AdviceSettings
 
 _GRID_POINTS, _GRID_SDS, _NARROWEST_SD = 61, 4, 0.005
 _NODES, _EM_STEPS = 3, 30

@@ -5,13 +5,13 @@ where the two differ.
 """
 
 from whodecides.pyibl.agent import Agent, DelayedResponse
+from whodecides.pyibl.plots import df_plot
 from whodecides.pyibl.similarities import (
     bounded_linear_similarity,
     bounded_quadratic_similarity,
     positive_linear_similarity,
     positive_quadratic_similarity,
 )
-from whodecides.pyibl.table_plots import df_plot
 
 __version__ = "5.2.2"
 """The version of PyIBL whose interface this is."""

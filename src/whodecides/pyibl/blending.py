@@ -15,7 +15,7 @@ from typing import Any
 import numba
 import numpy as np
 
-from whodecides.compiled import hot_kernel, inlined
+from whodecides._support.compiled import hot_kernel, inlined
 from whodecides.learning.randomness import mix
 
 # An instance's row. `blend` fills the last four, and leaves them there to be inspected.

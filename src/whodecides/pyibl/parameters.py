@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from numbers import Real
 from typing import Any
 
-from whodecides.learning.checks import is_number
+from whodecides._support.checks import is_number
 from whodecides.pyibl.blending import (
     DECAY,
     EVERY_USE,

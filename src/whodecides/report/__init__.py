@@ -1,1 +1,1 @@
-"""Claims, figures and HTML pages."""
+"""The page, the result and the house style that every feature uses."""

@@ -3,17 +3,19 @@
 import base64
 import math
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
-from whodecides.checksums import digest
-from whodecides.files import PathLike, write_text
+from whodecides._support.files import PathLike, write_text
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 TEMPLATE = Path(__file__).parent / "templates" / "page.html"
 _LITERAL_BACKTICK = "\N{WORD JOINER}`"  # the joiner is invisible wherever it is left in
@@ -37,13 +39,24 @@ class Table(BaseModel):
     folded: bool
 
 
+class Drawing(NamedTuple):
+    """A figure, with the numbers that it shows."""
+
+    name: str
+    """Its path in a result's folder, with no suffix."""
+    figure: "Figure"
+    numbers: pd.DataFrame
+
+
 class Picture(BaseModel):
     kind: Literal["picture"] = "picture"
     caption: str
     alt: str
-    data_url: str
+    data_url: str = ""
     key: bool = False
     """Whether it is shown beside the findings that open the page, in place of its section."""
+    drawing: Any = Field(default=None, exclude=True)
+    """The `Drawing` that `Section.save_figures` will make it from."""
 
 
 Block = Text | Table | Picture
@@ -58,6 +71,26 @@ class Section(BaseModel):
     blocks: list[Block] = []
     made_with: dict[str, Any] = {}
     """The settings behind it, by dotted key, so that a report can tell when it is out of date."""
+    unshown: list[Any] = Field(default=[], exclude=True)
+    """Drawings that are saved, though the page has no use for them."""
+
+    @property
+    def pictures(self) -> list[Picture]:
+        return [block for block in self.blocks if isinstance(block, Picture)]
+
+    @property
+    def drawings(self) -> list[Drawing]:
+        return [*(each.drawing for each in self.pictures if each.drawing), *self.unshown]
+
+    def save_figures(self, folder: Path) -> None:
+        """Write each drawing into `folder`, and embed those that are shown."""
+        from whodecides.report.style import save_figure  # most pages embed finished files
+
+        for name, figure, numbers in self.drawings:
+            save_figure(folder / f"{name}.png", figure, numbers)
+        for each in self.pictures:
+            if each.drawing:
+                each.data_url = data_url(folder / f"{each.drawing.name}.png")
 
     def save(self, path: PathLike, made_with: dict[str, Any] | None = None) -> None:
         write_text(path, self.model_copy(update={"made_with": made_with or {}}).model_dump_json())
@@ -117,16 +150,16 @@ def table(
     )
 
 
-def picture(path: PathLike, caption: str, *, alt: str, key: bool = False) -> Picture:
-    """Embed a PNG or a GIF."""
+def data_url(path: PathLike) -> str:
     content = base64.b64encode(Path(path).read_bytes()).decode()
-    url = f"data:image/{Path(path).suffix.lstrip('.')};base64,{content}"
-    return Picture(caption=caption, alt=alt, data_url=url, key=key)
+    return f"data:image/{Path(path).suffix.lstrip('.')};base64,{content}"
 
 
-def digests_of(files: Iterable[PathLike]) -> dict[str, str]:
-    """Take these when the files are read, since they may change while the work runs."""
-    return {str(file): digest(Path(file)) for file in files}
+def picture(source: Drawing | PathLike, caption: str, *, alt: str, key: bool = False) -> Picture:
+    """A picture of a drawing, or of a finished PNG or GIF."""
+    if isinstance(source, Drawing):
+        return Picture(caption=caption, alt=alt, drawing=source, key=key)
+    return Picture(caption=caption, alt=alt, data_url=data_url(source), key=key)
 
 
 def inputs_section(digests: Mapping[str, str]) -> Section:

@@ -1,17 +1,26 @@
-"""The look of every figure, and how it is saved."""
+"""The look of every figure, its fonts, and how it is saved."""
 
+import sys
 import warnings
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
 import pandas as pd
 from cycler import cycler
+from matplotlib import font_manager
 from matplotlib.figure import Figure
+from matplotlib.text import Text
+from matplotlib.ticker import ScalarFormatter
 
-from whodecides.files import PathLike, write_table, writing
-from whodecides.report.fonts import choose_fonts
+from whodecides._support.files import PathLike, write_table, writing
 
+_HOUSE_FONT = "DejaVu Sans"
+_BUNDLED = ("noto_cjk_sans_jp_regular", "NotoSansCJKjp-Regular.otf")  # Chinese and Korean too
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
 BLUE, ORANGE, GREEN, VERMILION = "#0072B2", "#E69F00", "#009E73", "#D55E00"
 PURPLE, SKY, YELLOW, BLACK, GREY = "#CC79A7", "#56B4E9", "#F0E442", "#000000", "#808080"
@@ -29,6 +38,56 @@ _STYLE: Any = {
     "savefig.dpi": 150,
     "text.parse_math": False,  # a user's label such as $x$ stays text
 }
+
+
+def _candidates() -> Iterator[str]:
+    """The system is searched afresh: matplotlib's list misses fonts installed after it."""
+    with suppress(ModuleNotFoundError):
+        yield str(files(_BUNDLED[0]) / _BUNDLED[1])
+    installed = font_manager.findSystemFonts()
+    yield from sorted(installed, key=lambda path: ("sans" not in path.lower(), len(path), path))
+
+
+@cache
+def _family_with(character: str) -> str | None:
+    house = font_manager.get_font(font_manager.findfont(_HOUSE_FONT))
+    if not character.isprintable() or house.get_char_index(ord(character)):
+        return _HOUSE_FONT
+    for path in _candidates():
+        with suppress(OSError, RuntimeError, NotImplementedError):  # damaged, or only bitmaps
+            font = font_manager.get_font(path)
+            if font.get_char_index(ord(character)) and "last" not in font.family_name.lower():
+                _register(path)
+                return str(font.family_name)
+    return None
+
+
+@cache
+def _register(path: str) -> None:
+    font_manager.fontManager.addfont(path)
+
+
+def choose_fonts(figure: Figure) -> bool:
+    """Give each label fonts that have its characters. Returns whether any needed another font."""
+    for axes in figure.axes:
+        for axis in (axes.xaxis, axes.yaxis):
+            if not isinstance(axis.get_major_formatter(), ScalarFormatter):
+                axis.get_ticklabels()  # ticks get their text on demand
+    labels = [text for text in figure.findobj(Text) if not text.get_text().isascii()]
+    families = {sign: _family_with(sign) for text in labels for sign in text.get_text()}
+    others = sorted({family for family in families.values() if family} - {_HOUSE_FONT})
+    if others:
+        for text in labels:
+            text.set_fontfamily([_HOUSE_FONT, *others])
+    if missing := sorted(sign for sign, family in families.items() if not family):
+        codes = ", ".join(f"U+{ord(sign):04X}" for sign in missing[:3])
+        note = (
+            f"No installed font has {len(missing)} of the labels' characters ({codes}). "
+            "Install one, such as Noto Sans."
+        )
+        print(f"Note: {note}", file=sys.stderr)
+        figure.supxlabel(f"{figure.get_supxlabel()}\n{note}".strip(), fontsize=8, wrap=True)
+    return bool(others)
 
 
 def new_figure(

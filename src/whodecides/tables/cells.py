@@ -1,4 +1,4 @@
-"""The cells of one or more files as a single table of text that remembers where each row was."""
+"""The cells of one or more files as one table of text, which remembers each row's place."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection
@@ -9,17 +9,40 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from whodecides.errors import InputError
+from whodecides._support.errors import InputError
 from whodecides.tables.declared import Declared
-from whodecides.tables.left_out import IN_PART
-from whodecides.tables.names import name_key, quoted
+from whodecides.tables.names import counted, name_key, quoted
 from whodecides.tables.sources import JATOS_RESULT
 from whodecides.tables.spelling import YES_NO, clean_column, decimal_marks, is_missing, is_number
 from whodecides.tables.views import UNCALCULATED
 
+LeftOut = dict[tuple[str, Path], list[int]]
+"""Row numbers, by reason and file."""
+IN_PART = "some of its trials: "
+"""Leads the reason where a row holds several trials, and the others are kept."""
 ROW_NAMES = "row_names"
 """Our name for a first column with no header, in which R and pandas write ids or row numbers."""
 _NONE = pd.Series([], dtype=bool)
+
+
+def row_ranges(numbers: list[int]) -> list[str]:
+    """[1, 2, 3, 7] as ["1-3", "7"]."""
+    rows = np.sort(numbers)
+    breaks = np.diff(rows) > 1
+    firsts, lasts = rows[np.r_[True, breaks]], rows[np.r_[breaks, True]]
+    return [f"{a}" if a == b else f"{a}-{b}" for a, b in zip(firsts, lasts, strict=True)]
+
+
+def left_out_notes(left_out: LeftOut) -> list[str]:
+    counts, first = defaultdict[str, int](int), dict[str, str]()
+    for (reason, file), numbers in left_out.items():
+        counts[reason] += len(numbers)
+        first.setdefault(reason, f"{file}, row {min(numbers)}")
+    return [
+        f"Left out {'some trials of ' * why.startswith(IN_PART)}{counted(n, 'row')}: "
+        f"{why.removeprefix(IN_PART)} (first {first[why]})."
+        for why, n in counts.items()
+    ]
 
 
 def _no_rows() -> np.ndarray:

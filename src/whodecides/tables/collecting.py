@@ -9,18 +9,22 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from whodecides.errors import InputError
-from whodecides.files import decode
+from whodecides._support.errors import InputError
+from whodecides._support.files import decode
 from whodecides.tables import frames, json_records, sources
-from whodecides.tables.archives import ZIP_START, DataFile, unpacked
 from whodecides.tables.cells import ROW_NAMES, Cells
 from whodecides.tables.declared import LEVEL_ORDER, Declared, is_level_order, read_level_order
 from whodecides.tables.frames import Block
-from whodecides.tables.layout import ANOTHER_HEADER, Layout, classify_rows, find_layout
+from whodecides.tables.layout import (
+    ANOTHER_HEADER,
+    Layout,
+    classify_rows,
+    drop_rows_of_no_data,
+    find_layout,
+)
 from whodecides.tables.names import counted, listed, name_key, quoted
-from whodecides.tables.not_data import drop_rows_of_no_data
 from whodecides.tables.sessions import SESSION_START, SessionReader
-from whodecides.tables.sources import Paths
+from whodecides.tables.sources import ZIP_START, DataFile, Paths, unpacked
 from whodecides.tables.spelling import per_value, plain
 from whodecides.tables.views import Row, View, text_views, workbook_views
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from whodecides.tables.codes import MISSING_CODES
+from whodecides.tables.flaws import MISSING_CODES
 from whodecides.tables.spelling import YES_NO, comparable, is_missing, is_number
 
 LEVEL_ORDER = "level_order"

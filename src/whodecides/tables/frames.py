@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from whodecides.errors import InputError
+from whodecides._support.errors import InputError
 from whodecides.tables import sources
-from whodecides.tables.archives import damage_explained
 from whodecides.tables.declared import Declared, spss_declaration
+from whodecides.tables.sources import damage_explained
 from whodecides.tables.spelling import plain
 
 IN_MEMORY = Path("the DataFrame")

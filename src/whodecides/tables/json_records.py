@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from whodecides.errors import InputError
+from whodecides._support.errors import InputError
 from whodecides.tables import sources
 from whodecides.tables.frames import Block, cell_text, refuse_oversize
 from whodecides.tables.names import quoted

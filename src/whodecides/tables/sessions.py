@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from whodecides.errors import InputError
+from whodecides._support.errors import InputError
 from whodecides.tables.cells import Cells
 from whodecides.tables.declared import Declared
 from whodecides.tables.frames import Block

@@ -8,7 +8,7 @@ from decimal import Decimal
 import numpy as np
 import pandas as pd
 
-from whodecides.files import unguard_formulas
+from whodecides._support.files import unguard_formulas
 
 _MISSING = {"", "na", "n/a", "#n/a", "#na", "<na>", "nan", "null", "none", "undefined", "[]", "\\n"}
 # Among words these can be an answer or the name of a condition. Among numbers they cannot.

@@ -7,9 +7,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from whodecides.errors import InputError
-from whodecides.tables.cells import ROW_NAMES, Cells
-from whodecides.tables.codes import SURE_CODES, missing_codes
+from whodecides._support.errors import InputError
+from whodecides.tables.cells import ROW_NAMES, Cells, LeftOut, left_out_notes
 from whodecides.tables.collecting import read_cells
 from whodecides.tables.columns import (
     binary_in,
@@ -18,10 +17,9 @@ from whodecides.tables.columns import (
     predictor_in,
     remember_flaws,
 )
-from whodecides.tables.flaws import SPREADSHEET_ERROR
+from whodecides.tables.flaws import SPREADSHEET_ERROR, SURE_CODES, missing_codes
 from whodecides.tables.ids import damaged_ids, id_doubt, joined_id, one_id_each
 from whodecides.tables.labels import label_key, one_spelling, whole_numbers_plain, with_level_words
-from whodecides.tables.left_out import LeftOut, left_out_notes
 from whodecides.tables.names import listed, name_key, quoted, tidy_name
 from whodecides.tables.sources import Paths
 from whodecides.tables.spelling import (

@@ -12,10 +12,9 @@ from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import Any
 
-from whodecides.errors import InputError
+from whodecides._support.errors import InputError
 from whodecides.tables import sources
-from whodecides.tables.archives import damage_explained
-from whodecides.tables.sources import HEAD_ROWS
+from whodecides.tables.sources import HEAD_ROWS, damage_explained
 
 DELIMITERS = (",", ";", "\t", "|")
 UNCALCULATED = "#UNCALCULATED!"

@@ -2,10 +2,9 @@
 
 from whodecides.tables.sources import data_files
 from whodecides.tables.table import UserTable, read_data
-from whodecides.trials.checking import as_trials
 from whodecides.trials.items import read_items
 from whodecides.trials.names import column_named
-from whodecides.trials.reading import Reading, read_trials
+from whodecides.trials.reading import Reading, as_trials, read_trials
 from whodecides.trials.tidy import write_trials
 
 __all__ = [

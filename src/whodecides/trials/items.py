@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from whodecides.errors import InputError
-from whodecides.files import PathLike
+from whodecides._support.errors import InputError
+from whodecides._support.files import PathLike
 from whodecides.tables.collecting import read_cells
 from whodecides.tables.columns import by_its_labels, numbers_in
 from whodecides.tables.layout import LONE_CELL

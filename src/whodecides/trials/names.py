@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from whodecides.errors import InputError
+from whodecides._support.errors import InputError
 from whodecides.tables.names import counted as counted
 from whodecides.tables.names import listed as listed
 from whodecides.tables.names import name_key as name_key

@@ -1,16 +1,39 @@
-"""Putting the truth on the scale of the estimates, as for ratings from 0 to 10 of a 0 or a 1."""
+"""Common scales: for ratings, and for estimates and their truth."""
 
 import numpy as np
 import pandas as pd
 
-from whodecides.errors import InputError
-from whodecides.tables.codes import odd_values
+from whodecides._support.errors import InputError
+from whodecides.tables.flaws import odd_values
+from whodecides.tables.spelling import to_numbers, without_labels
 from whodecides.trials.names import CORRECTNESS_OF
 
 _TOPS = (1, 10, 100)
 _ENDS = ({0, 1}, {1, 2}, {-1, 1}, {0, 10}, {0, 100})
 """The ways to write that something did or did not come about."""
 _FEWEST = 5
+
+
+def unit_scale(ratings: pd.Series) -> pd.Series:
+    """Put ratings on a scale from 0, the lowest given, to 1, the highest.
+
+    Args:
+        ratings: A trial table's `confidence`, `advice_confidence` or `final_confidence`.
+
+    Returns:
+        Floats. Labels are evenly spaced, and ratings that never vary are 0.5. An empty rating is
+        NaN, and so is one that is far off the others' scale, such as −99.
+    """
+    labels = isinstance(ratings.dtype, pd.CategoricalDtype)
+    if labels and not pd.api.types.is_numeric_dtype(ratings.cat.categories):
+        ranks = to_numbers(without_labels(ratings.astype(str).fillna("")))
+        known = ratings.notna() & ~ranks.isin(odd_values(ranks))
+        numbers = ratings.cat.codes.astype(float).where(known)
+    else:
+        numbers = ratings.astype(float)
+        numbers = numbers.mask(numbers.isin(odd_values(numbers)))
+    width = numbers.max() - numbers.min()
+    return (numbers - numbers.min()) / width if width > 0 else numbers * 0 + 0.5
 
 
 def _top(numbers: pd.Series) -> float:

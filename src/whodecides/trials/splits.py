@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from whodecides.errors import InputError
+from whodecides._support.errors import InputError
 from whodecides.trials.design import has, order_is_known
 from whodecides.trials.names import column_named, quoted
-from whodecides.trials.ratings import unit_scale
+from whodecides.trials.scales import unit_scale
 
 TIME_BINS, SCALE_BINS, MOST_LEVELS = 10, 5, 12
 MOST_CONDITIONS = 100

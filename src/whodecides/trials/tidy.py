@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from whodecides.checksums import digest
-from whodecides.errors import InputError
-from whodecides.files import PathLike, guard_formulas, write_text
+from whodecides._support.errors import InputError
+from whodecides._support.files import PathLike, guard_formulas, write_text
+from whodecides._support.provenance import digest
 from whodecides.tables.columns import states_its_order
 from whodecides.tables.declared import LEVEL_ORDER, Declared, level_order_text
 from whodecides.tables.frames import cell_text

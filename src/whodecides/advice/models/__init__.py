@@ -2,13 +2,11 @@
 
 from collections.abc import Mapping
 
+from whodecides._support.errors import InputError
 from whodecides.advice.models.asking import AskingModel, Model
-from whodecides.advice.models.aversion import Prior, Sticky
-from whodecides.advice.models.bandits import BANDITS, Difficulty, Softmax
-from whodecides.advice.models.following import Bayes, Consensus, StayWithAdvice, Trust
+from whodecides.advice.models.bandits import BANDITS, Difficulty, Prior, Softmax, Sticky
+from whodecides.advice.models.following import AdviceUse, Bayes, Consensus, StayWithAdvice, Trust
 from whodecides.advice.models.rivals import Confidence, Constant, Delta, Ibl, Stay
-from whodecides.advice.models.use import AdviceUse
-from whodecides.errors import InputError
 
 _BUILT_IN: dict[str, tuple[Model, ...]] = {
     "asking": (Softmax, Difficulty, Constant, Confidence, Stay, Delta, Ibl, Prior, Sticky),

@@ -7,10 +7,10 @@ from typing import Any, ClassVar, Literal, NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from whodecides.advice.arrays import Flags, Floats, Values
+from whodecides._support.arrays import Flags, Floats, Values
+from whodecides._support.errors import InputError
 from whodecides.advice.models.parameters import Parameter
 from whodecides.advice.models.responses import RESPONSES, WeightOfAdvice
-from whodecides.errors import InputError
 
 Need = Literal["outcomes", "sureness", "advice outcomes", "agreement", "both confidences"]
 

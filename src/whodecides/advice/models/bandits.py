@@ -1,4 +1,4 @@
-"""The three metacognitive bandits of Kumar et al. (2021)."""
+"""The metacognitive bandits of Kumar et al. (2021), and two with a prior bias about the AI."""
 
 from collections.abc import Sequence
 from typing import Any, ClassVar
@@ -6,9 +6,9 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy.special import expit
 
-from whodecides.advice.arrays import Floats, Values
+from whodecides._support.arrays import Floats, Values
 from whodecides.advice.models.asking import AskingModel, Need, Outcome, Trial
-from whodecides.advice.models.beliefs import ai_belief, evidence_about_ai, own_belief
+from whodecides.advice.models.beliefs import BetaBelief, ai_belief, evidence_about_ai, own_belief
 from whodecides.advice.models.parameters import COST, TEMPERATURE, Parameter
 from whodecides.advice.models.rasch_nuts import SampledBelief
 from whodecides.advice.task.observer import felt_difficulty
@@ -94,3 +94,42 @@ class Difficulty(Softmax):
 
 
 BANDITS: dict[str, type[AskingModel]] = {m.name: m for m in (Basic, Softmax, Difficulty)}
+
+
+class Prior(Softmax):
+    """As softmax, from each person's own prior: Beta(mean × weight, (1 − mean) × weight)."""
+
+    name = "prior"
+    parameters: ClassVar[dict[str, Parameter]] = Softmax.parameters | {
+        "prior_mean": Parameter(0.5, uncertainty=1, spread=0.5, scale="logit", shapes_beliefs=True),
+        "prior_weight": Parameter(2, spread=0.5, scale="log", shapes_beliefs=True),
+    }
+
+    def start(self) -> None:
+        super().start()
+        mean, weight = self.values["prior_mean"], self.values["prior_weight"]
+        self.ai = BetaBelief(self.people, mean * weight, (1 - mean) * weight, self.values["tail"])
+
+
+class Sticky(Prior):
+    """As prior, with `stickiness` added to the log-odds of repeating the last free choice."""
+
+    name = "sticky"
+    parameters: ClassVar[dict[str, Parameter]] = Prior.parameters | {
+        "stickiness": Parameter(0.5, spread=0.5)
+    }
+
+    def start(self) -> None:
+        super().start()
+        self.last = np.zeros(self.people)
+
+    def cues(self, trial: Trial) -> Sequence[Floats]:
+        return [*super().cues(trial), self.last]
+
+    @staticmethod
+    def weights(values: Values) -> Sequence[Any]:
+        return [*Prior.weights(values), values["stickiness"]]
+
+    def learn(self, trial: Trial, outcome: Outcome) -> None:
+        super().learn(trial, outcome)
+        self.last = np.where(outcome.forced, self.last, 2.0 * outcome.asked - 1)

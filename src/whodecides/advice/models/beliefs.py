@@ -6,7 +6,7 @@ from numbers import Real
 import numpy as np
 from scipy.special import betaincinv
 
-from whodecides.advice.arrays import Flags, Floats, Values
+from whodecides._support.arrays import Flags, Floats, Values
 
 _REMEMBERED_COUNTS = 512
 

@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from whodecides.advice.arrays import Flags, Floats, Values, Whole
+from whodecides._support.arrays import Flags, Floats, Values, Whole
+from whodecides._support.errors import InputError
 from whodecides.advice.models.asking import AskingModel, Model, Outcome, Trial, no_column
 from whodecides.advice.models.responses import RESPONSES
-from whodecides.errors import InputError
 from whodecides.trials.names import name_key
 
 

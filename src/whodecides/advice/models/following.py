@@ -6,9 +6,9 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy.special import logit
 
-from whodecides.advice.arrays import Floats, Values
+from whodecides._support.arrays import Floats, Values
 from whodecides.advice.models.asking import AskingModel, Need, Outcome, Trial
-from whodecides.advice.models.beliefs import delta_rule
+from whodecides.advice.models.beliefs import ai_belief, delta_rule
 from whodecides.advice.models.parameters import BIAS, LEARNING_RATE, Parameter
 from whodecides.advice.models.rivals import Stay
 
@@ -93,3 +93,31 @@ class Bayes(AskingModel):
         """A scale stands for chances of 0.525 to 0.975, so that certainty has finite odds."""
         ratings = {"own_chance": trial.sureness, "advice_chance": trial.advice_sureness}
         return {name: 0.75 + 0.225 * sureness for name, sureness in ratings.items()}
+
+
+class AdviceUse(AskingModel):
+    """Switches to advice that disagrees, by one's confidence and one's belief in the AI."""
+
+    name = "advice_use"
+    response = "switching"
+    parameters: ClassVar[dict[str, Parameter]] = {
+        "use_bias": Parameter(0, uncertainty=2),
+        "use_confidence": Parameter(0, spread=0.5),
+        "use_belief": Parameter(0, spread=0.5),
+    }
+
+    def start(self) -> None:
+        self.ai = ai_belief(self.people, self.values)
+
+    def cues(self, trial: Trial) -> Sequence[Floats]:
+        return [trial.sureness, 2 * self.ai.mean() - 1]
+
+    @staticmethod
+    def weights(values: Values) -> Sequence[Any]:
+        return [values["use_bias"], values["use_confidence"], values["use_belief"]]
+
+    def learn(self, trial: Trial, outcome: Outcome) -> None:
+        self.ai.update(outcome.advice_correct)
+
+    def beliefs(self, trial: Trial) -> dict[str, Floats]:
+        return {"ai_mean": self.ai.mean(), "sureness": trial.sureness}

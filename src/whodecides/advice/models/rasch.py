@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.special import expit
 
-from whodecides.advice.arrays import Floats, Values
-from whodecides.compiled import kernel
+from whodecides._support.arrays import Floats, Values
+from whodecides._support.compiled import kernel
 
 
 @kernel

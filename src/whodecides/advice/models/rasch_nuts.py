@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from whodecides.advice.arrays import Floats, Values
-from whodecides.progress import progress
+from whodecides._support.arrays import Floats, Values
+from whodecides._support.progress import progress
 
 
 class SampledBelief:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from scipy.special import betaincinv, expit, gammaln, log_expit
 
-from whodecides.advice.arrays import Floats, Values
+from whodecides._support.arrays import Floats, Values
 from whodecides.advice.models.parameters import LAPSE, Parameter
 
 _AFTER_ADVICE = ("final", "final_correct", "final_confidence")

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from whodecides.advice.arrays import Flags, Floats, Values
+from whodecides._support.arrays import Flags, Floats, Values
 from whodecides.advice.models.asking import AskingModel, Need, Outcome, Trial
 from whodecides.advice.models.beliefs import delta_rule, own_belief
 from whodecides.advice.models.parameters import BIAS, COST, LEARNING_RATE, TEMPERATURE, Parameter

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from whodecides.advice.arrays import Values
+from whodecides._support.arrays import Values
+from whodecides._support.errors import InputError
 from whodecides.advice.models.asking import AskingModel
-from whodecides.errors import InputError
-from whodecides.settings.advice import AdviceSettings
+from whodecides.advice.settings import AdviceSettings
 
 _BOUNDS = {"linear": (-np.inf, np.inf), "log": (0, np.inf), "logit": (0, 1)}
 

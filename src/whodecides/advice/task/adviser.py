@@ -7,11 +7,10 @@ from functools import cache
 import numpy as np
 from scipy.special import ndtr
 
-from whodecides.advice.arrays import Floats, Whole
+from whodecides._support.arrays import Floats, Whole
+from whodecides._support.streams import stream
+from whodecides.advice.settings import AdviceSettings, AdviserSettings
 from whodecides.advice.task.stimuli import direction
-from whodecides.settings.advice import AdviceSettings
-from whodecides.settings.adviser import AdviserSettings
-from whodecides.streams import stream
 
 _WHOLE = slice(None)
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from whodecides.advice.arrays import Floats
-from whodecides.errors import InputError
-from whodecides.settings.advice import KinematogramSettings
-from whodecides.streams import stream
+from whodecides._support.arrays import Floats
+from whodecides._support.errors import InputError
+from whodecides._support.streams import stream
+from whodecides.advice.settings import KinematogramSettings
 
 
 def kinematogram(

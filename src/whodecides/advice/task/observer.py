@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from whodecides.advice.arrays import Floats, Values, Whole
+from whodecides._support.arrays import Floats, Values, Whole
 
 CONFIDENCE_LEVELS = ("low", "medium", "high")
 

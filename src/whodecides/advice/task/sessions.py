@@ -7,12 +7,12 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import ndtri
 
-from whodecides.advice.arrays import Floats, Whole
+from whodecides._support.arrays import Floats, Whole
+from whodecides._support.progress import Advance, unwatched
+from whodecides._support.streams import stream
+from whodecides.advice.settings import AdviceSettings
 from whodecides.advice.task.adviser import Adviser, advise
 from whodecides.advice.task.stimuli import draw_coherences
-from whodecides.progress import Advance, unwatched
-from whodecides.settings.advice import AdviceSettings
-from whodecides.streams import stream
 
 
 @dataclass(frozen=True)

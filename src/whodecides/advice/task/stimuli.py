@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from whodecides.advice.arrays import Floats, Whole
-from whodecides.streams import stream
+from whodecides._support.arrays import Floats, Whole
+from whodecides._support.streams import stream
 
 
 def draw_coherences(trials: int, max_coherence: float, seed: int, participant: int) -> Floats:

@@ -2,6 +2,8 @@
 
 from typing import get_args
 
+from whodecides._support.errors import InputError
+from whodecides._support.progress import progress
 from whodecides.delegation.grids.grid import Grid
 from whodecides.delegation.grids.navigation import (
     Navigator,
@@ -10,12 +12,10 @@ from whodecides.delegation.grids.navigation import (
     train_navigator,
 )
 from whodecides.delegation.grids.sizing import ibl_megabytes, require_memory
+from whodecides.delegation.settings import GameSettings, NavigatorKind
 from whodecides.delegation.storage import SAVED, load_navigator
 from whodecides.delegation.study import DETOUR
 from whodecides.delegation.teams import Team
-from whodecides.errors import InputError
-from whodecides.progress import progress
-from whodecides.settings.delegation import GameSettings, NavigatorKind
 
 
 def given_navigator(entry: str, grid: Grid) -> Navigator:

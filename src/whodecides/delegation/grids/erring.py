@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from whodecides._support.checks import is_number, require, shown
+from whodecides._support.errors import InputError
 from whodecides.delegation.grids.grid import AGENT_SIGNS, JOINT, Grid, require_grid
 from whodecides.delegation.grids.navigation import (
     Navigator,
@@ -14,11 +16,9 @@ from whodecides.delegation.grids.navigation import (
     require_navigator,
     shortest_path_navigator,
 )
-from whodecides.errors import InputError
-from whodecides.learning.checks import is_number, require, shown
+from whodecides.delegation.settings import MOST_AGENTS, GameSettings
 from whodecides.learning.solver import uniform_among
 from whodecides.learning.task import TabularTask
-from whodecides.settings.delegation import MOST_AGENTS, GameSettings
 
 
 @dataclass(frozen=True)

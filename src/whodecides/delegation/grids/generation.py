@@ -2,6 +2,9 @@
 
 import numpy as np
 
+from whodecides._support.checks import checked_seed, checked_settings, whole_number
+from whodecides._support.errors import InputError
+from whodecides._support.streams import stream
 from whodecides.delegation.grids.grid import (
     AGENT_SIGNS,
     GOAL,
@@ -14,10 +17,7 @@ from whodecides.delegation.grids.grid import (
     Grid,
     require_grid,
 )
-from whodecides.errors import InputError
-from whodecides.learning.checks import checked_seed, checked_settings, whole_number
-from whodecides.settings.delegation import MOST_AGENTS, GridSettings
-from whodecides.streams import stream
+from whodecides.delegation.settings import MOST_AGENTS, GridSettings
 
 _ATTEMPTS = 100
 

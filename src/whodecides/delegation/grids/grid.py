@@ -8,9 +8,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from whodecides.errors import InputError
-from whodecides.learning.checks import LARGEST_WHOLE, require, shown, whole_number
-from whodecides.settings.delegation import MOST_OPEN_CELLS
+from whodecides._support.checks import LARGEST_WHOLE, require, shown, whole_number
+from whodecides._support.errors import InputError
+from whodecides.delegation.settings import MOST_OPEN_CELLS
 
 MOVES = ((-1, 0), (1, 0), (0, -1), (0, 1))  # up, down, left, right
 OPEN, WALL, START, GOAL, JOINT = ".#SGJ"

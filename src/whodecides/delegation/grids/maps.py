@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+from whodecides._support.errors import InputError
+from whodecides._support.files import PathLike, decode, read_text
 from whodecides.delegation.grids.grid import (
     OPEN,
     WALL,
@@ -12,8 +14,6 @@ from whodecides.delegation.grids.grid import (
     check_rows,
     numbered_lines,
 )
-from whodecides.errors import InputError
-from whodecides.files import PathLike, decode, read_text
 
 MOST_MB = 5
 _PASSABLE, _BLOCKED = ".GS", "@OTW"  # water cannot be entered from land

@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from whodecides._support.checks import require, shown, whole_number
+from whodecides._support.progress import Advance, unwatched
 from whodecides.delegation.grids.grid import Grid, require_grid
-from whodecides.learning.checks import require, shown, whole_number
+from whodecides.delegation.settings import GameSettings, NavigatorSettings
 from whodecides.learning.engines import new_ibl_learner
 from whodecides.learning.qlearning import QLearner
+from whodecides.learning.settings import POLICY_DRAWS, Engine, IBLSettings, QSettings
 from whodecides.learning.solver import Expectation, checked_policy, evaluate, uniform_among
 from whodecides.learning.task import TabularTask, tabular_task
-from whodecides.progress import Advance, unwatched
-from whodecides.settings.delegation import GameSettings, NavigatorSettings
-from whodecides.settings.learning import POLICY_DRAWS, Engine, IBLSettings, QSettings
 
 _GAMES = NavigatorSettings().games
 

@@ -1,11 +1,11 @@
 """Defaults that follow a map's size, and a refusal of what would exhaust memory."""
 
+from whodecides._support.errors import InputError
+from whodecides._support.settings import MEMORY_LIMIT_MB
 from whodecides.delegation.grids.grid import Grid
-from whodecides.errors import InputError
+from whodecides.delegation.settings import GameSettings, ManagerSettings
+from whodecides.learning.settings import IBLSettings
 from whodecides.learning.task import MOST_STEPS
-from whodecides.settings.base import MEMORY_LIMIT_MB
-from whodecides.settings.delegation import GameSettings, ManagerSettings
-from whodecides.settings.learning import IBLSettings
 
 _STEPS_IN_TRAINING = 5_000_000
 _BYTES_PER_INSTANCE = 3 * IBLSettings().bytes_per_instance  # while its arrays double

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from whodecides._support.checks import require
+from whodecides.delegation.settings import MOST_AGENTS
 from whodecides.delegation.tasks.named import (
     NamedTask,
     filled_numbers,
@@ -15,9 +17,7 @@ from whodecides.delegation.tasks.named import (
     numbered,
     stated_ends,
 )
-from whodecides.learning.checks import require
 from whodecides.learning.task import MOST_STEPS
-from whodecides.settings.delegation import MOST_AGENTS
 from whodecides.tables import UserTable, read_data
 
 END = "(end)"

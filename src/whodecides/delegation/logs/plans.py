@@ -9,16 +9,16 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.special import ndtri
 
+from whodecides._support.checks import checked_seed, require, whole_number
+from whodecides._support.progress import Advance, unwatched
+from whodecides._support.streams import stream
 from whodecides.delegation.choices import reachable
 from whodecides.delegation.logs.episodes import Episodes, read_episodes
 from whodecides.delegation.logs.estimates import Estimate, Evidence, Floats
 from whodecides.delegation.tasks.named import named
 from whodecides.delegation.teams import Team
-from whodecides.learning.checks import checked_seed, require, whole_number
 from whodecides.learning.solver import evaluate
 from whodecides.learning.task import MOST_STEPS
-from whodecides.progress import Advance, unwatched
-from whodecides.streams import stream
 
 Choice = NDArray[np.int64]
 FEWEST_STEPS = 10

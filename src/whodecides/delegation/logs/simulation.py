@@ -4,10 +4,10 @@ from typing import Any
 
 import pandas as pd
 
+from whodecides._support.checks import checked_seed, whole_number
+from whodecides._support.streams import stream
 from whodecides.delegation.teams import Team, require_team
-from whodecides.learning.checks import checked_seed, whole_number
-from whodecides.learning.runner import Runner, draw_action
-from whodecides.streams import stream
+from whodecides.learning.protocol import Runner, draw_action
 
 
 def simulate_logs(team: Team, episodes: int, seed: int = 0) -> pd.DataFrame:

@@ -3,13 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from whodecides._support.streams import stream
 from whodecides.delegation.managers.base import Manager
+from whodecides.delegation.settings import Learning
 from whodecides.delegation.teams import Team
-from whodecides.learning.protocol import State, require_saved, saved_array
-from whodecides.learning.runner import Game
+from whodecides.learning.protocol import Game, State, require_saved, saved_array
 from whodecides.learning.solver import greedy
-from whodecides.settings.managers import Learning
-from whodecides.streams import stream
 
 
 class Bandit(Manager):

@@ -6,11 +6,17 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from whodecides.learning.protocol import State, generator_state, restore_generator
-from whodecides.learning.runner import Game, Runner, draw_action
+from whodecides._support.progress import Advance, unwatched
+from whodecides.learning.protocol import (
+    Game,
+    Runner,
+    State,
+    draw_action,
+    generator_state,
+    restore_generator,
+)
 from whodecides.learning.solver import checked_policy
 from whodecides.learning.task import Games, TabularTask
-from whodecides.progress import Advance, unwatched
 
 
 class Manager(ABC):

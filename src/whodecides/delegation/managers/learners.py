@@ -1,9 +1,9 @@
 """The general learners, as managers."""
 
+from whodecides.delegation.settings import Learning
 from whodecides.delegation.teams import Team
 from whodecides.learning.ibl.learner import IBLLearner
 from whodecides.learning.qlearning import QLearner
-from whodecides.settings.managers import Learning
 
 
 def ibl_manager(team: Team, settings: Learning, seed: int) -> IBLLearner:

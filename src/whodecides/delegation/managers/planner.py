@@ -11,9 +11,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from whodecides.compiled import inlined, kernel
+from whodecides._support.checks import whole_number
+from whodecides._support.compiled import inlined, kernel
+from whodecides._support.progress import Advance, unwatched
+from whodecides._support.streams import stream, stream_key
 from whodecides.delegation.teams import Team
-from whodecides.learning.checks import whole_number
 from whodecides.learning.protocol import (
     State,
     copy_into,
@@ -26,8 +28,6 @@ from whodecides.learning.randomness import Counter, new_counter, pick_best, pick
 from whodecides.learning.solver import uniform_among
 from whodecides.learning.stepping import draw_start, record_decision, record_game
 from whodecides.learning.task import Games, TabularTask, require_shape
-from whodecides.progress import Advance, unwatched
-from whodecides.streams import stream, stream_key
 
 _PRIOR = 0.5  # Jeffreys' prior
 _FINISH = -1

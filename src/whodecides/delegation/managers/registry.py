@@ -4,8 +4,10 @@ import re
 from importlib import import_module
 from typing import Any, NamedTuple
 
-from whodecides.errors import InputError
-from whodecides.plugins import is_reference
+from whodecides._support.errors import InputError
+from whodecides._support.plugins import is_reference
+
+MOST_GAMES = 100_000_000
 
 
 class BuiltIn(NamedTuple):

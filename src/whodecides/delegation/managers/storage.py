@@ -6,25 +6,23 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.typing import NDArray
 
+from whodecides._support.checks import require, shown, whole_number
+from whodecides._support.errors import InputError
+from whodecides._support.files import PathLike
+from whodecides._support.plugins import blaming
 from whodecides.delegation.grids.grid import Grid
 from whodecides.delegation.grids.navigation import Navigator
 from whodecides.delegation.managers.base import Manager
 from whodecides.delegation.managers.planner import Planner
 from whodecides.delegation.managers.registry import MANAGERS
 from whodecides.delegation.managers.training import TeamManager
+from whodecides.delegation.settings import GameSettings, Learning
 from whodecides.delegation.storage import reading_agent, write_agent
 from whodecides.delegation.teams import Costs, Team
-from whodecides.errors import InputError
-from whodecides.files import PathLike
-from whodecides.learning.checks import require, shown, whole_number
 from whodecides.learning.ibl.learner import IBLLearner
-from whodecides.learning.protocol import State, require_saved
-from whodecides.learning.runner import Game
+from whodecides.learning.protocol import Game, State, require_saved
 from whodecides.learning.solver import checked_policy
 from whodecides.learning.task import tabular_task
-from whodecides.plugins import blaming
-from whodecides.settings.delegation import GameSettings
-from whodecides.settings.managers import Learning
 
 _LEARNT = "learner."
 

@@ -5,19 +5,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from whodecides._support.checks import checked_seed, checked_settings, shown, whole_number
+from whodecides._support.errors import InputError
+from whodecides._support.plugins import blaming, load_class
+from whodecides._support.progress import Advance, unwatched
+from whodecides._support.streams import stream
 from whodecides.delegation.managers.base import Manager
 from whodecides.delegation.managers.registry import MANAGERS, known_manager, manager_label
+from whodecides.delegation.settings import Learning
 from whodecides.delegation.teams import Team, require_team
-from whodecides.errors import InputError
-from whodecides.learning.checks import checked_seed, checked_settings, shown, whole_number
 from whodecides.learning.ibl.learner import IBLLearner
 from whodecides.learning.protocol import Learner
 from whodecides.learning.solver import Expectation, checked_policy, evaluate
 from whodecides.learning.task import Games
-from whodecides.plugins import blaming, load_class
-from whodecides.progress import Advance, unwatched
-from whodecides.settings.managers import Learning
-from whodecides.streams import stream
 
 
 def _new_learner(kind: Any, team: Team, settings: Learning, seed: int) -> Learner:

@@ -5,19 +5,19 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from whodecides._support.errors import InputError
+from whodecides._support.plugins import is_reference
+from whodecides._support.progress import progress
 from whodecides.delegation.evaluation import coin_tossing
 from whodecides.delegation.grids.sizing import ibl_megabytes, require_memory
 from whodecides.delegation.policies import best_policy
 from whodecides.delegation.tasks.files import read_policy
 from whodecides.delegation.tasks.named import NamedTask
-from whodecides.errors import InputError
 from whodecides.learning.ibl.learner import IBLLearner
 from whodecides.learning.qlearning import QLearner
+from whodecides.learning.settings import IBLSettings, QSettings
 from whodecides.learning.solver import play
 from whodecides.learning.task import TabularTask
-from whodecides.plugins import is_reference
-from whodecides.progress import progress
-from whodecides.settings.learning import IBLSettings, QSettings
 
 LEARNERS = ("q", "ibl")
 KINDS = ("best", "random", *LEARNERS)

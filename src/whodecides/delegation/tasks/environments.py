@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from whodecides._support.errors import InputError
 from whodecides.delegation.tasks.files import USUAL_LIMIT
 from whodecides.delegation.tasks.named import NamedTask, named
-from whodecides.errors import InputError
 from whodecides.learning.environments import from_gymnasium
 
 _STANDS = "RGYB"

@@ -7,6 +7,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from whodecides._support.checks import require
+from whodecides._support.errors import InputError
+from whodecides._support.files import PathLike
+from whodecides._support.plugins import blaming, is_reference, load_function
 from whodecides.delegation.choices import reachable
 from whodecides.delegation.policies import as_policy
 from whodecides.delegation.tasks.named import (
@@ -19,11 +23,7 @@ from whodecides.delegation.tasks.named import (
     stated_ends,
     summing_to_one,
 )
-from whodecides.errors import InputError
-from whodecides.files import PathLike
-from whodecides.learning.checks import require
 from whodecides.learning.task import tabular_task
-from whodecides.plugins import blaming, is_reference, load_function
 from whodecides.tables import UserTable, read_data
 from whodecides.tables.labels import whole_numbers_plain
 from whodecides.tables.spelling import is_missing

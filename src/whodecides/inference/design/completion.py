@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from whodecides.advice.arrays import Flags, Whole
+from whodecides._support.arrays import Flags, Whole
 from whodecides.inference.design.formulas import (
     Formula,
     GroupTerm,

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from whodecides.errors import InputError
+from whodecides._support.errors import InputError
 from whodecides.trials.names import name_key, quoted
 
 TRANSFORMS = {"C": "factor", "T": "factor", "factor": "factor"}

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from whodecides.advice.arrays import Floats, Whole
+from whodecides._support.arrays import Floats, Whole
 from whodecides.inference.design.linear import LINK_SD, GroupEffect, LinearPredictor
 
 

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from whodecides.advice.arrays import Flags, Floats, Whole
+from whodecides._support.arrays import Flags, Floats, Whole
+from whodecides._support.errors import InputError
 from whodecides.advice.models.parameters import Parameter
-from whodecides.errors import InputError
 from whodecides.inference.design.formulas import Formula, Term, Variable, term_key, term_label
 from whodecides.inference.design.predictors import (
     Block,

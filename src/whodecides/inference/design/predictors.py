@@ -11,8 +11,8 @@ import pandas as pd
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 from scipy.linalg import helmert
 
-from whodecides.advice.arrays import Flags, Floats
-from whodecides.errors import InputError
+from whodecides._support.arrays import Flags, Floats
+from whodecides._support.errors import InputError
 from whodecides.inference.design.formulas import Term, Variable, term_key
 from whodecides.tables import refuse_flawed
 from whodecides.trials.names import column_named, listed, quoted

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from whodecides.advice.arrays import Floats
-from whodecides.errors import InputError
+from whodecides._support.arrays import Floats
+from whodecides._support.errors import InputError
 from whodecides.trials.names import quoted
 
 _STATEMENT = re.compile(r"\s*(\w+)\s*(?::(.*))?~\s*(\w+)\s*\(([^()]*)\)\s*", re.DOTALL)

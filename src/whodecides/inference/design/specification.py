@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from whodecides.advice.arrays import Floats
+from whodecides._support.arrays import Floats
+from whodecides._support.errors import InputError
 from whodecides.advice.models.asking import Model
+from whodecides.advice.models.following import AdviceUse
 from whodecides.advice.models.parameters import Parameter
 from whodecides.advice.models.responses import Response
-from whodecides.advice.models.use import AdviceUse
-from whodecides.errors import InputError
 from whodecides.inference.design.completion import PEOPLE, Completion, Design
 from whodecides.inference.design.formulas import (
     Formula,
@@ -21,7 +21,7 @@ from whodecides.inference.design.formulas import (
     parse_formula,
 )
 from whodecides.inference.design.priors import Statement, parse_prior
-from whodecides.settings.fitting import Question
+from whodecides.inference.settings import Question
 from whodecides.trials.names import OUTCOMES, REQUIRED, column_named, name_key, quoted
 from whodecides.trials.splits import MOST_LEVELS
 

@@ -5,16 +5,15 @@ from functools import cached_property
 
 import numpy as np
 
-from whodecides.advice.arrays import Flags, Floats, Values, Whole
+from whodecides._support.arrays import Flags, Floats, Values, Whole
+from whodecides._support.errors import InputError
 from whodecides.advice.models.asking import Model
 from whodecides.advice.models.responses import RESPONSES
-from whodecides.errors import InputError
 from whodecides.inference.history import History, distinct_rows
 from whodecides.inference.likelihood.graph import in_order, inputs_of, node
-from whodecides.inference.likelihood.machine_code import Function, Program, compile_program
+from whodecides.inference.likelihood.machine_code import LANES, Function, Program, compile_program
 from whodecides.inference.likelihood.recording import Beliefs
 from whodecides.inference.likelihood.symbols import Symbol, Untraceable, node_of
-from whodecides.inference.likelihood.vectors import LANES
 
 
 def _log_odds(model: Model, beliefs: Beliefs, values: Values) -> list[Symbol]:

@@ -8,7 +8,7 @@ from weakref import WeakValueDictionary
 import numpy as np
 from scipy.special import expit
 
-from whodecides.advice.arrays import Floats
+from whodecides._support.arrays import Floats
 
 
 @dataclass(frozen=True, eq=False)

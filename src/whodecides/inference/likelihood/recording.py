@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from whodecides.advice.arrays import Floats, Values, Whole
+from whodecides._support.arrays import Floats, Values, Whole
 from whodecides.advice.models.asking import Model, Trial
 from whodecides.inference.history import History, by_row
 from whodecides.inference.likelihood import graph

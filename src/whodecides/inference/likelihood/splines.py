@@ -9,7 +9,7 @@ import numpy as np
 from scipy.ndimage import spline_filter1d
 from scipy.special import betaincinv, betaln, expit
 
-from whodecides.advice.arrays import Floats
+from whodecides._support.arrays import Floats
 from whodecides.inference.likelihood.graph import Table
 
 _LOWEST_LOG_COUNT, _HIGHEST_LOG_COUNT, _LOG_COUNT_STEP = -9, 13, 0.125

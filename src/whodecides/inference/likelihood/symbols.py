@@ -10,7 +10,7 @@ import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 from scipy.special import expit
 
-from whodecides.advice.arrays import Floats
+from whodecides._support.arrays import Floats
 from whodecides.inference.likelihood import splines
 from whodecides.inference.likelihood.graph import PRIMITIVES, Node, apply, constant, node
 

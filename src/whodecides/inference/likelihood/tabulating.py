@@ -5,10 +5,10 @@ from itertools import product
 
 import numpy as np
 
-from whodecides.advice.arrays import Floats, Values
+from whodecides._support.arrays import Floats, Values
+from whodecides._support.errors import InputError
 from whodecides.advice.models.asking import AskingModel, Model, Trial
 from whodecides.advice.models.parameters import Parameter
-from whodecides.errors import InputError
 from whodecides.inference.history import History, retrace
 from whodecides.inference.likelihood.recording import Beliefs, Columns
 from whodecides.inference.likelihood.splines import interpolate, spline_table

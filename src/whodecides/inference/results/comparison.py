@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from whodecides.errors import InputError
+from whodecides._support.errors import InputError
 from whodecides.trials.names import KEY
 
 SMALLEST_LEAD = 4

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from whodecides.advice.arrays import Floats
+from whodecides._support.arrays import Floats
 
 MOST_RHAT = 1.01
 FEWEST_EFFECTIVE_DRAWS = 400

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from whodecides.advice.arrays import Floats, Whole
+from whodecides._support.arrays import Floats, Whole
 from whodecides.inference.design.formulas import term_key
 from whodecides.inference.design.predictors import Block, Predictor
 from whodecides.inference.results.estimates import SUMMARY, summarise, summarise_effect

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from whodecides.advice.arrays import Floats
+from whodecides._support.arrays import Floats
 from whodecides.inference.design.linear import BY_PERSON, PERSON, GroupEffect
 from whodecides.inference.design.predictors import Predictor
 from whodecides.inference.problem import Problem

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from whodecides.advice.arrays import Floats, Whole
+from whodecides._support.arrays import Floats, Whole
 from whodecides.advice.models.course import walk
 from whodecides.inference.history import by_row
 from whodecides.inference.problem import Problem

@@ -1,7 +1,7 @@
 """The files in a data set's folder. Kept apart, so that the workflow can name them at no cost."""
 
-from whodecides.files import FIGURE_KINDS
-from whodecides.settings.fitting import ADVICE_USE
+from whodecides._support.files import FIGURE_KINDS
+from whodecides.inference.settings import ADVICE_USE
 
 MODEL_TABLES = (
     *("parameters", "population", "coefficients", "contrasts", "levels", "effects", "beliefs"),

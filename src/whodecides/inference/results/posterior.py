@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from whodecides.advice.arrays import Floats
+from whodecides._support.arrays import Floats
 from whodecides.inference.design.linear import LINK_SD, GroupEffect
 from whodecides.inference.likelihood.compiled import Likelihood
 from whodecides.inference.problem import Problem

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import ndtri
 
-from whodecides.advice.arrays import Flags, Floats, Whole
+from whodecides._support.arrays import Flags, Floats, Whole
 from whodecides.inference.codes import codes_of
 from whodecides.inference.design.linear import GroupEffect
 from whodecides.inference.design.predictors import Block, Predictor

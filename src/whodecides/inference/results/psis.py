@@ -6,7 +6,7 @@ ArviZ takes the trials one by one, which lasts longer than the sampling. A test 
 import numpy as np
 from scipy.special import softmax
 
-from whodecides.advice.arrays import Floats
+from whodecides._support.arrays import Floats
 
 _CERTAIN = 1e-6
 """A response whose log-likelihood varies less than this over the draws has no tail to smooth."""

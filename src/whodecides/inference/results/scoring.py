@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from whodecides.advice.arrays import Flags, Floats, Whole
+from whodecides._support.arrays import Flags, Floats, Whole
 from whodecides.inference.likelihood.compiled import Likelihood
 from whodecides.inference.results.posterior import Posterior
 from whodecides.inference.results.psis import leave_out

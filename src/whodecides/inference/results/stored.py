@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from whodecides import __version__
-from whodecides.errors import InputError
-from whodecides.files import PathLike, writing
+from whodecides._support.errors import InputError
+from whodecides._support.files import PathLike, writing
+from whodecides._support.version import __version__
 from whodecides.inference.design.predictors import labels_of
 from whodecides.inference.results.estimates import (
     condition_of,

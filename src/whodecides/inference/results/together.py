@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from whodecides.files import PathLike, read_table, write_table
+from whodecides._support.files import PathLike, read_table, write_table
 from whodecides.inference.results.comparison import behind, best_for_each_person, compare
 from whodecides.inference.results.names import FORECAST_TABLES, MODEL_TABLES, TABLES, is_beside
 

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import ndtr
 from scipy.stats import rankdata
 
-from whodecides.advice.arrays import Flags, Floats
+from whodecides._support.arrays import Flags, Floats
 
 ERROR_RATE, FOR_OTHER_ROUTES = 0.05, 0.01
 """Of a term, and the part of it that goes to parameters which the user did not ask about."""

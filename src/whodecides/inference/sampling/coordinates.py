@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from whodecides.advice.arrays import Floats, Whole
+from whodecides._support.arrays import Floats, Whole
 from whodecides.inference.design.layout import Layout
 from whodecides.inference.design.linear import GroupEffect
 

@@ -11,8 +11,8 @@ from llvmlite import ir
 from numba import carray, types
 from numba.extending import intrinsic
 
-from whodecides.advice.arrays import Floats
-from whodecides.compiled import kernel
+from whodecides._support.arrays import Floats
+from whodecides._support.compiled import kernel
 from whodecides.inference.design.linear import LINK_SD
 
 _intrinsic: Any = intrinsic

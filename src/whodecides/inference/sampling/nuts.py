@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 from numba import types
 
-from whodecides.advice.arrays import Floats
+from whodecides._support.arrays import Floats
+from whodecides._support.streams import stream_key
 from whodecides.inference.libraries import nutpie, nutpie_model
 from whodecides.inference.results.diagnostics import sampling_problems
 from whodecides.inference.results.posterior import Posterior
@@ -21,8 +22,7 @@ from whodecides.inference.sampling.coordinates import (
     fitted_coordinates,
 )
 from whodecides.inference.sampling.target import Density, Target
-from whodecides.settings.fitting import SamplerSettings
-from whodecides.streams import stream_key
+from whodecides.inference.settings import SamplerSettings
 
 _STATISTICS = ("diverging", "energy", "step_size", "n_steps")
 _PILOT_DRAWS, _DRAWS_FOR_COORDINATES = 150, 500

@@ -8,7 +8,7 @@ import pymc as pm
 import pytensor
 import pytensor.tensor as pt
 
-from whodecides.advice.arrays import Floats
+from whodecides._support.arrays import Floats
 from whodecides.inference.design.linear import LINK_SD, GroupEffect
 from whodecides.inference.likelihood.graph import Node, in_order
 from whodecides.inference.problem import Problem

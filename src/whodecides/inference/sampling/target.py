@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from whodecides.advice.arrays import Flags, Floats
+from whodecides._support.arrays import Flags, Floats
 from whodecides.inference.history import distinct_rows
 from whodecides.inference.likelihood.compiled import Likelihood
 from whodecides.inference.problem import Problem

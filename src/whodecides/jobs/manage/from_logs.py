@@ -1,15 +1,15 @@
 """`manage` with people, or any agents, known only by their logs."""
 
+from whodecides._support.errors import InputError
+from whodecides._support.folders import output_folder
+from whodecides._support.progress import progress
+from whodecides._support.provenance import digests_of
 from whodecides.delegation.grids.maps import is_map
 from whodecides.delegation.logs.episodes import read_episodes
 from whodecides.delegation.logs.plans import DRAWS, plan_episodes
-from whodecides.errors import InputError
-from whodecides.folders import output_folder
+from whodecides.delegation.page.plan import write_plan
 from whodecides.jobs.manage.on_task import named_task
 from whodecides.jobs.manage.request import RESULTS, Request, warn
-from whodecides.progress import progress
-from whodecides.report.delegation.plan import write_plan
-from whodecides.report.page import digests_of
 
 _OF_OTHER_AGENTS = ("agents", "error_rates", "error_share", "navigator_games")
 _OF_MANAGERS = ("managers", "games", "handover_cost", "step_costs")

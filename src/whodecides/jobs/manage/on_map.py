@@ -2,6 +2,9 @@
 
 from typing import get_args
 
+from whodecides._support.errors import InputError, naming
+from whodecides._support.folders import output_folder
+from whodecides._support.provenance import digests_of
 from whodecides.delegation.choices import cell_shares, who_should_act
 from whodecides.delegation.comparison import compare, untrained_managers
 from whodecides.delegation.grids import sizing
@@ -15,10 +18,12 @@ from whodecides.delegation.grids.erring import checked_error_rates
 from whodecides.delegation.grids.generation import add_error_cells
 from whodecides.delegation.grids.grid import Cell
 from whodecides.delegation.grids.maps import read_map
+from whodecides.delegation.page.animation import animate_game
+from whodecides.delegation.page.choices import choices_figure
+from whodecides.delegation.page.comparison import write_comparison
+from whodecides.delegation.settings import GameSettings, NavigatorKind, NavigatorSettings
 from whodecides.delegation.storage import SAVED, save_navigator
 from whodecides.delegation.teams import Team
-from whodecides.errors import InputError, naming
-from whodecides.folders import output_folder
 from whodecides.jobs.manage.request import (
     RESULTS,
     Request,
@@ -27,11 +32,6 @@ from whodecides.jobs.manage.request import (
     training_of,
     warn,
 )
-from whodecides.report.delegation.animation import animate_game
-from whodecides.report.delegation.choices import choices_figure
-from whodecides.report.delegation.comparison import write_comparison
-from whodecides.report.page import digests_of
-from whodecides.settings.delegation import GameSettings, NavigatorKind, NavigatorSettings
 
 
 def _cell(text: str | None, option: str) -> Cell | None:

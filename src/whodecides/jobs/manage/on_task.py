@@ -7,9 +7,15 @@ import numpy as np
 import yaml
 from numpy.typing import NDArray
 
+from whodecides._support.errors import InputError, naming
+from whodecides._support.folders import output_folder
+from whodecides._support.provenance import digests_of
+from whodecides._support.streams import stream_key
 from whodecides.delegation.choices import best_choices, tie_tolerance, who_should_act
 from whodecides.delegation.comparison import compare, untrained_managers
 from whodecides.delegation.grids.erring import checked_error_rates
+from whodecides.delegation.page.comparison import write_comparison
+from whodecides.delegation.page.task_choices import task_figure
 from whodecides.delegation.policies import erring
 from whodecides.delegation.tasks.agents import (
     KINDS,
@@ -22,8 +28,6 @@ from whodecides.delegation.tasks.environments import gymnasium_task
 from whodecides.delegation.tasks.files import USUAL_LIMIT, read_task
 from whodecides.delegation.tasks.named import NamedTask
 from whodecides.delegation.teams import Team
-from whodecides.errors import InputError, naming
-from whodecides.folders import output_folder
 from whodecides.jobs.manage.request import (
     RESULTS,
     Request,
@@ -33,10 +37,6 @@ from whodecides.jobs.manage.request import (
     warn,
 )
 from whodecides.learning.solver import evaluate
-from whodecides.report.delegation.comparison import write_comparison
-from whodecides.report.delegation.task_choices import task_figure
-from whodecides.report.page import digests_of
-from whodecides.streams import stream_key
 
 _MANAGER_GAMES, _AGENT_GAMES = 5000, 20_000
 

@@ -5,15 +5,15 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from whodecides._support.errors import InputError, naming
+from whodecides._support.plugins import is_reference, split_reference
+from whodecides._support.streams import stream_key
 from whodecides.delegation.comparison import Comparison
 from whodecides.delegation.managers.registry import ALWAYS_SHOWN
 from whodecides.delegation.managers.storage import save_manager
 from whodecides.delegation.managers.training import TeamManager
 from whodecides.delegation.storage import SAVED
 from whodecides.delegation.teams import Costs
-from whodecides.errors import InputError, naming
-from whodecides.plugins import is_reference, split_reference
-from whodecides.streams import stream_key
 
 RESULTS = ("report.html", "states.csv", "who_acts.png", "who_acts.pdf", "who_acts.csv")
 

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from whodecides.learning.checks import checked_settings
-from whodecides.settings.learning import IBLSettings
+from whodecides._support.checks import checked_settings
+from whodecides.learning.settings import IBLSettings
 
 
 class _Setting:

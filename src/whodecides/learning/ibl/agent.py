@@ -6,11 +6,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from whodecides.compiled import hot_kernel
-from whodecides.errors import InputError
-from whodecides.learning.checks import checked_settings, require, shown, whole_number
+from whodecides._support.checks import checked_settings, require, shown, whole_number
+from whodecides._support.compiled import hot_kernel
+from whodecides._support.errors import InputError
 from whodecides.learning.ibl.adjustable import Adjustable
-from whodecides.learning.ibl.inspection import Matches, instance_table
 from whodecides.learning.ibl.learner import agents_key
 from whodecides.learning.ibl.matching import (
     PARTS,
@@ -31,9 +30,9 @@ from whodecides.learning.ibl.memory import (
 )
 from whodecides.learning.ibl.offers import Offer, new_offer
 from whodecides.learning.ibl.retrieval import decide, next_partial_value
-from whodecides.learning.ibl.snapshot import under_settings
+from whodecides.learning.ibl.snapshot import Matches, instance_table, under_settings
 from whodecides.learning.randomness import Counter, pick_best
-from whodecides.settings.learning import LARGEST_OUTCOME, IBLSettings
+from whodecides.learning.settings import LARGEST_OUTCOME, IBLSettings
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from whodecides.learning.checks import checked_seed, checked_settings, require, whole_number
+from whodecides._support.checks import checked_seed, checked_settings, require, whole_number
+from whodecides._support.progress import Advance, unwatched
+from whodecides._support.streams import stream_key
 from whodecides.learning.ibl.adjustable import Adjustable
-from whodecides.learning.ibl.inspection import Matches, borrowed, instance_table
 from whodecides.learning.ibl.matching import (
     Matching,
     Similarity,
@@ -21,12 +22,17 @@ from whodecides.learning.ibl.memory import CLOCK, Memory, new_memory, start_afre
 from whodecides.learning.ibl.offers import new_offer
 from whodecides.learning.ibl.playing import Plan, new_plan, play_some, starting_utility
 from whodecides.learning.ibl.retrieval import count_choices, list_matches
-from whodecides.learning.ibl.snapshot import memory_state, restored_memory, under_settings
+from whodecides.learning.ibl.snapshot import (
+    Matches,
+    borrowed,
+    instance_table,
+    memory_state,
+    restored_memory,
+    under_settings,
+)
 from whodecides.learning.protocol import State
+from whodecides.learning.settings import MOST_DRAWS, POLICY_DRAWS, IBLSettings
 from whodecides.learning.task import Games, TabularTask, require_shape, require_task
-from whodecides.progress import Advance, unwatched
-from whodecides.settings.learning import MOST_DRAWS, POLICY_DRAWS, IBLSettings
-from whodecides.streams import stream_key
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from whodecides.errors import InputError
-from whodecides.learning.checks import is_number, number_within, require, shown
+from whodecides._support.checks import is_number, number_within, require, shown
+from whodecides._support.errors import InputError
 from whodecides.learning.fastmath import LN2
 from whodecides.learning.protocol import State, require_saved, saved_array
 from whodecides.learning.task import as_numbers

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from whodecides.compiled import hot_kernel, inlined
+from whodecides._support.compiled import hot_kernel, inlined
 from whodecides.learning.ibl.older_uses import (
     HEADER,
     Pages,
@@ -25,7 +25,7 @@ from whodecides.learning.ibl.older_uses import (
 )
 from whodecides.learning.lanes import WIDTH, first_equal_lane, get, load, put, spread, store
 from whodecides.learning.randomness import LANE_STATE, mix, seed_lanes
-from whodecides.settings.learning import IBLSettings
+from whodecides.learning.settings import IBLSettings
 
 OUTCOME, OLDER_USES, FIRST, NEWEST = range(4)  # a block's rows; NEWEST is followed by older uses
 CLOCK, EPOCH, BLOCKS, LOGGED, EVALUATED = range(5)  # entries of `tally`

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from whodecides.compiled import inlined
+from whodecides._support.compiled import inlined
 from whodecides.learning.ibl.memory import EVALUATED, OUTCOME, Memory, row_start
 from whodecides.learning.lanes import WIDTH, Floats, get, load, put
 

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from whodecides.compiled import hot_kernel, inlined
+from whodecides._support.compiled import hot_kernel, inlined
 from whodecides.learning.lanes import WIDTH, get, put, spread, store
 
 PAGE = 4 * WIDTH

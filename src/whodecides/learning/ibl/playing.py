@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from whodecides.compiled import hot_kernel, inlined
-from whodecides.learning.checks import require
+from whodecides._support.checks import require
+from whodecides._support.compiled import hot_kernel, inlined
 from whodecides.learning.ibl.matching import Matching
 from whodecides.learning.ibl.memory import (
     CLOCK,
@@ -19,9 +19,9 @@ from whodecides.learning.ibl.memory import (
 )
 from whodecides.learning.ibl.offers import Offer, new_offer
 from whodecides.learning.ibl.retrieval import decide_in_state
+from whodecides.learning.settings import IBLSettings
 from whodecides.learning.stepping import draw_start, draw_step, record_decision, record_game
 from whodecides.learning.task import TabularTask
-from whodecides.settings.learning import IBLSettings
 
 _WORK_PER_CALL = 30_000_000  # instances: a fraction of a second between chances to stop
 

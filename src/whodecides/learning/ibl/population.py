@@ -7,15 +7,15 @@ from itertools import pairwise
 
 import numpy as np
 
-from whodecides.cores import usable_cores
-from whodecides.learning.checks import checked_settings, whole_number
+from whodecides._support.checks import checked_settings, whole_number
+from whodecides._support.processes import usable_cores
+from whodecides._support.progress import progress
 from whodecides.learning.ibl.learner import agents_key, play_in_pieces
 from whodecides.learning.ibl.matching import Similarity, new_matching
 from whodecides.learning.ibl.memory import new_memory, with_room
 from whodecides.learning.ibl.playing import new_plan
+from whodecides.learning.settings import IBLSettings
 from whodecides.learning.task import Games, TabularTask, require_task
-from whodecides.progress import progress
-from whodecides.settings.learning import IBLSettings
 
 
 def train_many(

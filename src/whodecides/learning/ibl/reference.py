@@ -12,15 +12,15 @@ import numpy as np
 import pyibl
 from numpy.typing import NDArray
 
-from whodecides.errors import InputError
-from whodecides.learning.checks import whole_number
+from whodecides._support.checks import whole_number
+from whodecides._support.errors import InputError
+from whodecides._support.progress import Advance, unwatched
+from whodecides._support.streams import stream
 from whodecides.learning.ibl.playing import starting_utility
-from whodecides.learning.runner import Game, Runner
+from whodecides.learning.protocol import Game, Runner
+from whodecides.learning.settings import MOST_DRAWS, POLICY_DRAWS, IBLSettings, pyibl_objection
 from whodecides.learning.solver import greedy
 from whodecides.learning.task import Games, TabularTask, require_shape
-from whodecides.progress import Advance, unwatched
-from whodecides.settings.learning import MOST_DRAWS, POLICY_DRAWS, IBLSettings, pyibl_objection
-from whodecides.streams import stream
 
 _WORTHLESS = -1e30
 

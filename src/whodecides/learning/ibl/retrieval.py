@@ -8,7 +8,7 @@ overlaps the turns of a short loop and stalls on one long chain.
 import numpy as np
 from numpy.typing import NDArray
 
-from whodecides.compiled import hot_kernel, inlined
+from whodecides._support.compiled import hot_kernel, inlined
 from whodecides.learning.fastmath import LN2, exp2, log2
 from whodecides.learning.ibl.matching import Matching
 from whodecides.learning.ibl.memory import (

@@ -8,7 +8,7 @@ leads by more than those doubts has won. Otherwise `retrieval.py` decides.
 
 import math
 
-from whodecides.compiled import inlined
+from whodecides._support.compiled import inlined
 from whodecides.learning.fastmath import (
     CRUDE_ERROR,
     LN2,

@@ -9,7 +9,7 @@ where tₙ and tₖ are the ages of the oldest use and of the k-th newest.
 
 import numpy as np
 
-from whodecides.compiled import inlined
+from whodecides._support.compiled import inlined
 from whodecides.learning.fastmath import add_inverse_root, exp2, growth_rate, log2
 from whodecides.learning.ibl.memory import (
     CLOCK,

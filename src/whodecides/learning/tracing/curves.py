@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from whodecides.learning.checks import require, shown, whole_number
+from whodecides._support.checks import require, shown, whole_number
+from whodecides._support.streams import stream
 from whodecides.learning.tracing.model import FEWEST_PEOPLE, PARAMETERS, Model, model_of
 from whodecides.learning.tracing.simulation import Payoffs, Pools, pools_of, simulated
-from whodecides.streams import stream
 
 Measure = Literal["choice", "outcome"]
 AGENTS, POINTS = 500, 10

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from whodecides.learning.checks import require, shown
+from whodecides._support.checks import require, shown
 from whodecides.learning.tracing.histories import History
 from whodecides.learning.tracing.model import PARAMETERS, Model, model_of
 from whodecides.learning.tracing.scores import Scores, block_members, scores_of, trial_table

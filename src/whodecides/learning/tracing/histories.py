@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from whodecides.errors import InputError
-from whodecides.learning.checks import number_within, require, shown
+from whodecides._support.checks import number_within, require, shown
+from whodecides._support.errors import InputError
 from whodecides.learning.ibl.matching import MOST_COMPARED, similarities
+from whodecides.learning.settings import LARGEST_OUTCOME
 from whodecides.learning.tracing.options import MOST_OPTIONS, means_no_choice
-from whodecides.settings.learning import LARGEST_OUTCOME
 
 MOST_TRIALS = 10_000
 MISSED = -1

@@ -12,13 +12,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from whodecides.cores import usable_cores
-from whodecides.errors import InputError
-from whodecides.learning.checks import checked_seed, number_within, require, shown, whole_number
+from whodecides._support.checks import checked_seed, number_within, require, shown, whole_number
+from whodecides._support.errors import InputError
+from whodecides._support.processes import usable_cores
+from whodecides._support.progress import progress
 from whodecides.learning.ibl.matching import LARGEST_PENALTY
+from whodecides.learning.settings import LARGEST_OUTCOME
 from whodecides.learning.tracing.histories import Histories, histories_of
-from whodecides.progress import progress
-from whodecides.settings.learning import LARGEST_OUTCOME
 
 Result = TypeVar("Result")
 

@@ -5,7 +5,7 @@ import re
 
 import pandas as pd
 
-from whodecides.tables.codes import MISSING_CODES, SURE_CODES
+from whodecides.tables.flaws import MISSING_CODES, SURE_CODES
 from whodecides.tables.spelling import is_missing, is_number
 
 _NO_CHOICE = re.compile(

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from whodecides.compiled import inlined, kernel
+from whodecides._support.compiled import inlined, kernel
 from whodecides.learning.tracing.histories import History
 
 NO_MATCH = -1

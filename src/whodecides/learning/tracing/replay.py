@@ -15,7 +15,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from whodecides.compiled import inlined, kernel
+from whodecides._support.compiled import inlined, kernel
+from whodecides._support.streams import stream
 from whodecides.learning.randomness import mix
 from whodecides.learning.tracing.histories import History
 from whodecides.learning.tracing.remembering import (
@@ -27,7 +28,6 @@ from whodecides.learning.tracing.remembering import (
     room_for,
     start,
 )
-from whodecides.streams import stream
 
 _NOISE_WINDOWS = 2**17
 _SAFE_EXPONENT = 300

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from whodecides.learning.checks import require
+from whodecides._support.checks import require
+from whodecides._support.streams import stream_key
 from whodecides.learning.ibl.matching import Measure
 from whodecides.learning.tracing.histories import History
 from whodecides.learning.tracing.model import DEFAULTS, DRAWS, PARAMETERS, Model, model_of
 from whodecides.learning.tracing.replay import Replay, Tables, replay, tables_for
-from whodecides.streams import stream_key
 
 _MOST_LANES = 2**19  # decays × draws × options in one call, which bounds its memory
 _MOST_DECAYS = 512

@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from whodecides.compiled import inlined, kernel
-from whodecides.errors import InputError
-from whodecides.learning.checks import require, shown
+from whodecides._support.checks import require, shown
+from whodecides._support.compiled import inlined, kernel
+from whodecides._support.errors import InputError
+from whodecides._support.streams import stream, stream_key
 from whodecides.learning.randomness import Counter, mix, uniform
 from whodecides.learning.tracing.fits import BLOCKS, fits_of
 from whodecides.learning.tracing.histories import History, numbers_in, require_columns
@@ -26,7 +27,6 @@ from whodecides.learning.tracing.remembering import (
     start,
 )
 from whodecides.learning.tracing.scores import scores_of
-from whodecides.streams import stream, stream_key
 
 Payoffs: TypeAlias = pd.DataFrame | Sequence[str] | None
 _NOISE, _TEMPERATURE, _PENALTY, _DEFAULT, _CHOICE_TEMPERATURE, _LAPSE, _DECAY = range(7)

@@ -8,14 +8,12 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from whodecides.errors import InputError
-from whodecides.files import PathLike
-from whodecides.settings.base import Settings, parse
-from whodecides.settings.lists import OneOrMany, as_list
+from whodecides._support.errors import InputError
+from whodecides._support.files import PathLike, read_yaml
+from whodecides._support.settings import OneOrMany, Settings, as_list, parse
 from whodecides.tables.spelling import comparable, is_missing
 from whodecides.tables.wide import LISTS, header_pattern
 from whodecides.trials.names import FORMAT_1, STANDARD, name_key, quoted
-from whodecides.yaml_files import read_yaml
 
 FORMAT_VERSION = "2"
 RUN_CHOICES = ("longest", "first", "last", "all")

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from whodecides.tables.codes import SURE_CODES, missing_codes, odd_values
 from whodecides.tables.columns import BINARY_WORDS
+from whodecides.tables.flaws import SURE_CODES, missing_codes, odd_values
 from whodecides.tables.ids import damaged_ids, id_doubt
 from whodecides.tables.json_records import keys_in
 from whodecides.tables.spelling import (

@@ -1,17 +1,18 @@
 """Deciding which column of the files becomes which column of the trial table."""
 
 import difflib
+import json
+import re
 from dataclasses import dataclass
 
 import numpy as np
 
-from whodecides.errors import InputError
+from whodecides._support.errors import InputError
 from whodecides.tables import wide
 from whodecides.tables.cells import ROW_NAMES, Cells
 from whodecides.tables.columns import binary_in, by_its_labels, confidence_in
 from whodecides.tables.spelling import comparables
-from whodecides.trials.mapping.column_map import ColumnMap, Rule, as_yaml
-from whodecides.trials.mapping.starter import EXPORTED_IDS, guess_key, starter_map
+from whodecides.trials.mapping.column_map import FORMAT_VERSION, ColumnMap, Rule, as_yaml
 from whodecides.trials.names import (
     CORRECTNESS_OF,
     RATINGS,
@@ -28,6 +29,34 @@ _ALSO_CONDITIONS = ("episode", "item", "adviser")
 """Their columns stay under their own names as well."""
 _SAVE = "Save the lines below as map.yaml, correct them, and add `--columns map.yaml`."
 _ROW_ORDER = {"row_order": True}
+EXPORTED_IDS = ("participant.code", "ResponseId")
+"""oTree's and Qualtrics's. oTree's other ids start again at 1 in every session."""
+
+# Patterns for name keys, the likeliest first.
+_HINTS = {
+    "participant": (
+        "an id",
+        "^participantcode$",
+        r"participant(?!idinsession)|subj|^p?id$|^pp|worker|prolific|person|user",
+        "^responseid$|^openlabid$",
+        f"^{name_key(ROW_NAMES)}$",
+    ),
+    "trial": ("the order of play", "roundnumber$", r"^trial(n|i|o|$)|thisn$|round|^t$"),
+    "asked": (
+        "0 or 1; write {constant: 1} if advice was always shown",
+        r"(?<!t)ask|request|sought|seek|consult|delegat|help|rely|again",
+    ),
+    "own_correct": ("was the first answer right", r"(own|init|first|self).*(cor|acc)|cor.*1"),
+    "advice_correct": ("was the advice right", r"(^ai|^playerai|advi|auto|model).*(cor|acc)"),
+    "final_correct": ("was the last answer right", r"final.*(cor|acc)|cor.*2|^acc|^correct$"),
+    "truth": ("the right answer", r"truth|correct(ans|resp)|solution"),
+    "initial": ("the first answer", r"(initial|first)(ans|resp|est|dec|choice|guess|$)"),
+    "advice": ("the advice", r"advice$|recommendation$", r"^(model|ai)(val|est|pred|ans)"),
+    "final": ("the last answer", r"final(ans|resp|est|dec|choice|guess|pred|$)"),
+    "feedback": ("was the outcome shown", r"feedback"),
+    "confidence": ("the rating made before the advice", r"conf(?!ig)|certain"),
+    "difficulty": ("grows with difficulty", r"diff"),
+}
 
 
 @dataclass(frozen=True)
@@ -285,3 +314,28 @@ def plan_columns(cells: Cells, column_map: ColumnMap, mapped: bool, several: boo
         joined=column_map.join_rows or bool(column_map.trial and column_map.trial.starts_at),
         runs_chosen=bool(column_map.runs),
     )
+
+
+def guess_key(name: str, keys: list[str]) -> str | None:
+    found = (key for pattern in _HINTS[name][1:] for key in keys if re.search(pattern, key))
+    return next(found, None)
+
+
+def starter_map(cells: Cells, wide: str | None = None) -> str:
+    """Guesses at optional columns are commented out."""
+    lines, free = [f"version: {FORMAT_VERSION}"], dict(cells.headers)
+    lines += [f"wide: {json.dumps(wide, ensure_ascii=False)}"] if wide else []
+    exact = {name: free.pop(name_key(name)) for name in STANDARD if cells.has(name)}
+    for name, (meaning, *_) in _HINTS.items():
+        key, mark = guess_key(name, list(free)), "" if name in REQUIRED else "# "
+        if name in exact:
+            lines.append(f"{name}: {json.dumps(exact[name])}")
+        elif key is not None:
+            seen = listed(cells.text[key].head(1000).unique()[:4])
+            line = f"{name}: {json.dumps(free.pop(key), ensure_ascii=False)}"
+            lines.append(f"{mark}{line}  # a guess ({meaning}); it holds {seen}")
+        elif name == "participant" and len(set(cells.array)) > len(set(cells.files)) == 1:
+            lines.append(f"{name}: {{json_array: true}}  # a guess: each array is one person")
+        else:
+            lines.append(f"{mark}{name}:  # {meaning}")
+    return "\n".join(lines)

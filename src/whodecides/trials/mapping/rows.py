@@ -2,20 +2,19 @@
 
 import pandas as pd
 
-from whodecides.errors import InputError
-from whodecides.tables.cells import Cells
+from whodecides._support.errors import InputError
+from whodecides.tables.cells import Cells, left_out_notes
 from whodecides.tables.columns import by_its_labels
 from whodecides.tables.ids import one_id_each
 from whodecides.tables.labels import with_level_words
-from whodecides.tables.left_out import left_out_notes
-from whodecides.tables.not_data import TOTALS
+from whodecides.tables.layout import TOTALS
 from whodecides.tables.spelling import comparable, comparables
 from whodecides.trials.mapping import ordering, outcomes
 from whodecides.trials.mapping.column_map import ColumnMap, Rule, as_yaml
 from whodecides.trials.mapping.doubts import Doubts
 from whodecides.trials.mapping.matching import Plan
+from whodecides.trials.mapping.ordering import Runs
 from whodecides.trials.mapping.rules import Mapper, declared_for, stated, with_empty
-from whodecides.trials.mapping.runs import Runs
 from whodecides.trials.names import KEY, OUTCOMES, listed, name_key, quoted
 
 _YES_OR_NO = ("asked", "feedback", "forced", *OUTCOMES)

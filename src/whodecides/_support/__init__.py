@@ -1,0 +1,1 @@
+"""What any program needs: errors, files, folders, processes, streams and the compile cache."""

@@ -1,0 +1,162 @@
+"""A hidden record beside each of the workflow's outputs: its checksum, and what it came from.
+
+The checksum keeps a damaged file from feeding a later job. The origin tells when it is out of date.
+"""
+
+import hashlib
+import json
+import shlex
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
+from pathlib import Path, PurePosixPath, PureWindowsPath
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel
+
+from whodecides._support.errors import InputError
+from whodecides._support.files import PathLike, write_text
+
+RECORD = ".whodecides-outputs.json"
+FORMAT_VERSION = 2
+_COMMAND_OF_NAME = {"plan.csv": "fit", "power.csv": "power", "lengths.csv": "manage"}
+_ADVICE_USE_HEADER = b"# The typical person of a fit."
+
+
+@dataclass(frozen=True)
+class Origin:
+    """All that went into a file, through every job before it."""
+
+    files: dict[str, str] = field(default_factory=dict)
+    """The digest of each file of data, as it was read."""
+    scripts: dict[str, str] = field(default_factory=dict)
+    """The fingerprint of each script."""
+
+    def __or__(self, other: "Origin") -> "Origin":
+        return Origin(self.files | other.files, self.scripts | other.scripts)
+
+
+def record_of(file: Path) -> Path:
+    return file.with_name(f".{file.name}.sha256")
+
+
+def digest(file: Path) -> str:
+    with file.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()
+
+
+def record(file: Path, origin: Origin | None = None) -> None:
+    if file.is_file():
+        ending = f"\n{json.dumps(asdict(origin))}" if origin else ""
+        write_text(record_of(file), digest(file) + ending)
+
+
+def _recorded(file: Path) -> tuple[str, str] | None:
+    if not record_of(file).is_file():
+        return None
+    checksum, _, origin = record_of(file).read_text("ascii", "replace").partition("\n")
+    return checksum, origin
+
+
+def origin_of(file: Path) -> Origin:
+    try:
+        return Origin(**json.loads((_recorded(file) or ("", ""))[1]))
+    except (ValueError, TypeError):
+        return Origin()
+
+
+def is_as_written(file: Path) -> bool:
+    return bool((recorded := _recorded(file)) and recorded[0] == digest(file))
+
+
+def verify(file: Path) -> None:
+    """Files without a record, such as a user's own, pass."""
+    if record_of(file).is_file() and not is_as_written(file):
+        raise InputError(
+            f"{file} is damaged, or was edited after the workflow wrote it. "
+            f"Run the same command with `--forcerun {shlex.quote(str(file))}` to rebuild it."
+        )
+
+
+def remove_leftovers(files: Iterable[Path], current: Iterable[str] = ()) -> None:
+    """Delete results of earlier settings, which would look current. Edited files stay."""
+    kept = set(map(Path, current))
+    for file in list(files):
+        if file not in kept and file.is_file() and is_as_written(file):
+            file.unlink()
+            record_of(file).unlink()
+            if not any(file.parent.iterdir()):
+                file.parent.rmdir()
+
+
+def _inside(name: str) -> str:
+    path = PureWindowsPath(name)  # it splits at both kinds of slash
+    if path.anchor or ".." in path.parts or not path.parts:
+        raise ValueError(f"{name} is outside the folder")
+    return name
+
+
+Name = Annotated[str, AfterValidator(_inside)]
+"""A path inside the folder, with forward slashes."""
+
+
+class Piece(BaseModel):
+    key: str
+    files: dict[Name, str]
+
+
+class Record(BaseModel):
+    version: int = FORMAT_VERSION
+    commands: list[str] = []
+    """One, except in a folder of format 1, which several commands could share."""
+    files: dict[Name, list[str]] = {}
+    """The digests that a file of ours can have: two while it is being replaced."""
+    unverified: list[Name] = []
+    """Claimed in format 1, which kept no digests. Someone may have edited them."""
+    pieces: dict[str, Piece] = {}
+
+    def save(self, folder: Path) -> None:
+        write_text(folder / RECORD, self.model_dump_json(indent=1))
+
+
+def files_under(root: Path, name: str = "") -> list[str]:
+    """The file `name`, or all the files in the folder `name`."""
+    place = root / name
+    found = sorted(place.rglob("*")) if place.is_dir() else [place]
+    return [file.relative_to(root).as_posix() for file in found if file.is_file()]
+
+
+def _was_written_in_format_1(folder: Path, name: str) -> bool:
+    """For a file with no checksum. Format 1 also claimed names that it did not write."""
+    if name == "advice_use.yaml":
+        return (folder / name).read_bytes().startswith(_ADVICE_USE_HEADER)
+    path = PurePosixPath(name)
+    return len(path.parts) == 1 or (path.parts[0], path.suffix) == ("logs", ".log")
+
+
+def _from_format_1(folder: Path, claimed: list[str]) -> Record:
+    record = Record(commands=[c for name, c in _COMMAND_OF_NAME.items() if name in claimed])
+    for name in (file for each in claimed for file in files_under(folder, _inside(each))):
+        if (side_file := record_of(folder / name)).is_file():
+            record.files[name] = [side_file.read_text("ascii", "replace").partition("\n")[0]]
+            record.files[side_file.relative_to(folder).as_posix()] = [digest(side_file)]
+        elif _was_written_in_format_1(folder, name):
+            record.unverified.append(name)
+    return record
+
+
+def read_record(folder: Path) -> Record:
+    """A missing or damaged record claims nothing."""
+    try:
+        stored: Any = json.loads((folder / RECORD).read_bytes())
+        if stored["version"] == 1:
+            return _from_format_1(folder, stored["names"])
+        if stored["version"] <= FORMAT_VERSION:
+            return Record.model_validate(stored)
+    except (FileNotFoundError, ValueError, KeyError, TypeError):
+        return Record()
+    raise InputError(f"{folder} was written by a later whodecides. Upgrade, or change --out.")
+
+
+def digests_of(files: Iterable[PathLike]) -> dict[str, str]:
+    """Take these when the files are read, since they may change while the work runs."""
+    return {str(file): digest(Path(file)) for file in files}

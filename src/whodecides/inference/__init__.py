@@ -1,0 +1,1 @@
+"""The engine of fits. It knows models and responses, and no study."""

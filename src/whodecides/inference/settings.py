@@ -1,0 +1,155 @@
+"""Settings of fits to people's data."""
+
+import re
+from collections.abc import Iterable
+from pathlib import PurePath
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from whodecides._support.plugins import is_reference, split_reference
+from whodecides._support.settings import (
+    Count,
+    Filled,
+    Listed,
+    NoneFromText,
+    Number,
+    OneOrMany,
+    Settings,
+    Whole,
+)
+
+ADVICE_USE = "advice_use"
+MOST_CUE_ROWS = 43
+"""Numbers kept for each trial and cue of a model whose beliefs are tabulated."""
+_NAME = r"[A-Za-z0-9][A-Za-z0-9_-]{0,60}"
+ResponseName = Literal["asking", "switching", "agreement", "weight", "accuracy"]
+
+
+def model_name(entry: str) -> str:
+    """A model of the user's own is named after its file, or after its class if that is given."""
+    if not is_reference(entry):
+        return entry
+    file, name = split_reference(entry)
+    return name or PurePath(file).stem
+
+
+def model_files(entries: Iterable[str]) -> list[str]:
+    return [split_reference(entry)[0] for entry in entries if is_reference(entry)]
+
+
+def _check_model(entry: str) -> str:
+    name = model_name(entry)
+    if is_reference(entry) and (name == ADVICE_USE or not re.fullmatch(_NAME, name)):
+        raise ValueError(
+            f"{entry} gives its name to the model. Rename it with letters, digits and _ alone, "
+            f"and not as {ADVICE_USE}"
+        )
+    return entry
+
+
+def _check_distinct(entries: list[Any]) -> list[Any]:
+    names = [model_name(str(entry)).lower() for entry in entries]
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise ValueError(f"`{repeated[0]}` is listed twice. Remove one")
+    return entries
+
+
+def _check_name(name: str) -> str:
+    if not re.fullmatch(_NAME, name):
+        raise ValueError("the name becomes a folder, so use letters, digits, _ and - alone")
+    return name
+
+
+OptionalText = Annotated[str | None, NoneFromText]
+ModelName = Annotated[str, AfterValidator(_check_model)]
+ModelNames = Annotated[
+    Annotated[list[ModelName], Listed, Filled, AfterValidator(_check_distinct)] | None, NoneFromText
+]
+Predict = Annotated[ResponseName | None, NoneFromText]
+Statements = Annotated[list[str], OneOrMany]
+Label = Annotated[str, BeforeValidator(str)]
+
+
+class SamplerSettings(Settings):
+    """NUTS, by nutpie."""
+
+    engine: Literal["pymc", "fast"] = "fast"
+    """`fast` is our compiled density, with chains side by side. `pymc` has PyMC work out the same
+    density, on one core. It is the reference, and many times slower."""
+    chains: Annotated[Whole, Field(ge=2, le=64)] = 4
+    """Independent chains."""
+    tune: Annotated[Whole, Field(ge=50, le=100_000)] = 500
+    """Warm-up draws in each chain, which are dropped."""
+    draws: Annotated[Whole, Field(ge=100, le=100_000)] = 1000
+    """Kept draws in each chain."""
+    target_accept: Annotated[Number, Field(ge=0.5, lt=1)] = 0.9
+    """Closer to 1, steps are smaller: slower, with fewer divergences."""
+    second_try: Annotated[Whole, Field(ge=0, le=100)] = 4
+    """If the sampling fails its checks, run once more with smaller steps and chains so many
+    times as long, thinned to `draws`. 0 for never."""
+
+    @property
+    def threads(self) -> int:
+        """The most cores that one fit can use."""
+        return self.chains if self.engine == "fast" else 1
+
+    def seconds(self, trials: float, work: float | None = None) -> float:
+        """Of a first try on one core. `work` is that of `Problem`, or else a middling model's."""
+        gradient = 2e-10 * (150 * trials if work is None else work) + 1e-5
+        steps = (self.chains * (self.tune + self.draws) + 1000) * 40
+        slower = 20 if self.engine == "pymc" else 1
+        return 1 + 60 * (self.engine == "pymc") + slower * steps * gradient + 3e-4 * trials
+
+    def memory_mb(self, trials: float, cells: float, percept_nodes: int) -> float:
+        """The peak of one fit, where a cell is one participant in one condition."""
+        per_trial = 300 + 50 * max(MOST_CUE_ROWS, percept_nodes)
+        per_cell = 250 * self.chains * self.draws * max(self.second_try, 1)
+        return 700 + (per_trial * trials + per_cell * cells) / 1e6
+
+
+class Question(Settings):
+    """What a fit asks of a table, whatever the model."""
+
+    predict: Predict = None
+    formulas: Statements = Field(default=[])
+    priors: Statements = Field(default=[])
+    fixed: dict[str, Number] = Field(default={})
+    reference: dict[str, Label] = Field(default={})
+    by: OptionalText = None
+    as_written: bool = False
+
+
+class Dataset(Question):
+    """The arguments of `whodecides fit`."""
+
+    data: Annotated[list[str], OneOrMany, Filled]
+    columns: OptionalText = None
+    people: OptionalText = None
+    items: OptionalText = None
+    models: ModelNames = None
+    forecast: bool = False
+
+    @property
+    def question(self) -> Question:
+        return Question(**self.model_dump(include=set(Question.model_fields)))
+
+
+class FitSettings(Settings):
+    """Fitting models to data. A fit takes the priors of people's beliefs, and the
+    observer, from `advice`."""
+
+    datasets: dict[Annotated[str, AfterValidator(_check_name)], Dataset] = Field(default={})
+    """What the target `fits` builds, into results/fits/NAME/. Each name has `data` and may have
+    `columns`, `people`, `items`, `predict`, `models`, `formulas`, `as_written`, `priors`, `fixed`,
+    `reference`, `by` and `forecast`, as in `{pilot: {data: pilot.csv, by: group}}`."""
+    here: Annotated[Dataset | None, NoneFromText] = None
+    """One data set in place of those, whose results go straight into the working folder.
+    `whodecides fit` sets this."""
+    percept_nodes: Annotated[Count, Field(le=256)] = 16
+    """Values of the unseen percept that `difficulty` averages over on each trial."""
+    forecast_share: Annotated[Number, Field(gt=0, lt=1)] = 0.75
+    """The share of each person's trials that the forecast check fits. It scores the rest."""
+    predictive_runs: Annotated[Whole, Field(ge=20, le=10_000)] = 200
+    """Free-running simulations of the study in each model's predictive check."""
+    sampler: SamplerSettings = SamplerSettings()

@@ -1,0 +1,1 @@
+"""The claims, figures and section of Kumar et al. (2021)."""

@@ -1,0 +1,1 @@
+"""The claims, figures and section of Fuchs et al. (2022)."""

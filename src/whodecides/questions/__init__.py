@@ -1,1 +1,0 @@
-"""The papers' open questions. Each has a folder, with its computation and its section."""

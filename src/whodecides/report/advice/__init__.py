@@ -1,1 +1,0 @@
-"""Figures, claims and report sections of the advice study."""

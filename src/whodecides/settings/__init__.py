@@ -1,1 +1,0 @@
-"""Every setting, with its default, limits and description. Imports nothing heavy."""
