@@ -379,6 +379,39 @@ power:
     ## As in `fit.sampler`.
     # second_try: 0
 
+## `whodecides manage`. A setting left at null suits the task. One that would have no effect is
+## refused.
+manage:
+  ## For each agent, the chance of an error where it errs.
+  # error_rates: null
+  ## On a map: `shortest`, `q`, `ibl` or a saved .npz file. On a task: `best`, `random`, `q`, `ibl`,
+  ## a table, an .npy file or `file.py:function`.
+  # agents: null
+  ## Built-in ones, `file.py:Class` or saved .npz files. By default `ibl` and `planner`.
+  # managers: null
+  ## Who acts where the logs cannot tell. By default, the best agent alone.
+  # fallback: null
+  ## A map's row and column, from 0, or the states of a table in which a game can begin.
+  # start: null
+  ## A map's row and column, from 0.
+  # goal: null
+  ## So many of each kind are added to a map, at random.
+  # error_cells: null
+  ## Each agent errs in its own random share of a task's states. By default, in all.
+  # error_share: null
+  ## Arguments of `gymnasium.make`.
+  # env_options: null
+  ## The step limit of a game.
+  # max_steps: null
+  ## Training games for each new manager.
+  # games: null
+  ## Training games for each `q` or `ibl` agent.
+  # navigator_games: null
+  ## For each change of agent, in steps or in the task's reward.
+  # handover_cost: null
+  ## The added cost of a step by each agent.
+  # step_costs: null
+
 ## The target `delegation_managers`. It takes all else from `delegation`, and its IBL manager always
 ## runs on the fast engine.
 delegation_managers:

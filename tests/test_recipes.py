@@ -107,9 +107,9 @@ def test_a_manager(root, copy, whodecides):
     file.write_text(example(root / "docs/maps.md", file.name), encoding="utf-8")
     entry = '"cautious": BuiltIn("whodecides.delegation.managers.cautious:Cautious", "Stalls."),'
     replace(file.with_name("registry.py"), "MANAGERS = {", "MANAGERS = {" + entry)
-    command = "manage resources/maps/warehouse.txt --error-rates 0.25,0.75 --games 20 --managers"
-    for managers, out in (("cautious", "new"), ("new/manager_cautious.npz", "saved")):
-        whodecides(copy, *command.split(), managers, "--out", out, env={"PYTHONPATH": "src"})
+    command = "manage resources/maps/warehouse.txt --error-rates 0.25,0.75 --managers"
+    for managers, out in (("cautious --games 20", "new"), ("new/manager_cautious.npz", "saved")):
+        whodecides(copy, *f"{command} {managers} --out {out}".split(), env={"PYTHONPATH": "src"})
     new, saved = (pd.read_csv(f"{out}/lengths.csv") for out in ("new", "saved"))
     assert new["controller"].iloc[-1] == "cautious" and new.equals(saved)
 

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from whodecides._support.errors import InputError
     from whodecides.advice import AskingModel, Parameter, simulate
     from whodecides.api import Fit, compare, fit, prior_predictive
+    from whodecides.delegation.managing.analysis import manage
     from whodecides.trials import read_trials
     from whodecides.trials.metrics import describe
 
@@ -20,6 +21,7 @@ __all__ = [
     "compare",
     "describe",
     "fit",
+    "manage",
     "prior_predictive",
     "read_trials",
     "simulate",

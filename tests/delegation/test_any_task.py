@@ -257,8 +257,9 @@ def test_manage_takes_a_table_of_transitions(manage, tmp_path):
         ("", ("check,", "look,"), "--agents: careful.csv, row 2: the task has no action `check`"),
         ("--start old", ("", ""), "`old` is not a state"),
         ("--agents best,human", ("", ""), "--agents: `human` is no agent"),
-        ("--error-rates 0.5", ("", ""), "--agents has 2 and --error-rates 1"),
-        ("--error-cells 2", ("", ""), "--error-cells is for a map"),
+        ("--error-rates 0.5", ("", ""), "2 agents but 1 error rates"),
+        ("--error-cells 2", ("", ""), "--error-cells does not go with a task"),
+        ("--fallback 1", ("", ""), "--fallback does not go with a task"),
         ("--step-costs 1", ("", ""), "--step-costs: Give 2"),
     ],
 )

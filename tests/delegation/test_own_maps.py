@@ -81,8 +81,8 @@ def manage(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "map.txt").write_text(MAP)
 
-    def run(options):
-        usual = "manage map.txt --error-rates 0.25,0.75 --out out --games 200"
+    def run(options, games="--games 200"):
+        usual = f"manage map.txt --error-rates 0.25,0.75 --out out {games}"
         app(f"{usual} {options}".split(), standalone_mode=False)
         return pd.read_csv("out/lengths.csv", index_col="controller")
 
@@ -113,7 +113,7 @@ def test_saved_agents_and_own_managers_serve_again(manage, tmp_path, capsys):
     assert "has not learnt the map" in capsys.readouterr().err
     assert first.loc["Second"].tolist() == first.loc["solo_2"].tolist()
     saved = "--managers out/manager_q.npz,out/manager_Second.npz"
-    assert manage(f"--agents out/agent_1.npz,out/agent_2.npz {saved}").equals(first)
+    assert manage(f"--agents out/agent_1.npz,out/agent_2.npz {saved}", "").equals(first)
     with pytest.raises(InputError, match="would overwrite its input"):
         manage("--agents q,out/agent_1.npz")
 
@@ -122,15 +122,18 @@ def test_saved_agents_and_own_managers_serve_again(manage, tmp_path, capsys):
     ("options", "message"),
     [
         ("--error-rates 0.25", "give 2 error rates"),
-        ("--error-rates 25%,75%", "cannot read"),
-        ("--error-rates nan,0", "from 0 to 1"),
+        ("--error-rates 25%,75%", r"error_rates\[0\]: should be a valid number"),
+        ("--error-rates nan,0", "error_rates"),
         ("--agents q,human", "`human` is no agent"),
         ("--agents q", "1 agents but 2 error rates"),
         ("--managers best", "`best` is no manager"),
         ("--managers q,q", "two called `q`"),
         ("--managers none.py:Mine", "--managers: none.py does not exist"),
         ("--max-steps 3", "shortest path is 6"),
-        ("--handover-cost -1", "Costs must be"),
+        ("--handover-cost -1", "handover_cost: should be greater"),
+        ("--navigator-games 5", "needs a `q` or `ibl` agent"),
+        ("--managers optimal", "--games needs a manager that has yet to learn"),
+        ("--error-share 0.5", "does not go with a map"),
         ("--handover-cost 1 --games 99999999", "could need"),
         ("--error-cells 9", "--error-cells: 9 error cells of each kind need 27"),
         ("--start 1", "not two numbers"),

@@ -38,6 +38,8 @@ def _none_from_text(value: Any) -> Any:
 
 Number = Annotated[float, BeforeValidator(_refuse_yes_no)]
 Whole = Annotated[int, BeforeValidator(_refuse_yes_no)]
+Name = Annotated[str, BeforeValidator(str)]
+"""YAML reads some names as numbers, and Python gives files as paths."""
 Probability = Annotated[Number, Field(ge=0, le=1)]
 Positive = Annotated[Number, Field(gt=0)]
 Count = Annotated[Whole, Field(ge=1)]

@@ -1,23 +1,13 @@
 """`whodecides manage`."""
 
-from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 import typer
 from typer import Option
 
-from whodecides._support.errors import InputError
-from whodecides.delegation.managers.registry import MANAGERS, MOST_GAMES
-
-Value = TypeVar("Value")
-
-
-def _listed(text: str | None, option: str, convert: Callable[[str], Value]) -> list[Value] | None:
-    try:
-        return [convert(part.strip()) for part in text.split(",")] if text else None
-    except ValueError:
-        raise InputError(f"{option}: cannot read `{text}`. Write it as 0.25,0.75.") from None
+from whodecides.cli.options import ConfigFiles, Seed, configured, given
+from whodecides.delegation.managers.registry import MANAGERS
 
 
 def manage(
@@ -53,23 +43,21 @@ def manage(
     start: Annotated[str | None, Option(help="ROW,COLUMN from 0, or a table's state.")] = None,
     goal: Annotated[str | None, Option(help="ROW,COLUMN, from 0.")] = None,
     error_cells: Annotated[
-        int | None, Option(min=0, max=10_000, help="Add so many of each kind to a map, at random.")
+        int | None, Option(help="Add so many of each kind to a map, at random.")
     ] = None,
     error_share: Annotated[
         float | None,
-        Option(min=0, max=1, help="Each agent errs in its own random share of a task's states."),
+        Option(help="Each agent errs in its own random share of a task's states."),
     ] = None,
     env_options: Annotated[
         str | None, Option(help="For gymnasium.make, such as map_name=8x8,is_slippery=false.")
     ] = None,
     max_steps: Annotated[
-        int | None, Option(min=1, max=100_000, help="The step limit. By default it suits the task.")
+        int | None, Option(help="The step limit. By default it suits the task.")
     ] = None,
-    games: Annotated[
-        int | None, Option(min=1, max=MOST_GAMES, help="Training games for each manager.")
-    ] = None,
+    games: Annotated[int | None, Option(help="Training games for each manager.")] = None,
     navigator_games: Annotated[
-        int | None, Option(min=1, max=MOST_GAMES, help="Training games for each q or ibl agent.")
+        int | None, Option(help="Training games for each q or ibl agent.")
     ] = None,
     handover_cost: Annotated[
         float | None, Option(help="For each change of agent, in steps or in the task's reward.")
@@ -77,40 +65,25 @@ def manage(
     step_costs: Annotated[
         str | None, Option(help="The added cost of a step by each agent, such as 0,0.1.")
     ] = None,
-    seed: Annotated[int, Option(min=0, help="The source of all randomness.")] = 1,
+    seed: Seed = None,
+    configfile: ConfigFiles = None,
 ) -> None:
-    """Say who should act where: on your own map or task, or from logs of what people did."""
-    from whodecides.delegation.grids.maps import is_map
-    from whodecides.jobs.manage.from_logs import manage_logs
-    from whodecides.jobs.manage.on_map import manage_map
-    from whodecides.jobs.manage.on_task import manage_task
-    from whodecides.jobs.manage.request import Request
+    """Say who should act where: on your own map or task, or from logs of what people did.
 
-    request = Request(
-        source=source,
-        out=out,
-        error_rates=_listed(error_rates, "--error-rates", float),
-        agents=_listed(agents, "--agents", str),
-        managers=_listed(managers, "--managers", str),
-        start=start,
-        goal=goal,
-        error_cells=error_cells,
-        error_share=error_share,
-        env_options=env_options,
-        max_steps=max_steps,
-        games=games,
-        navigator_games=navigator_games,
-        handover_cost=handover_cost,
-        step_costs=_listed(step_costs, "--step-costs", float),
-        logs=logs or None,
-        fallback=fallback,
-        seed=seed,
-    )
-    if logs:
-        print(manage_logs(request))
-    elif source:
-        request.refuse("fallback", because="needs --logs")
-        print(manage_map(request) if is_map(source) else manage_task(request))
-    else:
-        raise InputError("Give a map, a Gymnasium id, a table of transitions, or --logs.")
+    An option left out takes its value from `manage` in the config.
+    """
+    options = given(**locals())
+    from whodecides.delegation.managing.analysis import open_source
+    from whodecides.delegation.managing.settings import ManageSettings
+    from whodecides.delegation.managing.source import Delegation
+
+    chosen = {name: options[name] for name in ManageSettings.model_fields if name in options}
+    config = configured(configfile, given(seed=seed, manage=chosen))
+    opened = open_source(source, logs or None, config.manage, config.seed)
+    with Delegation.reserve(out, [*opened.inputs, *(logs or ())], opened.outputs) as folder:
+        if opened.description:
+            print(opened.description)
+        result = opened.analyse()
+        result.write(folder.staging)
+    print(result.brief())
     print(f"The report is {out / 'report.html'}, with its tables beside it.")

@@ -19,6 +19,7 @@ from whodecides._support.settings import (
 )
 from whodecides.advice.settings import AdviceSettings
 from whodecides.config.migration import migrated
+from whodecides.delegation.managing.settings import ManageSettings
 from whodecides.delegation.settings import DelegationSettings
 from whodecides.experiment.settings import ExperimentSettings
 from whodecides.inference.settings import FitSettings
@@ -57,6 +58,7 @@ class Config(Settings):
     fit: FitSettings = FitSettings()
     recovery: RecoverySettings = RecoverySettings()
     power: PowerSettings = PowerSettings()
+    manage: ManageSettings = ManageSettings()
     delegation_managers: RivalSettings = RivalSettings()
     delegation_sweeps: SweepSettings = SweepSettings()
     experiment: ExperimentSettings = ExperimentSettings()

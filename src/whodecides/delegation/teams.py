@@ -46,13 +46,11 @@ class Costs:
 class Team:
     """Agents among whom a manager chooses at every step. To change one, make another team.
 
-    This builds a team on a grid. `Team.from_task` builds one on any task.
-
     Without costs, the manager's state is the task's. With them it also says who is in control:
     agent × the task's states + state, followed by one state for each start of a game.
 
     Args:
-        grid: The map, with its error cells.
+        grid: The map, with its error cells. Or any task, for which see `from_task`.
         error_rates: For each agent, the chance of an error in its error cells.
         agents: A navigator for each error rate. By default they take shortest paths.
         game: The step limit, and the outcomes that an IBL manager learns from.
@@ -67,16 +65,42 @@ class Team:
 
     def __init__(
         self,
-        grid: Grid,
-        error_rates: Sequence[float],
-        agents: Sequence[Navigator] | None = None,
+        grid: Grid | TabularTask,
+        error_rates: Sequence[float] | None = None,
+        agents: Sequence[Any] | Mapping[str, Any] | None = None,
         *,
         game: GameSettings | None = None,
         errors_bump: bool = True,
         costs: Costs | None = None,
     ) -> None:
-        on_grid = grid_setting(grid, error_rates, agents, game, errors_bump)
-        self._set_up(on_grid.task(), on_grid.move_chances(), costs, None, on_grid)
+        self.on_grid: GridSetting | None = None
+        if isinstance(grid, TabularTask):
+            require(
+                error_rates is None and game is None and errors_bump,
+                "Error rates and rules need a grid. Use Team.from_task(task, policies).",
+            )
+            self.task, chances = grid, listed_policies(grid, agents)
+        else:
+            self.on_grid = grid_setting(grid, error_rates, agents, game, errors_bump)
+            self.task, chances = self.on_grid.task(), self.on_grid.move_chances()
+        self._chances, self.costs, self.size = chances, costs, chances.shape[1]
+        names = agents if isinstance(agents, Mapping) else range(1, self.size + 1)
+        self.names = tuple(map(str, names))
+        require(
+            1 <= self.size <= MOST_AGENTS, f"A team has 1 to {MOST_AGENTS} agents, not {self.size}."
+        )
+        require(
+            costs is None or isinstance(costs, Costs),
+            f"`costs` must be made with Costs(...), but is {shown(costs)}.",
+        )
+        if costs and len(costs.steps) not in (0, self.size):
+            raise InputError(f"Give {self.size} step costs, one for each agent.")
+        choices = np.count_nonzero(chances, axis=1).ravel() @ np.diff(self.task.offsets)
+        if (count := choices * (self.size if costs else 1)) > _MOST_TRANSITIONS:
+            raise InputError(
+                f"The manager's task would have {count:,} transitions, over the limit of "
+                f"{_MOST_TRANSITIONS:,}. Use fewer agents or states, or no costs."
+            )
 
     @classmethod
     def from_task(
@@ -99,37 +123,7 @@ class Team:
             The team.
         """
         require_task(task)
-        names = list(map(str, policies)) if isinstance(policies, Mapping) else None
-        team = cls.__new__(cls)
-        team._set_up(task, listed_policies(task, policies), costs, names, None)
-        return team
-
-    def _set_up(
-        self,
-        task: TabularTask,
-        chances: NDArray[np.float64],
-        costs: Costs | None,
-        names: Sequence[str] | None,
-        on_grid: GridSetting | None,
-    ) -> None:
-        self.task, self._chances, self.costs, self.on_grid = task, chances, costs, on_grid
-        self.size = chances.shape[1]
-        self.names = tuple(names or map(str, range(1, self.size + 1)))
-        require(
-            1 <= self.size <= MOST_AGENTS, f"A team has 1 to {MOST_AGENTS} agents, not {self.size}."
-        )
-        require(
-            costs is None or isinstance(costs, Costs),
-            f"`costs` must be made with Costs(...), but is {shown(costs)}.",
-        )
-        if costs and len(costs.steps) not in (0, self.size):
-            raise InputError(f"Give {self.size} step costs, one for each agent.")
-        choices = np.count_nonzero(chances, axis=1).ravel() @ np.diff(task.offsets)
-        if (count := choices * (self.size if costs else 1)) > _MOST_TRANSITIONS:
-            raise InputError(
-                f"The manager's task would have {count:,} transitions, over the limit of "
-                f"{_MOST_TRANSITIONS:,}. Use fewer agents or states, or no costs."
-            )
+        return cls(task, agents=policies, costs=costs)
 
     @property
     def _setting(self) -> GridSetting:
@@ -203,7 +197,7 @@ class Team:
             state,
             agent,
             chance * task.probability[entry],
-            task.next_state[entry] + agent * task.states * bool(self.costs),
+            task.next_state[entry] + (agent * task.states if self.costs else 0),
             task.reward[entry] - self.step_costs()[state, agent],
             task.ends[entry],
         )
@@ -242,5 +236,6 @@ class Team:
 
 def require_team(team: Any) -> None:
     if not isinstance(team, Team):
-        hint = " Make one with Team.from_task(task, policies)." * isinstance(team, TabularTask)
-        raise InputError(f"`team` must be a Team, but is {shown(team)}.{hint}")
+        raise InputError(
+            f"`team` must come from Team(grid, ...) or Team.from_task(...), but is {shown(team)}."
+        )

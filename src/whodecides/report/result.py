@@ -87,13 +87,14 @@ class Result(ABC):
 
     @classmethod
     def reserve(
-        cls, folder: PathLike, inputs: Iterable[PathLike]
+        cls, folder: PathLike, inputs: Iterable[PathLike], also: Iterable[str] = ()
     ) -> AbstractContextManager[OutputFolder]:
         """Lock `folder` before the work, which then `write`s into its `staging`.
 
-        A folder is refused if that would lose a file, or replace one of the `inputs`.
+        A folder is refused if that would lose a file, or replace one of the `inputs`. `also`
+        names the files that only this run will write.
         """
-        names = [REPORT, SUMMARY, *cls.files]
+        names = [REPORT, SUMMARY, *cls.files, *also]
         return output_folder(folder, cls.command, inputs=inputs, names=names)
 
     def write(self, folder: Path) -> None:

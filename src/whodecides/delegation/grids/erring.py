@@ -66,10 +66,6 @@ def checked_error_rates(error_rates: Any) -> tuple[float, ...]:
 def grid_setting(
     grid: Any, error_rates: Any, agents: Any, game: Any, errors_bump: Any
 ) -> GridSetting:
-    require(
-        not isinstance(grid, TabularTask),
-        "Team(...) takes a grid. For a task, use Team.from_task(task, policies).",
-    )
     require_grid(grid)
     rates = checked_error_rates(error_rates)
     require(

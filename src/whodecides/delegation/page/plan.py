@@ -1,16 +1,12 @@
-"""What `whodecides manage --logs` writes and prints."""
+"""The report of a plan from logs."""
 
 import math
-from collections.abc import Mapping, Sequence
-from pathlib import Path
 
-from whodecides._support.files import write_table
 from whodecides.delegation.logs.plans import CLEAR, FEWEST_STEPS, TOO_THIN, DelegationPlan
-from whodecides.delegation.page.comparison import MOST_ROWS, write_report
+from whodecides.delegation.managing.source import MOST_ROWS
 from whodecides.delegation.page.task_choices import task_figure
 from whodecides.delegation.tasks.named import NamedTask
 from whodecides.report import page
-from whodecides.report.style import save_figure
 
 
 def _decimals(plan: DelegationPlan) -> int:
@@ -45,24 +41,13 @@ def _findings(plan: DelegationPlan) -> list[str]:
     ]
 
 
-def write_plan(
-    folder: Path,
-    plan: DelegationPlan,
-    task: NamedTask | None,
-    inputs: Mapping[str, str],
-    warnings: Sequence[str],
-) -> str:
-    """Returns the findings as text."""
-    for name in ("states", "values", "agents", "transitions"):
-        if getattr(plan, name) is not None:
-            write_table(folder / f"{name}.csv", getattr(plan, name))
-    save_figure(folder / "who_acts.png", *task_figure(plan.states, plan.team.names, task))
-    section = page.Section(
+def plan_section(plan: DelegationPlan, task: NamedTask | None) -> page.Section:
+    return page.Section(
         title="A plan from the logs",
         findings=_findings(plan),
         blocks=[
             page.picture(
-                folder / "who_acts.png",
+                page.Drawing("who_acts", *task_figure(plan.states, plan.team.names, task)),
                 "Who should act, and how much each choice matters, with 95 % intervals.",
                 alt="The states in which the choice of agent matters most, coloured by who acts.",
                 key=True,
@@ -90,5 +75,3 @@ def write_plan(
             ),
         ],
     )
-    write_report(folder, section, inputs, warnings)
-    return page.plain("\n".join(section.findings))

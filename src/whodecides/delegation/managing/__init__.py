@@ -1,0 +1,1 @@
+"""`manage`: who should act where, on a map, on a task, or from logs."""

@@ -1,1 +1,0 @@
-"""`whodecides manage`: on a map, on a task, or from logs."""
