@@ -379,6 +379,47 @@ power:
     ## As in `fit.sampler`.
     # second_try: 0
 
+## `whodecides trace`. A parameter takes a number, a list, or FROM:TO:STEP. One with several values
+## is fitted.
+trace:
+  ## Your names for `participant`, `trial`, `choice` and `outcome`.
+  # columns: {}
+  ## Columns of the situation that must match exactly.
+  # attributes: []
+  ## Columns that match in part, each by `linear`, `quadratic`, `equal` or a file.
+  # similarity: {}
+  ## Factors on such columns' penalties. By default 1.
+  # weights: {}
+  ## A column, and its values on the rows that are in memory from the start.
+  # known: {}
+  ## What could be chosen. By default, all that anyone chose.
+  # options: []
+  ## Columns on which an option's outcomes depend. By default, the attributes.
+  # payoffs_by: null
+  ## How fast a memory fades.
+  # decay: [0.0, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.65, 0.8, 1.0, 1.25, 1.5, 2.0, 2.5, 3.0, 4.0, 5.0]
+  ## The scale of the logistic noise on each activation.
+  # noise: [0.05, 0.1, 0.2, 0.35, 0.6, 1.0, 1.5]
+  ## Of blending. By default noise × √2.
+  # temperature: null
+  ## By default 1, 3 and 10, if anything matches in part.
+  # mismatch_penalty: null
+  ## By default, the largest outcome plus a tenth of its size.
+  # default_utility: null
+  ## Of a softmax over the blended values. At 0, the highest wins.
+  # choice_temperature: [0.0]
+  ## The chance of a random choice.
+  # lapse: [0.01, 0.05, 0.1, 0.2, 0.35, 0.5, 0.7, 0.9]
+  ## Of the noise, on each trial.
+  # draws: 1000
+  ## What the group's learning curve follows. By default `outcome` if there are attributes, and
+  ## otherwise `choice`.
+  # curve: null
+  ## Whether to check that simulated people are recovered.
+  # recovery: true
+  ## Whether to keep each person's score at every setting.
+  # all_scores: false
+
 ## `whodecides manage`. A setting left at null suits the task. One that would have no effect is
 ## refused.
 manage:

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from whodecides.advice import AskingModel, Parameter, simulate
     from whodecides.api import Fit, compare, fit, prior_predictive
     from whodecides.delegation.managing.analysis import manage
+    from whodecides.learning.tracing.analysis import trace
     from whodecides.trials import read_trials
     from whodecides.trials.metrics import describe
 
@@ -25,5 +26,6 @@ __all__ = [
     "prior_predictive",
     "read_trials",
     "simulate",
+    "trace",
 ]
 __getattr__, __dir__ = lazy_exports(__name__)

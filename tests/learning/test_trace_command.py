@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
+import whodecides
 from whodecides._support.errors import InputError
 from whodecides.cli import app
 from whodecides.learning import fit_people
@@ -79,15 +80,15 @@ def test_a_task_that_the_file_does_not_reveal_is_not_simulated(run):
         ("--columns deck=choice", "--columns can name only"),
         ("--columns trial=shade", r"data.csv, row \d+: this participant has this `trial` twice"),
         ("--columns outcome=choice", "data.csv, row 2"),
-        ("--decay 1:0:0.1", "--decay takes"),
-        ("--decay 0:1:0", "--decay takes"),
-        ("--decay nan", "--decay"),
-        ("--noise 0", "give a --temperature"),
+        ("--decay 1:0:0.1", "decay: takes"),
+        ("--decay 0:1:0", "decay: takes"),
+        ("--decay nan", "decay"),
+        ("--noise 0", "give a `temperature`"),
         ("--similarity shade", "NAME=VALUE"),
         ("--similarity shade=cosine", "linear, quadratic, equal or a file"),
         ("--similarity shade=data.csv", "not a matrix"),
         ("--known shade=7", "is never 7"),
-        ("--curve all", "--curve takes"),
+        ("--curve all", "curve: should be"),
     ],
 )
 def test_a_refusal_names_the_option_and_writes_nothing(run, tmp_path, arguments, message):
@@ -103,3 +104,20 @@ def test_options_may_be_numbers_that_match_in_part_and_one_may_go_unchosen(run):
         printed = run(f"numbers.csv --similarity choice={way} --options 0,1,2,3 {SMALL}")
         assert "No outcome of 3" in printed
         assert pd.read_csv("traces/people.csv")["chance_agreement"].tolist() == [0.25] * 10
+
+
+def test_the_command_the_function_and_the_saved_settings_give_the_same_files(run, tmp_path):
+    run(f"data.csv {SMALL} --known trial=1,2 --similarity price=linear --curve none --out typed")
+    run("data.csv --configfile typed/settings.yaml --out again")
+    settings = {"decay": np.array([0.1, 0.3, 0.5]), "noise": 0.3, "lapse": [0.1, 0.5], "draws": 40}
+    settings |= {"known": {"trial": [1, 2]}, "similarity": {"price": "linear"}, "curve": "none"}
+    result = whodecides.trace("data.csv", **settings)
+    result.save("called")
+    typed, again, called = (
+        {file.name: file.read_bytes() for file in (tmp_path / name).rglob("[!.]*.*")}
+        for name in ("typed", "again", "called")
+    )
+    assert {"report.html", "people.csv", "recovery.png"} < typed.keys()
+    assert typed == again == called
+    assert "does not predict clearly" in result.warnings[0]
+    assert whodecides.trace(TABLE, **settings).people.equals(result.people)

@@ -1,15 +1,14 @@
 """What `trace` takes for an option, a missed trial and a person."""
 
-from dataclasses import fields
-
 import numpy as np
 import pandas as pd
 import pytest
 
 from whodecides._support.errors import InputError
-from whodecides.jobs.trace_inputs import Request, read_inputs
 from whodecides.learning import trace
 from whodecides.learning.tracing.options import stray_options
+from whodecides.learning.tracing.reading import read_inputs
+from whodecides.learning.tracing.settings import TraceSettings
 
 
 @pytest.fixture
@@ -23,9 +22,7 @@ def read(tmp_path):
         if isinstance(data, pd.DataFrame):
             data.to_csv(tmp_path / "data.csv", index=False)
             data = tmp_path / "data.csv"
-        given = dict.fromkeys(field.name for field in fields(Request))
-        request = Request(**given | {"data": [data], "draws": 5, "seed": 1} | options)
-        return read_inputs(request).model.histories
+        return read_inputs(data, TraceSettings(draws=5, **options), 1, None).model.histories
 
     return read
 

@@ -18,8 +18,7 @@ from whodecides.learning import (
     trace,
     train_many,
 )
-from whodecides.learning.tracing.fits import profile_interval
-from whodecides.learning.tracing.summaries import held_out_summary
+from whodecides.learning.tracing.fits import held_out_summary, profile_interval
 
 PAYOFFS = pd.DataFrame({"choice": ["safe", "risky", "risky"], "outcome": [3, 8, 0]})
 TASK = {"options": ["safe", "risky"], "default_utility": 9}

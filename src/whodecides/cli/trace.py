@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from whodecides.cli.options import Cores
+from whodecides.cli.options import ConfigFiles, Cores, Seed, config_files, given
 
 
 def _grid(meaning: str) -> Any:
@@ -64,7 +64,9 @@ def trace(
     lapse: Annotated[
         str | None, _grid("The chance of a random choice. By default 0.01 to 0.9.")
     ] = None,
-    draws: Annotated[int, typer.Option(min=1, help="Draws of the noise on each trial.")] = 1000,
+    draws: Annotated[
+        int | None, typer.Option(help="Of the noise on each trial. By default 1,000.")
+    ] = None,
     curve: Annotated[
         str | None,
         typer.Option(
@@ -73,17 +75,31 @@ def trace(
         ),
     ] = None,
     recovery: Annotated[
-        bool, typer.Option(help="Check that simulated people are recovered.")
-    ] = True,
+        bool | None, typer.Option(help="Check that simulated people are recovered. On by default.")
+    ] = None,
     all_scores: Annotated[
-        bool, typer.Option("--all-scores", help="Also write each person's score at every setting.")
-    ] = False,
-    seed: Annotated[int, typer.Option(help="The source of all randomness.")] = 0,
+        bool | None, typer.Option("--all-scores", help="Also write the scores at every setting.")
+    ] = None,
+    seed: Seed = None,
+    configfile: ConfigFiles = None,
     cores: Cores = None,
 ) -> None:
-    """Fit an instance-based learning model to each person's choices, by model tracing."""
-    given = dict(locals())
-    from whodecides.jobs.trace_command import run
-    from whodecides.jobs.trace_inputs import Request
+    """Fit an instance-based learning model to each person's choices, by model tracing.
 
-    print(run(Request(**given)))
+    An option left out takes its value from `trace` in the config.
+    """
+    typed = given(**locals() | {"known": known and [known]})  # its commas part values, not names
+    from whodecides.config import load_config
+    from whodecides.learning.tracing.analysis import Tracing
+    from whodecides.learning.tracing.reading import read_inputs
+
+    config = load_config(config_files(configfile))
+    settings = config.trace.changed(**{n: typed[n] for n, _ in config.trace if n in typed})
+    if seed is None:
+        seed = config.seed if "seed" in config.model_fields_set else 0  # as in `learning.trace`
+    read = read_inputs(data, settings, seed, cores)
+    also = ["scores.csv"] if settings.all_scores else []
+    with Tracing.reserve(out, [*data, *read.digests], also) as folder:
+        result = Tracing(read)
+        result.write(folder.staging)
+    print(f"{result.summary()}\n\nThe report is {out / 'report.html'}.")

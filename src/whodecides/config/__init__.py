@@ -24,6 +24,7 @@ from whodecides.delegation.settings import DelegationSettings
 from whodecides.experiment.settings import ExperimentSettings
 from whodecides.inference.settings import FitSettings
 from whodecides.learning.settings import Engine, pyibl_objection
+from whodecides.learning.tracing.settings import TraceSettings
 from whodecides.papers.advisers.settings import AdviserComparisonSettings
 from whodecides.papers.managers.settings import RivalSettings
 from whodecides.papers.optimal.settings import OptimalSettings
@@ -58,6 +59,7 @@ class Config(Settings):
     fit: FitSettings = FitSettings()
     recovery: RecoverySettings = RecoverySettings()
     power: PowerSettings = PowerSettings()
+    trace: TraceSettings = TraceSettings()
     manage: ManageSettings = ManageSettings()
     delegation_managers: RivalSettings = RivalSettings()
     delegation_sweeps: SweepSettings = SweepSettings()

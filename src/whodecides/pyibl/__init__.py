@@ -4,14 +4,14 @@ It is written from PyIBL's manual and behaviour, and holds none of its code. doc
 where the two differ.
 """
 
-from whodecides.pyibl.agent import Agent, DelayedResponse
-from whodecides.pyibl.plots import df_plot
-from whodecides.pyibl.similarities import (
+from whodecides.learning.ibl.similarities import (
     bounded_linear_similarity,
     bounded_quadratic_similarity,
     positive_linear_similarity,
     positive_quadratic_similarity,
 )
+from whodecides.pyibl.agent import Agent, DelayedResponse
+from whodecides.pyibl.plots import df_plot
 
 __version__ = "5.2.2"
 """The version of PyIBL whose interface this is."""

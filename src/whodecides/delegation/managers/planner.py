@@ -35,7 +35,9 @@ _SETTLED = 1e-9
 _STEPS_PER_CALL = 2_000_000
 
 
-class Model(NamedTuple):
+class Beliefs(NamedTuple):
+    """What the planner knows of the task: what it is told, has counted and has worked out."""
+
     step_costs: NDArray[np.float64]
     """By state and agent. This and the next five are all that it is told."""
     cell_of_state: NDArray[np.int64]
@@ -58,7 +60,7 @@ class Model(NamedTuple):
 
 
 @inlined
-def _after(model: Model, agent: int, result: int) -> float:
+def _after(model: Beliefs, agent: int, result: int) -> float:
     reached, later = model.reached[result], 0.0
     if reached != _FINISH:
         later = model.discount * model.to_go[agent * model.stride + reached]
@@ -67,7 +69,7 @@ def _after(model: Model, agent: int, result: int) -> float:
 
 
 @inlined
-def _expected(model: Model, state: int, agent: int) -> float:
+def _expected(model: Beliefs, state: int, agent: int) -> float:
     cell, weights, total = model.cell_of_state[state], 0.0, 0.0
     for result in range(model.first[cell], model.first[cell] + model.seen[cell]):
         weight = model.counts[result, agent] + _PRIOR
@@ -76,7 +78,7 @@ def _expected(model: Model, state: int, agent: int) -> float:
 
 
 @inlined
-def _back_up(model: Model, states: NDArray[np.int64]) -> float:
+def _back_up(model: Beliefs, states: NDArray[np.int64]) -> float:
     """One sweep of value iteration, in the order given. Returns the largest change."""
     change = 0.0
     for state in states:
@@ -89,7 +91,7 @@ def _back_up(model: Model, states: NDArray[np.int64]) -> float:
 
 
 @inlined
-def _observe(model: Model, cell: int, agent: int, reached: int, reward: float) -> None:
+def _observe(model: Beliefs, cell: int, agent: int, reached: int, reward: float) -> None:
     """A reward comes with a cost taken off, so two that differ only by rounding are one."""
     result = model.first[cell]
     unused = min(result + model.seen[cell], model.first[cell + 1] - 1)
@@ -104,7 +106,7 @@ def _observe(model: Model, cell: int, agent: int, reached: int, reward: float) -
 
 
 @kernel
-def _sample_merits(model: Model, state: int, rng: np.random.Generator, merits: Any) -> None:
+def _sample_merits(model: Beliefs, state: int, rng: np.random.Generator, merits: Any) -> None:
     """An agent not yet tried in the cell comes first."""
     cell = model.cell_of_state[state]
     for agent in range(len(merits)):
@@ -119,7 +121,13 @@ def _sample_merits(model: Model, state: int, rng: np.random.Generator, merits: A
 
 @kernel
 def _train(
-    task: TabularTask, model: Model, rng: Any, counter: Counter, log: Any, game: int, end: int
+    task: TabularTask,
+    model: Beliefs,
+    rng: Any,
+    counter: Counter,
+    log: Any,
+    game: int,
+    end: int,
 ) -> int:
     path, merits = np.empty(task.max_steps, np.int64), np.empty(task.actions)
     every_state, work = np.arange(task.states), 0
@@ -148,7 +156,7 @@ def _train(
 
 
 @kernel
-def _plan(model: Model, nearest_first: NDArray[np.int64], sweeps: int, costs: Any) -> None:
+def _plan(model: Beliefs, nearest_first: NDArray[np.int64], sweeps: int, costs: Any) -> None:
     for _ in range(sweeps):
         if _back_up(model, nearest_first) < _SETTLED:
             break
@@ -169,11 +177,11 @@ def _places(first: NDArray[np.int64], seen: NDArray[np.int64]) -> NDArray[np.int
     return np.repeat(first[:-1] - np.cumsum(seen) + seen, seen) + np.arange(seen.sum())
 
 
-def _model(team: Team, learnt: State) -> Model:
+def _model(team: Team, learnt: State) -> Beliefs:
     """With room in each cell for what it has seen, and for all that this task can add."""
     task, seen = team.task, learnt["seen"].astype(np.int64)
     first = task.offsets[:: task.actions] + np.append(0, np.cumsum(seen))
-    model = Model(
+    model = Beliefs(
         team.step_costs(),
         team.cell_of_state,
         task.states if team.costs else 0,

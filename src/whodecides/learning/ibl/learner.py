@@ -20,7 +20,7 @@ from whodecides.learning.ibl.matching import (
 )
 from whodecides.learning.ibl.memory import CLOCK, Memory, new_memory, start_afresh, with_room
 from whodecides.learning.ibl.offers import new_offer
-from whodecides.learning.ibl.playing import Plan, new_plan, play_some, starting_utility
+from whodecides.learning.ibl.playing import Playbook, new_plan, play_some, starting_utility
 from whodecides.learning.ibl.retrieval import count_choices, list_matches
 from whodecides.learning.ibl.snapshot import (
     Matches,
@@ -43,7 +43,7 @@ def agents_key(seed: int) -> int:
 
 
 def play_in_pieces(
-    task: TabularTask, memory: Memory, plan: Plan, log: Games, games: range
+    task: TabularTask, memory: Memory, plan: Playbook, log: Games, games: range
 ) -> Iterator[tuple[Memory, int]]:
     """Yield the memory, which may have moved, and the games played since the last yield."""
     game, arrays = games.start, log.flat()

@@ -26,7 +26,7 @@ from whodecides.learning.task import TabularTask
 _WORK_PER_CALL = 30_000_000  # instances: a fraction of a second between chances to stop
 
 
-class Plan(NamedTuple):
+class Playbook(NamedTuple):
     """How to play, and working space for it."""
 
     learns: bool
@@ -57,8 +57,8 @@ def new_plan(
     learns: bool,
     games_each: int = 0,
     key: int = 0,
-) -> Plan:
-    return Plan(
+) -> Playbook:
+    return Playbook(
         learns,
         settings.feedback == "immediate",
         float(settings.discount) if settings.feedback == "discounted" else 1.0,
@@ -72,7 +72,7 @@ def new_plan(
 
 
 @inlined
-def _credit(memory: Memory, plan: Plan, steps: int, outcome: float) -> None:
+def _credit(memory: Memory, plan: Playbook, steps: int, outcome: float) -> None:
     """Store the last `steps` decisions, each at its own time."""
     for step in range(steps):
         left = steps - 1 - step
@@ -81,7 +81,7 @@ def _credit(memory: Memory, plan: Plan, steps: int, outcome: float) -> None:
 
 
 @inlined
-def _play_game(task: TabularTask, memory: Memory, plan: Plan, log: Any, game: int) -> None:
+def _play_game(task: TabularTask, memory: Memory, plan: Playbook, log: Any, game: int) -> None:
     follow_clock(memory)
     state = draw_start(task, memory.counter)
     steps, waiting, total, ended, over = 0, 0, 0.0, False, False
@@ -102,7 +102,9 @@ def _play_game(task: TabularTask, memory: Memory, plan: Plan, log: Any, game: in
 
 
 @hot_kernel
-def play_some(task: TabularTask, memory: Memory, plan: Plan, log: Any, game: int, end: int) -> int:
+def play_some(
+    task: TabularTask, memory: Memory, plan: Playbook, log: Any, game: int, end: int
+) -> int:
     """Play from `game` towards `end`, and return the next game to play.
 
     Stops early when memory must grow, and now and then so that Python can notice Ctrl-C.

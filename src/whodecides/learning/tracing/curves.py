@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from whodecides._support.checks import require, shown, whole_number
 from whodecides._support.streams import stream
-from whodecides.learning.tracing.model import FEWEST_PEOPLE, PARAMETERS, Model, model_of
+from whodecides.learning.tracing.model import FEWEST_PEOPLE, PARAMETERS, TracedModel, model_of
 from whodecides.learning.tracing.simulation import Payoffs, Pools, pools_of, simulated
 
 Measure = Literal["choice", "outcome"]
@@ -66,7 +66,7 @@ def _rmse(a: NDArray[np.float64], b: NDArray[np.float64]) -> Any:
 
 
 def curve_fit_of(
-    model: Model, pools: Pools, measure: Measure, blocks: int, agents: int
+    model: TracedModel, pools: Pools, measure: Measure, blocks: int, agents: int
 ) -> CurveFit:
     require(
         measure in ("choice", "outcome"),

@@ -1,4 +1,4 @@
-"""Each person's best setting, how sure it is, and how well it predicts trials that it never saw."""
+"""Each person's best setting, how sure it is, how well it predicts, and what all fits come to."""
 
 from dataclasses import replace
 from typing import Any
@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy import stats
 
 from whodecides._support.checks import require, shown
 from whodecides.learning.tracing.histories import History
-from whodecides.learning.tracing.model import PARAMETERS, Model, model_of
+from whodecides.learning.tracing.model import FEWEST_PEOPLE, PARAMETERS, TracedModel, model_of
 from whodecides.learning.tracing.scores import Scores, block_members, scores_of, trial_table
 
 BLOCKS = 5
@@ -48,7 +49,9 @@ def _base_rates(history: History) -> tuple[float, float]:
     return log_likelihood, hits
 
 
-def _one_fit(model: Model, settings: pd.DataFrame, scores: Scores, person: int) -> dict[str, Any]:
+def _one_fit(
+    model: TracedModel, settings: pd.DataFrame, scores: Scores, person: int
+) -> dict[str, Any]:
     name, history = model.histories.participants[person], model.histories.people[person]
     by_block, predicted = scores.log_likelihood[person], scores.predicted[person]
     total, trials = by_block.sum(axis=0), scores.trials[person].sum()
@@ -87,13 +90,13 @@ def _one_fit(model: Model, settings: pd.DataFrame, scores: Scores, person: int) 
     }
 
 
-def fits_of(model: Model, scores: Scores) -> pd.DataFrame:
+def fits_of(model: TracedModel, scores: Scores) -> pd.DataFrame:
     """`scores` are in `BLOCKS` blocks."""
     settings = model.settings()
     return pd.DataFrame([_one_fit(model, settings, scores, n) for n in range(len(scores.trials))])
 
 
-def values_at_fits(model: Model, fits: pd.DataFrame) -> pd.DataFrame:
+def values_at_fits(model: TracedModel, fits: pd.DataFrame) -> pd.DataFrame:
     """Each trial's blended values, under each person's own best setting."""
     histories, parts = model.histories, []
     for person, rows in enumerate(histories.rows):
@@ -129,3 +132,44 @@ def fit_people(choices: pd.DataFrame, **model: Any) -> pd.DataFrame:
     """
     traced = model_of(choices, model)
     return fits_of(traced, scores_of(traced, BLOCKS))
+
+
+def held_out_summary(fits: pd.DataFrame) -> pd.DataFrame:
+    """A row for each rival: its mean agreement, and IBL's lead in log-likelihood for each trial."""
+    rows = []
+    for rival in ("base_rate", "chance"):
+        lead = (fits["held_out_log_likelihood"] - fits[f"{rival}_log_likelihood"]) / fits["trials"]
+        margin = np.nan
+        if len(lead) > 1 and np.isfinite(lead).all():
+            margin = stats.t.ppf(0.975, len(lead) - 1) * lead.sem()
+        rows.append(
+            {"rival": rival, "ibl_agreement": fits["held_out_agreement"].mean()}
+            | {"agreement": fits[f"{rival}_agreement"].mean(), "people_ahead": (lead > 0).sum()}
+            | {"lead": lead.mean(), "low": lead.mean() - margin, "high": lead.mean() + margin}
+        )
+    return pd.DataFrame(rows).set_index("rival")
+
+
+def is_undetermined(fits: pd.DataFrame, parameter: str) -> pd.Series:
+    return fits["undetermined"].str.split(", ").map(lambda names: parameter in names)
+
+
+def parameter_summary(
+    model: TracedModel, fits: pd.DataFrame, recovery: pd.DataFrame | None
+) -> pd.DataFrame:
+    """A row for each fitted parameter. Quartiles are over the people whose data say anything."""
+    rows = []
+    for name in model.varied:
+        grid, best = model.axes[name], fits.loc[~is_undetermined(fits, name), name]
+        row = {"parameter": name, "determined": len(best), "median": best.median()}
+        row |= {"lower_quartile": best.quantile(0.25), "upper_quartile": best.quantile(0.75)}
+        row |= {"at_lowest": (best == grid[0]).sum(), "at_highest": (best == grid[-1]).sum()}
+        row |= {"recovery": np.nan, "coverage": np.nan, "all_alike": False}
+        if recovery is not None and len(fits) >= FEWEST_PEOPLE:
+            own = recovery[recovery["parameter"] == name]
+            varies = own["fitted"].nunique() > 1
+            row["recovery"] = own["true"].corr(own["fitted"], "spearman") if varies else 0.0
+            row["all_alike"] = not varies
+            row["coverage"] = own["covered"].mean()
+        rows.append(row)
+    return pd.DataFrame(rows)

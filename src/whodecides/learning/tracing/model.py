@@ -19,6 +19,7 @@ from whodecides._support.progress import progress
 from whodecides.learning.ibl.matching import LARGEST_PENALTY
 from whodecides.learning.settings import LARGEST_OUTCOME
 from whodecides.learning.tracing.histories import Histories, histories_of
+from whodecides.learning.tracing.settings import DRAWS
 
 Result = TypeVar("Result")
 
@@ -47,7 +48,6 @@ _RANGES = {
 PARAMETERS = ("decay", *Setting._fields[:-1])
 """In the order in which tables show them."""
 DEFAULTS: dict[str, Any] = {"decay": 0.5, "noise": 0.25, "choice_temperature": 0, "lapse": 0.05}
-DRAWS = 1000
 FEWEST_PEOPLE = 10
 """To resample, or for a correlation."""
 _TASK = ("attributes", "similarity", "weights", "known", "options")
@@ -57,7 +57,9 @@ _MOST_NOISE_FOR_TEMPERATURE = 25  # keeps exp(noise / τ) far within float64
 
 
 @dataclass(frozen=True)
-class Model:
+class TracedModel:
+    """An IBL model at every point of a grid, with the histories that it follows."""
+
     histories: Histories
     axes: dict[str, NDArray[np.float64]]
     """Each parameter's values, rising, in the order of `Setting`."""
@@ -79,7 +81,7 @@ class Model:
         grids = np.meshgrid(*self.axes.values(), indexing="ij")
         return resolved(pd.DataFrame(dict(zip(self.axes, map(np.ravel, grids), strict=True))))
 
-    def thinned(self, most: int) -> "Model":
+    def thinned(self, most: int) -> "TracedModel":
         """With at most so many values of each parameter, the ends among them."""
         axes = {
             name: values[np.unique(np.linspace(0, len(values) - 1, most).round().astype(int))]
@@ -142,7 +144,7 @@ def _refuse_unknown(names: Iterable[str], known: Sequence[str]) -> None:
             raise InputError(f"There is no argument `{name}`. {hint}")
 
 
-def model_of(choices: pd.DataFrame, given: dict[str, Any], place: Any = None) -> Model:
+def model_of(choices: pd.DataFrame, given: dict[str, Any], place: Any = None) -> TracedModel:
     """`given` holds any keyword arguments of `trace` but `per_trial`."""
     _refuse_unknown(given, [*_TASK, *PARAMETERS, *_RUN])
     chosen = DEFAULTS | _RUN | given
@@ -162,7 +164,7 @@ def model_of(choices: pd.DataFrame, given: dict[str, Any], place: Any = None) ->
         f"{noise[-1] / _MOST_NOISE_FOR_TEMPERATURE:g} or more.",
     )
     threads = usable_cores() if chosen["threads"] is None else chosen["threads"]
-    model = Model(
+    model = TracedModel(
         histories_of(choices, place=place, **{name: chosen.get(name) for name in _TASK}),
         axes,
         whole_number("draws", chosen["draws"], 1, 1_000_000),

@@ -1,17 +1,16 @@
 """The sections and figures of `whodecides trace`."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from whodecides.learning.tracing.curves import CurveFit
-from whodecides.learning.tracing.model import PARAMETERS, Model
-from whodecides.learning.tracing.summaries import is_undetermined
-from whodecides.report.page import Block, Section, literal, paragraph, picture, table
-from whodecides.report.style import BLUE, GREY, PALETTE, new_figure, save_figure
+from whodecides.learning.tracing.fits import is_undetermined
+from whodecides.learning.tracing.model import PARAMETERS, TracedModel
+from whodecides.report.page import Block, Drawing, Section, literal, paragraph, picture, table
+from whodecides.report.style import BLUE, GREY, PALETTE, new_figure
 
 _WEAK_RECOVERY, _LOW_COVERAGE, _MANY_AT_EDGE = 0.5, 0.85, 0.25
 _MOST_SERIES = 8
@@ -34,7 +33,7 @@ def _people(count: int) -> str:
     return "1 person" if count == 1 else f"{count:,} people"
 
 
-def cautions(model: Model, held_out: pd.DataFrame, parameters: pd.DataFrame) -> list[str]:
+def cautions(model: TracedModel, held_out: pd.DataFrame, parameters: pd.DataFrame) -> list[str]:
     """What a reader must know before any fitted value."""
     found = []
     beaten = [name for name, row in held_out.iterrows() if not np.fmin(row.low, row.lead) > 0]
@@ -76,7 +75,7 @@ def _lead(row: Any) -> str:
     return f"{row.lead:+z.3f}{interval}"
 
 
-def prediction_section(fits: pd.DataFrame, held_out: pd.DataFrame, folder: Path) -> Section:
+def prediction_section(fits: pd.DataFrame, held_out: pd.DataFrame) -> Section:
     base, chance = held_out.loc["base_rate"], held_out.loc["chance"]
     figure, axes = new_figure(size=(5.5, 4.6))
     names = "base_rate_log_likelihood", "held_out_log_likelihood"
@@ -87,7 +86,7 @@ def prediction_section(fits: pd.DataFrame, held_out: pd.DataFrame, folder: Path)
     axes.plot(ends, ends, color=GREY, lw=1)
     axes.set(title="Probability given to a person's held-out choices", aspect="equal")
     axes.set(xlabel="By their base rates", ylabel="By the IBL model", xlim=ends, ylim=ends)
-    save_figure(folder / "prediction.png", figure, pd.concat([fits["participant"], points], axis=1))
+    drawn = Drawing("figures/prediction", figure, pd.concat([fits["participant"], points], axis=1))
     section = Section(
         title="Does the model predict?",
         findings=[
@@ -108,7 +107,7 @@ def prediction_section(fits: pd.DataFrame, held_out: pd.DataFrame, folder: Path)
                 f"Against guessing, the difference for each trial is {_lead(chance)}."
             ),
             picture(
-                folder / "prediction.png",
+                drawn,
                 "A dot for each person, at the geometric mean over their trials. Above the line, "
                 "the IBL model predicts better.",
                 alt="Held-out probability under the IBL model against that under base rates",
@@ -129,9 +128,7 @@ def _panels(count: int) -> tuple[Any, Any]:
     return figure, axes.flat[:count]
 
 
-def people_section(
-    model: Model, fits: pd.DataFrame, summary: pd.DataFrame, folder: Path
-) -> Section:
+def people_section(model: TracedModel, fits: pd.DataFrame, summary: pd.DataFrame) -> Section:
     shown = [name for p in model.varied for name in (p, f"{p}_low", f"{p}_high")]
     scores = ["agreement", "held_out_agreement", "log_likelihood", "held_out_log_likelihood"]
     listing = fits[["participant", "trials", *shown, *scores]].rename(columns=_words)
@@ -147,24 +144,24 @@ def people_section(
             axes.plot(own.loc[~own["open"], name], own.index[~own["open"]] + 1, ".", color=BLUE)
             axes.set(xlabel=_words(name).capitalize(), ylabel="People, in order")
             axes.locator_params(axis="y", integer=True, min_n_ticks=1)
-        save_figure(folder / "parameters.png", figure, fits[["participant", *shown]])
+        drawn = Drawing("figures/parameters", figure, fits[["participant", *shown]])
         caption = (
             "Each person's best value, and its 95 % interval: all values whose log-likelihood "
             "comes within 1.92 of the best. A grey interval is the whole grid."
         )
-        blocks.insert(0, picture(folder / "parameters.png", caption, alt="Fitted parameters"))
+        blocks.insert(0, picture(drawn, caption, alt="Fitted parameters"))
     for row in summary.itertuples():
         name, rest = _words(row.parameter), len(fits) - row.determined
         if not row.determined or row.recovery < _WEAK_RECOVERY:
             findings.append(f"The choices say too little about {name} to report a value.")
             continue
-        middle = (
-            f", and the middle half lie from {row.lower_quartile:.3g} to {row.upper_quartile:.3g}"
-        )
-        findings.append(
-            f"The median {name} is {row.median:.3g}{middle * (row.determined >= 4)}."
-            + f" That leaves out {_people(rest)} whose choices do not narrow it down." * (rest > 0)
-        )
+        finding = f"The median {name} is {row.median:.3g}"
+        if row.determined >= 4:
+            low, high = row.lower_quartile, row.upper_quartile
+            finding += f", and the middle half lie from {low:.3g} to {high:.3g}"
+        if rest:
+            finding += f". That leaves out {_people(rest)} whose choices do not narrow it down"
+        findings.append(f"{finding}.")
         meaning = _MEANINGS[row.parameter]
         answers.append(
             f"The median {name} is {row.median:.3g}. It is {meaning[0].lower()}{meaning[1:]}"
@@ -174,51 +171,53 @@ def people_section(
     )
 
 
-def recovery_section(recovery: pd.DataFrame, summary: pd.DataFrame, folder: Path) -> Section:
+def recovery_section(recovery: pd.DataFrame, summary: pd.DataFrame) -> Section:
     figure, panels = _panels(len(summary))
     for axes, name in zip(panels, summary["parameter"], strict=True):
         own = recovery[recovery["parameter"] == name]
         axes.axline((own["true"].iat[0],) * 2, slope=1, color=GREY, lw=1)
         axes.scatter(own["true"], own["fitted"], s=14, color=BLUE, alpha=0.6, lw=0)
         axes.set(xlabel=f"True {_words(name)}", ylabel=f"Fitted {_words(name)}")
-    save_figure(folder / "recovery.png", figure, recovery)
+    drawn = Drawing("figures/recovery", figure, recovery)
     rated = summary[summary["recovery"].notna() & ~summary["all_alike"]]
     parts = [f"{row.recovery:z.2f} for {_words(row.parameter)}" for row in rated.itertuples()]
     numbers = pd.DataFrame(
         {"parameter": rated["parameter"].map(_words), "rank correlation": rated["recovery"]}
     ).assign(**{"share of 95 % intervals that hold the true value": rated["coverage"]})
-    return Section(
+    section = Section(
         title="Could the parameters be recovered?",
-        findings=[f"For simulated people, true and fitted values correlate at {', '.join(parts)}."]
-        * bool(parts),
         blocks=[
             paragraph(
                 "A simulated person with known parameters, drawn from the whole grid, took each "
                 "participant's place and was fitted in the same way. This is the best case, since "
                 "the model is true of them."
             ),
-            picture(folder / "recovery.png", "A dot for each simulated person.", alt="Recovery"),
-            *[table(numbers, "Recovery of each parameter.", decimals=2)] * bool(parts),
+            picture(drawn, "A dot for each simulated person.", alt="Recovery"),
         ],
     )
+    if parts:
+        finding = f"For simulated people, true and fitted values correlate at {', '.join(parts)}."
+        section.findings.append(finding)
+        section.blocks.append(table(numbers, "Recovery of each parameter.", decimals=2))
+    return section
 
 
-def curve_section(model: Model, fit: CurveFit, measure: str, folder: Path) -> Section:
+def curve_section(model: TracedModel, fit: CurveFit, measure: str) -> Section:
     figure, axes = new_figure(size=(7.5, 4))
     commonest = fit.curve.groupby("series")["people"].mean().nlargest(_MOST_SERIES).index
-    drawn = fit.curve[fit.curve["series"].isin(commonest)].groupby("series", sort=False)
+    shown = fit.curve[fit.curve["series"].isin(commonest)].groupby("series", sort=False)
     handles = {}
-    for (series, own), colour, marker in zip(drawn, PALETTE, "osD^vPX<", strict=False):
+    for (series, own), colour, marker in zip(shown, PALETTE, "osD^vPX<", strict=False):
         trial = (own["first_trial"] + own["last_trial"]) / 2
         axes.fill_between(trial, own["low"], own["high"], color=colour, alpha=0.15, lw=0)
-        name = f", {series}" * (measure == "choice")
+        name = f", {series}" if measure == "choice" else ""
         [handles[f"People{name}"]] = axes.plot(
             trial, own["people"], color=colour, marker=marker, ms=4
         )
         [handles[f"Model{name}"]] = axes.plot(trial, own["model"], color=colour, ls="--")
     axes.set(xlabel="Trial", ylabel="Share of choices" if measure == "choice" else "Mean outcome")
     figure.legend(handles.values(), handles.keys(), loc="outside right upper")
-    save_figure(folder / "learning_curve.png", figure, fit.curve)
+    drawn = Drawing("figures/learning_curve", figure, fit.curve)
     finding = (
         f"At the best single setting, the model's learning curve is off by {fit.rmse:.2g} (RMSE)."
     )
@@ -236,6 +235,7 @@ def curve_section(model: Model, fit: CurveFit, measure: str, folder: Path) -> Se
         names = " or ".join(map(_words, fitted["parameter"][whole]))
         finding += f" The curve does not narrow down {names}."
         fitted = fitted.assign(best=fitted["best"].mask(whole))
+    fitted = fitted.assign(parameter=fitted["parameter"].map(_words))
     caption = "The group's setting. Low and high span 95 % of refits to resampled people."
     return Section(
         title="The group's learning curve",
@@ -249,17 +249,16 @@ def curve_section(model: Model, fit: CurveFit, measure: str, folder: Path) -> Se
                 )
             ),
             picture(
-                folder / "learning_curve.png",
+                drawn,
                 "Means by block of trials. A band is the 95 % interval of the people's mean.",
                 alt="Learning curves of the people and of the model",
             ),
-            *[table(fitted.assign(parameter=fitted["parameter"].map(_words)), caption, decimals=2)]
-            * (len(fitted) > 0),
+            *([table(fitted, caption, decimals=2)] if len(fitted) else []),
         ],
     )
 
 
-def _values(model: Model, name: str) -> str:
+def _values(model: TracedModel, name: str) -> str:
     values = model.axes[name]
     if np.isnan(values[0]):
         return "noise × √2"
@@ -269,7 +268,7 @@ def _values(model: Model, name: str) -> str:
 
 
 def methods_section(
-    model: Model,
+    model: TracedModel,
     partial: Mapping[str, str],
     payoffs_by: list[str] | None,
     borrowed: float,
@@ -282,19 +281,22 @@ def methods_section(
     text = (
         f"We traced {traced:,} trials of {_people(len(histories.people))}, "
         f"with the options {', '.join(map(literal, histories.options))}. "
-        + f"{known:,} further trials were in memory from the start. "
-        * (known > 0)
-        + "On each trial an instance-based learning model (Gonzalez, Lerch & Lebiere 2003) blended "
+    )
+    if known:
+        text += f"{known:,} further trials were in memory from the start. "
+    text += (
+        "On each trial an instance-based learning model (Gonzalez, Lerch & Lebiere 2003) blended "
         "the outcomes in its memory for each option, and then stored the person's own choice and "
         "outcome. "
-        + f"Instances had to match exactly in {', '.join(map(literal, exact))}. " * bool(exact)
-        + "".join(f"{literal(n)} matched in part ({literal(how)}). " for n, how in partial.items())
-        + f"A choice's probability was averaged over {model.draws:,} draws of the noise. "
-        * bool(model.axes["noise"][-1])
-        + f"The fit was by maximum likelihood on the grid below, with the seed {model.seed}."
     )
+    if exact:
+        text += f"Instances had to match exactly in {', '.join(map(literal, exact))}. "
+    text += "".join(f"{literal(n)} matched in part ({literal(w)}). " for n, w in partial.items())
+    if model.axes["noise"][-1]:
+        text += f"A choice's probability was averaged over {model.draws:,} draws of the noise. "
+    text += f"The fit was by maximum likelihood on the grid below, with the seed {model.seed}."
     if payoffs_by is not None:
-        within = f" with the same {', '.join(map(literal, payoffs_by))}" * bool(payoffs_by)
+        within = f" with the same {', '.join(map(literal, payoffs_by))}" if payoffs_by else ""
         text += (
             f" A simulated outcome was drawn from all that people got for that option{within}."
             " If payoffs differ in other ways, such as by participant, give `--payoffs-by`."

@@ -12,8 +12,9 @@ from whodecides._support.checks import require
 from whodecides._support.streams import stream_key
 from whodecides.learning.ibl.matching import Measure
 from whodecides.learning.tracing.histories import History
-from whodecides.learning.tracing.model import DEFAULTS, DRAWS, PARAMETERS, Model, model_of
+from whodecides.learning.tracing.model import DEFAULTS, PARAMETERS, TracedModel, model_of
 from whodecides.learning.tracing.replay import Replay, Tables, replay, tables_for
+from whodecides.learning.tracing.settings import DRAWS
 
 _MOST_LANES = 2**19  # decays × draws × options in one call, which bounds its memory
 _MOST_DECAYS = 512
@@ -45,7 +46,7 @@ def _with_lapse(history: History, probability: NDArray[Any], lapse: float) -> ND
 
 
 def _replays(
-    model: Model, digest: Any, every_option: bool, label: str = "Tracing"
+    model: TracedModel, digest: Any, every_option: bool, label: str = "Tracing"
 ) -> Iterator[tuple[Any, ...]]:
     """Each (person, setting of `model.blends()`, slice of decays, `digest` of that replay)."""
     people, decays = model.histories.people, model.axes["decay"]
@@ -72,7 +73,7 @@ def _replays(
     return model.across_threads(label, work, jobs(), count)
 
 
-def scores_of(model: Model, blocks: int, label: str = "Tracing") -> Scores:
+def scores_of(model: TracedModel, blocks: int, label: str = "Tracing") -> Scores:
     people, lapses = model.histories.people, model.axes["lapse"]
 
     def summed(history: History, found: Replay) -> NDArray[np.float64]:
@@ -89,7 +90,7 @@ def scores_of(model: Model, blocks: int, label: str = "Tracing") -> Scores:
     return Scores(trials, *sums.reshape(3, len(people), blocks, -1))
 
 
-def score_table(model: Model, scores: Scores) -> pd.DataFrame:
+def score_table(model: TracedModel, scores: Scores) -> pd.DataFrame:
     settings, trials = model.settings(), scores.trials.sum(axis=1)
     people, size = len(trials), len(settings)
     return pd.DataFrame(
@@ -104,7 +105,7 @@ def score_table(model: Model, scores: Scores) -> pd.DataFrame:
     )
 
 
-def trial_table(model: Model) -> pd.DataFrame:
+def trial_table(model: TracedModel) -> pd.DataFrame:
     histories, settings = model.histories, model.settings()
     rows = len(histories.table) * len(histories.options) * len(settings)
     require(rows <= _MOST_ROWS, f"`per_trial` would give {rows:,} rows. Ask for fewer settings.")
@@ -162,7 +163,7 @@ def trace(
     show_progress: bool = False,
     per_trial: bool = False,
 ) -> pd.DataFrame:
-    """Model tracing: on each trial an IBL model predicts, then stores what the person did.
+    """TracedModel tracing: on each trial an IBL model predicts, then stores what the person did.
 
     Each parameter is a number or a list, and every combination is traced, in float64 and keeping
     every use. The probability of a choice is the share of `draws` of the activation noise in which

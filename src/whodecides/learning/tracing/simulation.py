@@ -16,7 +16,7 @@ from whodecides._support.streams import stream, stream_key
 from whodecides.learning.randomness import Counter, mix, uniform
 from whodecides.learning.tracing.fits import BLOCKS, fits_of
 from whodecides.learning.tracing.histories import History, numbers_in, require_columns
-from whodecides.learning.tracing.model import Model, Setting, model_of, resolved
+from whodecides.learning.tracing.model import Setting, TracedModel, model_of, resolved
 from whodecides.learning.tracing.remembering import (
     NO_MATCH,
     TIE,
@@ -43,7 +43,7 @@ class Pools:
     """The share of pools that hold the option's outcomes from anywhere, for lack of their own."""
 
 
-def pools_of(model: Model, payoffs: Payoffs) -> Pools:
+def pools_of(model: TracedModel, payoffs: Payoffs) -> Pools:
     histories, table = model.histories, model.histories.table
     if isinstance(payoffs, pd.DataFrame):
         source, keys = payoffs, [name for name in payoffs if name not in ("choice", "outcome")]
@@ -161,7 +161,7 @@ def _simulate(
 
 
 def simulated(
-    model: Model, pools: Pools, person: int, settings: pd.DataFrame, runs: int, purpose: str
+    model: TracedModel, pools: Pools, person: int, settings: pd.DataFrame, runs: int, purpose: str
 ) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
     """The choices and outcomes of agents on one person's trials, by [setting, run, row]."""
     history, name = model.histories.people[person], model.histories.participants[person]
@@ -179,7 +179,9 @@ def simulated(
     return choices, outcomes
 
 
-def _with_simulated_people(model: Model, pools: Pools, purpose: str) -> tuple[Model, pd.DataFrame]:
+def _with_simulated_people(
+    model: TracedModel, pools: Pools, purpose: str
+) -> tuple[TracedModel, pd.DataFrame]:
     """One agent for each person, and its setting, drawn evenly along each axis of the grid."""
     drawn = []
     for name in model.histories.participants:
@@ -221,7 +223,7 @@ def simulate_choices(choices: pd.DataFrame, payoffs: Payoffs = None, **model: An
     )
 
 
-def recovery_of(model: Model, pools: Pools) -> pd.DataFrame:
+def recovery_of(model: TracedModel, pools: Pools) -> pd.DataFrame:
     require(len(model.varied) > 0, "Give some parameter several values, so that it can be fitted.")
     agents, true = _with_simulated_people(model, pools, "recovery")
     fits = fits_of(agents, scores_of(agents, BLOCKS, "Recovery"))
