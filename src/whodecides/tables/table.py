@@ -18,6 +18,7 @@ from whodecides.tables.columns import (
     remember_flaws,
 )
 from whodecides.tables.flaws import SPREADSHEET_ERROR, SURE_CODES, missing_codes
+from whodecides.tables.frames import IN_MEMORY
 from whodecides.tables.ids import damaged_ids, id_doubt, joined_id, one_id_each
 from whodecides.tables.labels import label_key, one_spelling, whole_numbers_plain, with_level_words
 from whodecides.tables.names import listed, name_key, quoted, tidy_name
@@ -49,7 +50,7 @@ class UserTable:
     def __init__(self, cells: Cells, text: Collection[str]) -> None:
         self._cells = cells
         as_text, columns = {name_key(name) for name in text}, {}
-        self.files: list[Path] = cells.files
+        self.files: list[Path] = [file for file in cells.files if file != IN_MEMORY]
         for key, header in cells.headers.items():
             name, raw = tidy_name(header), cells.text[key]
             if key in as_text:
@@ -127,7 +128,7 @@ class UserTable:
         """The table's spelling of a column that a user names in any case or spacing."""
         if not self._cells.has(name):
             raise InputError(
-                f"{self.files[0]} has no column {quoted(name)}. "
+                f"{self._cells.files[0]} has no column {quoted(name)}. "
                 f"Its columns are {listed(self._cells.headers.values(), 30)}."
             )
         self._cells.refuse_uncalculated(self._cells.raw(name))

@@ -6,7 +6,7 @@ from typing import Any
 from whodecides._support.files import SETTINGS_FILE
 from whodecides._support.settings import parse, write_settings
 from whodecides.learning.tracing import page
-from whodecides.learning.tracing.curves import AGENTS, POINTS, curve_fit_of
+from whodecides.learning.tracing.curves import AGENTS, POINTS, Measure, curve_fit_of
 from whodecides.learning.tracing.fits import (
     BLOCKS,
     fits_of,
@@ -62,9 +62,9 @@ class Tracing(Result):
     def __init__(self, read: Inputs) -> None:
         self._read, self.inputs, model, settings = read, read.digests, read.model, read.settings
         self._warnings = [literal(each) for each in read.warnings]
-        usual: Any = "outcome" if model.histories.attributes else "choice"
-        self._measure: Any = settings.curve or usual
-        recovers, follows = settings.recovery and bool(model.varied), self._measure != "none"
+        usual: Measure = "outcome" if model.histories.attributes else "choice"
+        self._measure = settings.curve if settings.curve in ("choice", "outcome") else usual
+        recovers, follows = settings.recovery and bool(model.varied), settings.curve != "none"
         self._pools = pools = _pools(read, self._warnings) if recovers or follows else None
         scores = scores_of(model, BLOCKS)
         fits = fits_of(model, scores)

@@ -20,7 +20,6 @@ from whodecides.learning.tracing.options import means_no_choice, stray_options
 from whodecides.learning.tracing.settings import TraceSettings
 from whodecides.tables import UserTable, read_data, read_matrix, refuse_flawed
 from whodecides.tables.cells import ROW_NAMES
-from whodecides.tables.frames import IN_MEMORY
 from whodecides.tables.ids import restart_cause, restarts_in
 from whodecides.tables.names import counted, listed, quoted, tidy_name
 from whodecides.tables.spelling import is_number
@@ -231,5 +230,5 @@ def read_inputs(source: Any, settings: TraceSettings, seed: int, cores: int | No
     given |= {"draws": settings.draws, "seed": seed, "threads": cores}
     keys = [copied(name) for name in payoffs_by] if payoffs_by is not None else None
     model = model_of(table, given | {"show_progress": True}, data.place)
-    digests = digests_of(file for file in (*data.files, *files.values()) if file != IN_MEMORY)
+    digests = digests_of([*data.files, *files.values()])
     return Inputs(model, settings, keys, partial, digests, data.notes, [*data.warnings, *warnings])
