@@ -6,10 +6,11 @@ It exits with 1 if a rate is beyond its limit.
 """
 
 import argparse
+import inspect
 import json
 import re
 import sys
-from concurrent.futures import as_completed
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,10 +19,8 @@ import pandas as pd
 from scipy.stats import binom
 
 import whodecides as wd
-from whodecides import api
 from whodecides._support.fingerprint import fingerprint
-from whodecides._support.folders import key_of
-from whodecides._support.processes import process_pool, usable_cores
+from whodecides._support.processes import in_parallel, usable_cores
 from whodecides._support.progress import progress
 from whodecides._support.streams import stream
 from whodecides.inference.results.comparison import behind
@@ -145,8 +144,8 @@ def main() -> None:
     given = parser.parse_args()
     if unknown := set(given.parts) - set(known):
         parser.error(f"there is no part {min(unknown)}")
-    sources = [Path(str(file)) for file in (api.__file__, studies.__file__, __file__)]
-    kept = given.out / f"{key_of(*map(fingerprint, sources), given.full_chains)[:12]}.jsonl"
+    sources = [Path(str(file)) for file in (inspect.getfile(wd.fit), studies.__file__, __file__)]
+    kept = given.out / f"{fingerprint(*sources)}-{given.full_chains}.jsonl"
     kept.parent.mkdir(parents=True, exist_ok=True)
     kept.touch()
     lines = kept.read_text().splitlines(keepends=True)
@@ -154,12 +153,13 @@ def main() -> None:
     done = {(row["part"], row["kind"], row["number"]): row for row in rows}
     tasks = tasks_of(given.parts or known, given.share)
     left = [task for task in tasks if task not in done]
-    with process_pool(given.cores) as pool, progress("Studies", len(left)) as advance:
-        running = {pool.submit(run, task, given.full_chains): task for task in left}
-        for future in as_completed(running):
-            done[running[future]] = future.result()
+    with progress("Studies", len(left)) as advance:
+        for task, row in in_parallel(
+            partial(run, full_chains=given.full_chains), left, given.cores
+        ):
+            done[task] = row
             with kept.open("a") as file:
-                file.write(json.dumps(future.result()) + "\n")
+                file.write(json.dumps(row) + "\n")
             advance(1)
     if broken := report(pd.DataFrame(done[task] for task in tasks), given.share >= 1):
         sys.exit(f"Beyond the limit: {'; '.join(broken)}.")

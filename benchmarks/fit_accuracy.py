@@ -5,7 +5,6 @@ is a grid posterior that knows that population and τ. The rivals get short chai
 test of `power` meets NUTS on the same simulated studies.
 """
 
-from concurrent.futures import ProcessPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -13,17 +12,15 @@ import pandas as pd
 from scipy.special import log_expit, softmax
 
 import whodecides as wd
-from whodecides._support.processes import process_pool, usable_cores
+from whodecides._support.processes import in_parallel, usable_cores
 from whodecides._support.streams import stream
+from whodecides.advice.fitting.analysis import problem_of
 from whodecides.advice.models import FITTED_MODELS
-from whodecides.advice.settings import AdviceSettings
-from whodecides.inference.problem import prepare
 from whodecides.inference.results.comparison import compare
 from whodecides.inference.results.scoring import leave_one_out, pointwise
 from whodecides.inference.sampling.nuts import Sampler
 from whodecides.inference.sampling.target import Target
-from whodecides.planning.power import plan_of
-from whodecides.planning.settings import PowerSettings, ShortSamplerSettings
+from whodecides.planning.settings import ShortSamplerSettings
 
 MEAN, SD, TAU, STUDIES = 0.1, 0.06, 0.03, 60
 RIVALS = ("difficulty", "constant", "confidence", "stay", "delta", "ibl")
@@ -47,7 +44,7 @@ def study(seed: int) -> dict[str, Any]:
     )
     scores = {"softmax": fit.beliefs}
     for name in RIVALS:
-        problem = prepare(fit.problem.table, FITTED_MODELS[name], nodes=16)
+        problem = problem_of(fit.problem.table, FITTED_MODELS[name], nodes=16)
         posterior = Sampler(Target(problem), ShortSamplerSettings()).sample(seed)
         scores[name] = leave_one_out(posterior, pointwise(posterior, problem.likelihood))
     ranking, found = compare(scores), fit.parameters.query("parameter == 'cost'")
@@ -63,12 +60,10 @@ def study(seed: int) -> dict[str, Any]:
     }
 
 
-def print_power_check(pool: ProcessPoolExecutor) -> None:
+def print_power_check() -> None:
     found = {}
     for test in ("cost", "nuts"):
-        settings = PowerSettings().changed(test=test, participants=[20], trials=[60])
-        plan = plan_of(settings, AdviceSettings(), 1, seed=1)
-        found[test] = pd.concat(pool.map(plan.run, range(1, STUDIES + 1)), ignore_index=True)
+        found[test] = wd.power(test=test, participants=[20], trials=[60], studies=STUDIES).studies
     for column in ("p_value", "null_p_value"):
         quick, nuts = (found[test][column] < 0.05 for test in found)
         print(
@@ -78,9 +73,8 @@ def print_power_check(pool: ProcessPoolExecutor) -> None:
 
 
 if __name__ == "__main__":
-    with process_pool(usable_cores()) as workers:
-        studies = pd.DataFrame(workers.map(study, range(1, 11)), index=range(1, 11))
-        print(studies.round(3).to_string())
-        print("Medians:", studies[["correlation", "ideal"]].median().round(3).to_dict())
-        print(f"Pooled coverage: {studies['coverage'].mean():.3f}", flush=True)
-        print_power_check(workers)
+    studies = pd.DataFrame(dict(in_parallel(study, range(1, 11), usable_cores()))).T.infer_objects()
+    print(studies.sort_index().round(3).to_string())
+    print("Medians:", studies[["correlation", "ideal"]].median().round(3).to_dict())
+    print(f"Pooled coverage: {studies['coverage'].mean():.3f}", flush=True)
+    print_power_check()

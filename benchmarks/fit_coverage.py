@@ -15,18 +15,14 @@ import pandas as pd
 
 import whodecides as wd
 from whodecides._support.streams import stream
+from whodecides.advice.fitting.analysis import problem_of
 from whodecides.advice.models import FITTED_MODELS, REGISTRY
-from whodecides.advice.models.values import default_values
 from whodecides.advice.settings import AdviceSettings
-from whodecides.inference.design.specification import specify
-from whodecides.inference.problem import prepare
+from whodecides.inference.fitting import sample
 from whodecides.inference.results.estimates import coefficient_estimates
-from whodecides.inference.sampling.nuts import Sampler
-from whodecides.inference.sampling.target import Target
 from whodecides.inference.settings import Question
-from whodecides.planning.cohorts import Cohort
-from whodecides.planning.recovery import recover, recovery_tables
-from whodecides.planning.settings import ShortSamplerSettings
+from whodecides.planning.recovery import Attempt, recover, recovery_tables
+from whodecides.planning.settings import RecoverySettings, ShortSamplerSettings
 from whodecides.trials import as_trials
 
 SHORT = ShortSamplerSettings()
@@ -42,10 +38,8 @@ def formula_study(seed: int) -> pd.Series:
     cost = cost + rng.normal(0, 0.06, (40, 1)) + rng.normal(0, 0.04, 20)[columns["item"]]
     people: Any = {"cost": cost, "temperature": 0.08 * rng.lognormal(0, 0.3, 40), "lapse": 0.01}
     table = as_trials(wd.simulate("softmax", seed=seed, trials=60, columns=columns, **people))
-    asked = specify(
-        table, Question(formulas=["cost ~ a * b + trust + price + (1 | item)"], as_written=True)
-    )
-    posterior = Sampler(Target(prepare(table, FITTED_MODELS["softmax"], asked)), SHORT).sample(seed)
+    asked = Question(formulas=["cost ~ a * b + trust + price + (1 | item)"], as_written=True)
+    posterior = sample(problem_of(table, FITTED_MODELS["softmax"], asked), SHORT, seed)
     found = coefficient_estimates(posterior).query("parameter == 'cost'").set_index("term")
     return (found["low"] < pd.Series(TRUTH)) & (found["high"] > pd.Series(TRUTH))
 
@@ -55,23 +49,21 @@ def formulas() -> None:
     print(covered.mean().to_string(), f"Pooled: {covered.mean(axis=None):.3f}", sep="\n")
 
 
-def consistent_people(model: Any, advice: AdviceSettings) -> Cohort:
+def consistent_people(model: Any, advice: AdviceSettings) -> RecoverySettings:
     """The paper's typical person, and the prior's centre where the paper has no value."""
-    parameters, values = model.fitted_parameters(), default_values(model, advice)
-    sd = {n: 0.06 if n == "cost" else 0.75 * p.spread for n, p in parameters.items() if p.spread}
-    return Cohort(model, {name: values[name] for name in parameters}, sd)
+    parameters, values = model.fitted_parameters(), model.default_values(advice)
+    people = {"typical": {name: values[name] for name in parameters}, "spread": 0.75}
+    return RecoverySettings().changed(people=people | {"cost_sd": 0.06})
 
 
 def recovery(response: str, names: list[str], studies: int) -> None:
     advice, models, fits = AdviceSettings(), REGISTRY[response], []
     for generating in names:
-        cohort = consistent_people(models[generating], advice)
+        settings = consistent_people(models[generating], advice)
         for study in range(1, studies + 1):
             for fitted in names:
-                found = recover(cohort, study, models[fitted], advice, SHORT, 16, 1)
-                fits.append(
-                    {"generating": generating, "study": study, "fitted": fitted} | vars(found)
-                )
+                attempt = Attempt(generating, study, fitted)
+                fits.append(recover(attempt, response, settings, advice, 16, 1))
     tables = recovery_tables(fits)
     print(response, tables["confusion"].round(1).to_string(), sep="\n")
     print(tables["parameters"].round(3).to_string(), flush=True)

@@ -15,9 +15,9 @@ import pandas as pd
 import whodecides as wd
 from whodecides._support.streams import stream_key
 from whodecides.advice.applicability import why_not
+from whodecides.advice.fitting.analysis import problem_of
 from whodecides.advice.models import REGISTRY
 from whodecides.inference.design.linear import BY_PERSON
-from whodecides.inference.problem import prepare
 from whodecides.inference.sampling.nuts import Sampler
 from whodecides.inference.sampling.target import Target
 from whodecides.inference.settings import SamplerSettings
@@ -45,7 +45,7 @@ STUDIES = {
 
 def populations(table: pd.DataFrame, model: Any, seed: int) -> Iterator[dict[str, Any]]:
     """A row for each parameter, or none if even the longer chains disagree."""
-    target = Target(prepare(table, model, nodes=16))
+    target = Target(problem_of(table, model, nodes=16))
     for settings in SAMPLERS:
         posterior = Sampler(target, settings).sample(seed)
         print(model.response, model.name, posterior.convergence, flush=True)

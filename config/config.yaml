@@ -330,7 +330,7 @@ power:
   # test: auto
   ## The test's level.
   # alpha: 0.05
-  ## People in each condition, or with a formula in all.
+  ## People in each condition that differs between people. With no such condition, in all.
   # participants: [10, 20, 40, 80]
   ## Trials in each person's session.
   # trials: [60, 120, 240]

@@ -8,8 +8,8 @@ import pytest
 from whodecides._support import provenance
 from whodecides._support.errors import InputError
 from whodecides._support.files import write_text
-from whodecides._support.folders import key_of, output_folder
-from whodecides._support.provenance import RECORD
+from whodecides._support.folders import output_folder
+from whodecides._support.provenance import RECORD, Origin
 
 FIRST = {"report.html": "1", "models/a/fit.csv": "1", "models/b/fit.csv": "1"}
 SECOND = {"report.html": "2", "models/a/fit.csv": "2", "new.csv": "2"}
@@ -119,12 +119,12 @@ def test_after_a_kill_at_any_step_the_same_run_ends_right(out, tmp_path, monkeyp
         assert content(killed) == SECOND
 
 
-def test_a_piece_is_reused_only_with_its_key_and_content(tmp_path):
+def test_a_step_is_reused_only_with_its_origin_and_content(tmp_path):
     def computed(key, interrupted=False):
         with output_folder(tmp_path, "fit") as folder:
-            if fresh := not folder.reuse("models/a", key):
+            if fresh := not folder.reuse("models/a", Origin(files={"data": key})):
                 write_text(folder.staging / "models/a/fit.csv", key)
-                folder.keep("models/a", key)
+                folder.keep("models/a", Origin(files={"data": key}), ["models/a/fit.csv"])
             if interrupted:
                 raise KeyboardInterrupt
         assert content(tmp_path) == {"models/a/fit.csv": key}
@@ -135,12 +135,6 @@ def test_a_piece_is_reused_only_with_its_key_and_content(tmp_path):
     assert [computed(key) for key in "1122"] == [False, False, True, False]
     (tmp_path / "models/a/fit.csv").unlink()
     assert computed("2")
-
-
-def test_a_key_follows_a_files_content(tmp_path):
-    for name, text in (("a", "1"), ("b", "1"), ("c", "2")):
-        (tmp_path / name).write_text(text)
-    assert key_of(tmp_path / "a") == key_of(tmp_path / "b") != key_of(tmp_path / "c")
 
 
 def test_a_folder_of_format_1_loses_nothing(tmp_path):

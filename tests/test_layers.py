@@ -4,13 +4,14 @@ import graphlib
 import pytest
 
 LAYERS = (
-    "cli gym api saved __init__ __main__",
+    "cli gym saved __init__ __main__",
     "jobs",
     "pyibl",
     "config",
     "papers experiment",
     "planning",
-    "advice delegation inference",
+    "advice delegation",
+    "inference",
     "trials learning",
     "tables report",
     "_support",

@@ -6,14 +6,13 @@ from interruptions import SIGNALS, interrupt
 
 from whodecides._support.errors import InputError
 from whodecides._support.files import read_text
-from whodecides._support.processes import process_pool, run_child
+from whodecides._support.processes import in_parallel, run_child
 
 BUSY = """
 import sys, time
-from concurrent.futures import wait
 from whodecides._support.processes import *
 
-def work():
+def work(_=None):
     print("working", flush=True)
     time.sleep(600)
 
@@ -22,8 +21,7 @@ if __name__ == "__main__":
         follow_parent()
     with stopping_on_signals():
         if sys.argv[1] == "pool":
-            with process_pool(2) as pool:
-                wait([pool.submit(work) for _ in range(4)])
+            list(in_parallel(work, range(4), 2))
         elif sys.argv[1] == "child":
             run_child([sys.executable, __file__, "follower"], print)
         elif sys.argv[1] == "swallow":
@@ -65,10 +63,10 @@ class TestSignals:
 
 
 def test_a_workers_failure_comes_back_with_its_cause():
-    with pytest.raises(InputError, match="worker process was killed"), process_pool(1) as pool:
-        with pytest.raises(InputError, match=r"absent\.txt does not exist"):
-            pool.submit(read_text, "absent.txt", 1).result()
-        pool.submit(os._exit, 1).result()
+    with pytest.raises(InputError, match=r"absent\.txt does not exist"):
+        list(in_parallel(lambda name: read_text(name, 1), ["absent.txt"] * 2, 2))
+    with pytest.raises(InputError, match="worker process was killed"):
+        list(in_parallel(lambda status: os._exit(status), [1, 1], 2))
 
 
 def test_a_childs_lines_and_status():

@@ -36,7 +36,7 @@ def squares_figure(count):
 SCRIPT = """
 from whodecides.jobs.context import workflow_job
 from whodecides.report.page import Section, picture
-from whodecides.report.squares import squares_figure
+from whodecides.papers.squares.figure import squares_figure
 from whodecides.report.style import save_figure
 
 with workflow_job() as job:
@@ -89,17 +89,37 @@ def test_a_model(root, copy, whodecides):
         file,
         "from whodecides import AskingModel, Parameter",
         "from whodecides.advice.models.asking import AskingModel\n"
-        "from whodecides.advice.models.parameters import Parameter",
+        "from whodecides.inference.model import Parameter",
     )
     registry, imported = file.with_name("__init__.py"), "advice.models.two_rates import TwoRates"
     replace(
-        registry, "from whodecides.errors", f"from whodecides.{imported}\nfrom whodecides.errors"
+        registry,
+        "from whodecides.inference",
+        f"from whodecides.{imported}\nfrom whodecides.inference",
     )
     replace(registry, '"asking": (', '"asking": (TwoRates, ')
     command = "fit resources/simulated_trials.csv --models two_rates --draws 100 --configfile short"
     (copy / "short").write_text("fit: {sampler: {chains: 2, tune: 100, second_try: 0}}")
     whodecides(copy, *command.split(), env={"PYTHONPATH": "src"})
     assert "rate_down" in set(pd.read_csv("fits/population.csv")["parameter"])
+
+
+def test_a_response(root, copy, whodecides):
+    file = copy / "src/whodecides/advice/models/sureness.py"
+    file.write_text(example(root / "docs/architecture.md", file.name), encoding="utf-8")
+    registry, imported = file.with_name("responses.py"), "advice.models.sureness import SURE"
+    replace(
+        registry, "from whodecides.trials", f"from whodecides.{imported}\nfrom whodecides.trials"
+    )
+    replace(registry, "_ALL = (", "_ALL = (SURE,")
+    command = "fit resources/simulated_trials.csv --predict sure --by group --configfile short"
+    (copy / "short").write_text("fit: {sampler: {chains: 2, tune: 100, second_try: 0}}")
+    assert (
+        "chance of being sure"
+        in whodecides(copy, *command.split(), env={"PYTHONPATH": "src"}).output
+    )
+    share = (pd.read_csv("resources/simulated_trials.csv")["confidence"] == "high").mean()
+    assert pd.read_csv("fits/predictive.csv")["observed"][0] == pytest.approx(share)
 
 
 def test_a_manager(root, copy, whodecides):
@@ -120,7 +140,7 @@ def test_an_open_question_with_a_setting_and_a_figure(copy, whodecides):
     for file, text in {
         package / "papers/squares/__init__.py": "",
         package / "papers/squares/settings.py": SETTINGS,
-        package / "report/squares.py": FIGURE,
+        package / "papers/squares/figure.py": FIGURE,
         copy / "workflow/scripts/report_squares.py": SCRIPT,
         copy / "workflow/rules/squares.smk": RULES,
         copy / "workflow/report/squares.rst": "Squares.",
@@ -129,8 +149,8 @@ def test_an_open_question_with_a_setting_and_a_figure(copy, whodecides):
     imported = "from whodecides.papers.squares.settings import SquareSettings\n"
     replace(
         package / "config/__init__.py",
-        "from whodecides.errors",
-        imported + "from whodecides.errors",
+        "from whodecides._support.errors",
+        imported + "from whodecides._support.errors",
     )
     group = "    squares: SquareSettings = SquareSettings()\n"
     replace(package / "config/__init__.py", "    experiment:", group + "    experiment:")

@@ -44,7 +44,9 @@ def test_backticks_in_a_label_are_no_markup(tmp_path):
     assert plain(sentence) == "Under `softmax`, a`b`c` differs from `d``."
 
 
-def test_chinese_labels_are_drawn_and_missing_characters_are_named(tmp_path, capsys):
+def test_chinese_labels_are_drawn_and_missing_characters_are_named(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr("matplotlib.font_manager.findSystemFonts", list)  # whatever is installed
+
     def drawn(label):
         figure, axes = new_figure(size=(4, 2))
         axes.barh([label], 1)

@@ -8,9 +8,13 @@ from whodecides._support.version import __version__ as __version__
 if TYPE_CHECKING:
     from whodecides._support.errors import InputError
     from whodecides.advice import AskingModel, Parameter, simulate
-    from whodecides.api import Fit, compare, fit, prior_predictive
+    from whodecides.advice.fitting.fit import Fit, compare, fit, prior_predictive
     from whodecides.delegation.managing.analysis import manage
     from whodecides.learning.tracing.analysis import trace
+    from whodecides.planning.power import power
+    from whodecides.planning.recovery_page import recovery
+    from whodecides.report.result import Result
+    from whodecides.saved import load
     from whodecides.trials import read_trials
     from whodecides.trials.metrics import describe
 
@@ -19,12 +23,16 @@ __all__ = [
     "Fit",
     "InputError",
     "Parameter",
+    "Result",
     "compare",
     "describe",
     "fit",
+    "load",
     "manage",
+    "power",
     "prior_predictive",
     "read_trials",
+    "recovery",
     "simulate",
     "trace",
 ]

@@ -5,10 +5,10 @@ from scipy import stats
 
 from whodecides.advice import simulate
 from whodecides.advice.models.bandits import Difficulty
-from whodecides.advice.models.parameters import Parameter
 from whodecides.advice.settings import AdviceSettings
 from whodecides.advice.simulation import play
 from whodecides.advice.task.sessions import draw_sessions
+from whodecides.inference.model import Parameter
 from whodecides.papers.advice.summaries import read_people
 from whodecides.papers.population.checks import (
     diagnostics,

@@ -9,12 +9,12 @@ from scipy.special import expit, logit
 from scipy.stats import beta, norm
 
 from whodecides.advice import simulate
+from whodecides.advice.history import history_of
 from whodecides.advice.models import REGISTRY
 from whodecides.advice.models.rasch import RaschBelief
 from whodecides.advice.models.responses import RESPONSES
-from whodecides.advice.models.values import default_values
 from whodecides.advice.settings import AdviceSettings
-from whodecides.inference.history import history_of, retrace
+from whodecides.inference.history import retrace
 from whodecides.trials import as_trials
 
 ASKING = {
@@ -38,9 +38,9 @@ FOLLOWING = {
 def log_odds(name, response="asking", columns=None, **values):
     model, given = REGISTRY[response][name], ASKING if response == "asking" else FOLLOWING
     table = pd.DataFrame({"participant": "a", "trial": range(5), **given, **(columns or {})})
-    values = default_values(model, AdviceSettings()) | values
+    values = model.default_values(AdviceSettings()) | values
     history = history_of(as_trials(table), model, values, 1)
-    return retrace(model, history, values, lambda mind, trial: mind.log_odds(trial)[0])
+    return retrace(model, history, values, lambda learner, trial: learner.log_odds(trial)[0])
 
 
 def bounds(*counts):
@@ -145,16 +145,16 @@ def test_difficulty_allows_for_the_percepts_that_a_fit_does_not_know():
     from whodecides.advice.models.asking import Outcome, Trial
 
     model = REGISTRY["asking"]["difficulty"]
-    mind = model(1, default_values(model, AdviceSettings()) | {"ability_error": 2.0})
+    learner = model(1, model.default_values(AdviceSettings()) | {"ability_error": 2.0})
     trial, felt = Trial(np.array([[0.009], [0.199]]), np.zeros(1)), np.array([2, 0.1])
-    assert mind.own_bound(trial)[:, 0] == pytest.approx(
+    assert learner.own_bound(trial)[:, 0] == pytest.approx(
         expit(norm.ppf(0.9, 0.617, 0.661) - felt), abs=1e-3
     )
-    mind.learn(trial, Outcome(np.array([False]), np.ones(1), np.full(1, np.nan)))
+    learner.learn(trial, Outcome(np.array([False]), np.ones(1), np.full(1, np.nan)))
     p = expit(0.617 - felt)
     reach = (p[1] - p[0]) / 2 / (1 / 0.661**2 + (p * (1 - p)).mean())
-    assert mind.own_bound(trial)[:, 0] == pytest.approx(
-        expit(mind.ability.upper_bound() + 2 * reach - felt)
+    assert learner.own_bound(trial)[:, 0] == pytest.approx(
+        expit(learner.ability.upper_bound() + 2 * reach - felt)
     )
 
 

@@ -1,6 +1,10 @@
 import pytest
 
 import whodecides as wd
+from whodecides.advice.fitting.analysis import Analysis
+from whodecides.advice.settings import AdviceSettings
+from whodecides.inference.settings import FitSettings, Question
+from whodecides.trials import Reading, as_trials
 
 
 @pytest.fixture(scope="session")
@@ -17,11 +21,18 @@ def fit():
 
 
 @pytest.fixture(scope="session")
-def problem_of():
-    from whodecides.inference.fitting import problem_of
-    from whodecides.inference.settings import FitSettings, Question
+def analysis_of():
+    def make(table, models=None, **question):
+        reading, settings = Reading(as_trials(table), [], {}, {}, []), FitSettings(percept_nodes=3)
+        return Analysis(reading, Question(**question), models, False, settings, AdviceSettings(), 1)
 
+    return make
+
+
+@pytest.fixture(scope="session")
+def problem_of(analysis_of):
     def make(table, model="softmax", **question):
-        return problem_of(table, model, Question(**question), FitSettings(percept_nodes=3), None)
+        analysis = analysis_of(table, [model], **question)
+        return analysis.problem(analysis.steps[0].model)
 
     return make

@@ -10,9 +10,7 @@ from scipy.special import expit, ndtr
 import whodecides as wd
 from whodecides import InputError
 from whodecides.advice.models import FITTED_MODELS
-from whodecides.inference.choosing import choose_models
 from whodecides.inference.results.verdicts import clear_among, shared_tail
-from whodecides.inference.settings import Dataset, FitSettings
 
 PERSON, TRIAL = np.arange(12)[:, None], np.arange(24)
 ITEM = (TRIAL + 5 * PERSON) % 24
@@ -107,11 +105,10 @@ def test_by_is_the_formula_of_its_column(problem_of):
     assert formulas(by) == formulas(typed)
 
 
-def test_rival_models_get_the_same_predictors_and_another_response_does_not():
-    dataset = Dataset(data="x", models="softmax,stay,advice_use", formulas=["cost ~ group"])
-    problems = choose_models(wd.read_trials(NO_ITEMS).table, dataset, FitSettings())[1]
-    assert set(formulas(problems["stay"]).values()) == {"group + (1 | participant)"}
-    assert not problems["advice_use"].terms
+def test_rival_models_get_the_same_predictors_and_another_response_does_not(analysis_of):
+    analysis = analysis_of(NO_ITEMS, ["softmax", "stay", "advice_use"], formulas="cost ~ group")
+    assert set(formulas(analysis.problem("stay")).values()) == {"group + (1 | participant)"}
+    assert not analysis.problem("advice_use").terms
 
 
 def test_as_written_adds_nothing_and_says_what_is_missing(fit):

@@ -10,17 +10,15 @@ import yaml
 import whodecides as wd
 from whodecides.advice.fitting.aversion import without_bad_luck
 from whodecides.advice.fitting.aversion_page import cause
-from whodecides.advice.fitting.use import use_config, use_section
+from whodecides.advice.fitting.files import MODEL_TABLES
+from whodecides.advice.fitting.use import use_config, use_sections
 from whodecides.advice.models.asking import Outcome
-from whodecides.inference.choosing import choose_models
+from whodecides.advice.models.responses import RESPONSES
 from whodecides.inference.page import findings
 from whodecides.inference.page.effects import effect_sections
 from whodecides.inference.results.comparison import best_for_each_person, compare
-from whodecides.inference.results.free_runs import Runs
-from whodecides.inference.results.names import MODEL_TABLES
-from whodecides.inference.results.predictive import statistics
+from whodecides.inference.results.predictive import Runs, statistics
 from whodecides.inference.results.together import together
-from whodecides.inference.settings import Dataset, FitSettings
 from whodecides.report.wording import interval
 
 
@@ -64,7 +62,7 @@ def results_of(*fits, response="asking", **elpd_shifts):
     for model, own in tables.items():
         own["beliefs"]["elpd"] = elpd_shifts.get(model, own["beliefs"]["elpd"])
         own["diagnostics"]["trusted"] = True
-    return together(tables, response)
+    return together(tables, RESPONSES[response], tables)
 
 
 @pytest.fixture(scope="module")
@@ -81,26 +79,33 @@ def two_groups(fit):
     return [fit(table, model, by="ai") for model in ("constant", "stay")]
 
 
-def test_an_effect_under_a_model_that_lost_is_no_finding(two_groups, tmp_path):
+def test_an_effect_under_a_model_that_lost_is_no_finding(two_groups):
     assert two_groups[0].effects["above_zero"].iloc[0] == 1
-    (finding,) = effect_sections(results_of(*two_groups), tmp_path)[0].findings
+    (finding,) = effect_sections(results_of(*two_groups))[0].findings
     assert "`constant`" not in finding and "is not clear" in finding
     assert all(f"`{name}`" in finding for name in ("bias", "win_stay", "lose_shift"))
 
 
-def test_models_in_contention_that_disagree_are_said_to(two_groups, tmp_path):
+def test_models_in_contention_that_disagree_are_said_to(two_groups):
     tied = results_of(*two_groups, constant=-0.5, stay=-0.5)
-    (finding,) = effect_sections(tied, tmp_path)[0].findings
+    (finding,) = effect_sections(tied)[0].findings
     assert "disagree" in finding and "`constant`" in finding and "`stay`" in finding
 
 
 def test_a_parameter_that_the_data_did_not_inform_is_left_out(fit):
     table = wd.read_trials(Path(__file__).with_name("prior_as_finding.csv")).table
-    results = results_of(fit(table, "advice_use"), response="switching")
+    found = fit(table, "advice_use")
+    results = results_of(found, response="switching")
     assert list(results["population"]["parameter"].unique()) == ["use_bias"]
-    assert set(yaml.safe_load(use_config(results, {}))["advice"]) == {"advice_use", "use_bias"}
-    assert yaml.safe_load(use_config(results, {"use_belief": 0}))["advice"]["use_belief"] == 0
-    (finding,) = use_section(results).findings
+    assert set(yaml.safe_load(use_config(found["advice_use"], {}))["advice"]) == {
+        "advice_use",
+        "use_bias",
+    }
+    assert (
+        yaml.safe_load(use_config(found["advice_use"], {"use_belief": 0}))["advice"]["use_belief"]
+        == 0
+    )
+    (finding,) = use_sections(results)[0].findings
     assert "changes them" not in finding
     assert "`use_confidence` was left out" in finding and "`use_belief` was left out" in finding
 
@@ -121,10 +126,9 @@ def test_a_value_that_is_mostly_its_prior_is_not_quoted(fit):
 @pytest.mark.parametrize(
     ("bias", "response"), [(-50, "accuracy"), (50, "switching"), (0, "asking")]
 )
-def test_models_of_asking_are_offered_only_where_people_chose(bias, response):
+def test_models_of_asking_are_offered_only_where_people_chose(analysis_of, bias, response):
     table = wd.simulate("constant", participants=3, trials=20, bias=bias)
-    plan, _ = choose_models(table, Dataset(data="x", models=None), FitSettings(percept_nodes=1))
-    assert set(plan["predict"]) == {response}
+    assert set(analysis_of(table).plan["predict"]) == {response}
 
 
 def test_the_statistics_of_a_session_by_hand(problem_of):
@@ -134,9 +138,7 @@ def test_the_statistics_of_a_session_by_hand(problem_of):
     )
     problem = problem_of(table.assign(confidence=[1, 1, 1, 2, 2, 2, 2]), "constant")
     found = (
-        statistics(problem, Runs(np.array([asked], float), np.array([advice])))
-        .iloc[0]
-        .xs("", level=1)
+        statistics(problem, Runs(np.array([asked], float), problem.history)).iloc[0].xs("", level=1)
     )
     assert found.to_dict() == pytest.approx(
         {
@@ -152,8 +154,8 @@ def test_the_statistics_of_a_session_by_hand(problem_of):
 
 def test_bad_luck_is_an_early_error_beyond_the_ais_own_rate():
     reveal, shown = without_bad_luck(0.25, 1), []
-    for now, advice in enumerate([0, np.nan, 1, 1, 0, 0, 1, 1, 0, 0, 1, 0]):
-        shown += list(reveal(now, Outcome(True, np.nan, np.array([advice]))).advice_correct)
+    for advice in [0, np.nan, 1, 1, 0, 0, 1, 1, 0, 0, 1, 0]:
+        shown += list(reveal(Outcome(True, np.nan, np.array([advice]))).advice_correct)
     assert shown == pytest.approx([1, np.nan, 1, 1, 0, 1, 1, 1, 0, 1, 1, 0], nan_ok=True)
 
 

@@ -10,6 +10,7 @@ import pytest
 import yaml
 from interruptions import SIGNALS, WHODECIDES, interrupt, tables
 
+import whodecides as wd
 from whodecides._support.errors import InputError
 from whodecides.advice import simulate
 from whodecides.cli import app
@@ -164,28 +165,64 @@ def test_a_fault_in_a_users_model_is_named_with_its_line(tmp_path):
         load_model(str(tmp_path / "mine.py"))
 
 
+def contents(place, *left_out):
+    files = (file for file in place.rglob("*") if file.is_file() and file.name[0] != ".")
+    return {str(f.relative_to(place)): f.read_bytes() for f in files if f.name not in left_out}
+
+
+def test_a_saved_fit_opens_again(command):
+    command("--models", "stay,constant", "--formula", "bias ~ coherence")
+    saved = wd.load("fits")
+    assert saved.summary() + "\n" == Path("fits/summary.txt").read_text("utf-8")
+    assert saved.warnings[0].startswith("Do not trust the fit of `") and len(saved.findings) > 3
+    assert all(each in saved.summary() for each in (*saved.warnings, *saved.findings))
+    pd.testing.assert_frame_equal(saved.comparison, pd.read_csv("fits/comparison.csv"))
+    assert list(wd.compare([saved["constant"], saved["stay"]])["elpd"]) == pytest.approx(
+        list(saved.comparison["elpd"])
+    )
+    assert saved["stay"].posterior.posterior["win_stay"].shape == (2, 100, 4)
+    saved.save("copy")
+    assert contents(Path("copy")) == contents(Path("fits"))
+    Path("fits/contrasts.csv").write_text("edited")
+    with pytest.raises(InputError, match=r"contrasts\.csv is gone, or was changed"):
+        wd.load("fits")
+    with pytest.raises(InputError, match="holds no finished result"):
+        wd.load(".")
+
+
 @pytest.mark.slow
-def test_the_workflow_gives_the_commands_tables_and_follows_its_files(folder, whodecides):
-    shutil.copy(folder / "my data.csv", folder / "d{1}.csv")
+def test_the_command_the_rule_and_the_function_give_the_same_power(tmp_path, whodecides):
+    asked = {"participants": [5], "trials": [20], "studies": 3}
+    (tmp_path / "small.yaml").write_text(yaml.safe_dump({"power": asked}))
+    whodecides(tmp_path, "power", "--configfile", "small.yaml", "--cores", 1)
+    whodecides(tmp_path, "run", "power", "-c1", "--configfile", "small.yaml")
+    wd.power(**asked, cores=2).save(tmp_path / "python")
+    by_command = contents(tmp_path / "power", "report.html")  # it names the config file
+    assert contents(tmp_path / "python", "report.html") == by_command
+    for name in ("power.csv", "figures/power.png"):
+        assert (tmp_path / "results/power" / name).read_bytes() == by_command[Path(name).name]
+    assert set(wd.load(tmp_path / "python").figures()) == {"power"}
+
+
+@pytest.mark.slow
+def test_the_command_the_rule_and_the_function_give_the_same_fit(folder, whodecides, monkeypatch):
+    monkeypatch.chdir(folder)
+    shutil.copy("my data.csv", "d{1}.csv")
     pilot = {"data": "d{1}.csv", "models": "stay,advice_use", "formulas": "bias ~ group"}
 
     def run():
         (folder / "sets.yaml").write_text(yaml.safe_dump({"fit": {"datasets": {"pilot": pilot}}}))
         whodecides(folder, "run", "fits", "-c2", "--configfile", "short.yaml", "sets.yaml")
-        return pd.read_csv(folder / "results/fits/pilot/coefficients.csv")
+        return wd.load("results/fits/pilot").coefficients
 
-    options = (
-        "--models",
-        pilot["models"],
-        "--formula",
-        pilot["formulas"],
-        "--configfile",
-        "short.yaml",
-    )
-    whodecides(folder, "fit", "d{1}.csv", *options, "--out", "same")
-    first = run()
-    pd.testing.assert_frame_equal(first, pd.read_csv(folder / "same/coefficients.csv"))
-    assert (folder / "results/fits/pilot/advice_use.yaml").exists()
+    options = "--models", pilot["models"], "--formula", pilot["formulas"], "--out", "same"
+    whodecides(folder, "fit", "d{1}.csv", *options, "--configfile", "short.yaml")
+    first, settings = run(), yaml.safe_load(SHORT)["fit"]
+    asked = {"models": ["stay", "advice_use"], "formulas": pilot["formulas"]}
+    wd.fit("d{1}.csv", **asked, settings=settings, cores=4).save("python")
+    # Only the command is given a config file to name, and the rules write no settings.
+    assert contents(Path("python"), "report.html") == contents(Path("same"), "report.html")
+    assert contents(Path("python"), "settings.yaml") == contents(Path("results/fits/pilot"))
     pd.read_csv(folder / "my data.csv", dtype=str).head(200).to_csv(
         folder / "d{1}.csv", index=False
     )

@@ -19,7 +19,7 @@ from whodecides.inference.results.comparison import compare
 from whodecides.inference.results.diagnostics import problems
 from whodecides.inference.results.psis import leave_out
 from whodecides.inference.results.scoring import early_trials
-from whodecides.inference.results.stored import load_posterior, save_posterior
+from whodecides.inference.results.stored import load_posterior
 from whodecides.inference.settings import FitSettings
 
 COSTS = np.linspace(-0.05, 0.25, 12)
@@ -144,7 +144,7 @@ def test_a_forecast_has_not_seen_the_trials_that_it_scores(problem_of):
     """Nobody asks until the last quarter, when all do. Trained on those, it would give them 1/4."""
     table = PEOPLE.assign(asked=(PEOPLE["trial"] > 75) * 1)
     settings = FitSettings(sampler={"chains": 2, "tune": 100, "draws": 100, "second_try": 0})
-    scores, _ = forecast(problem_of(table, "constant"), 1, settings)
+    scores = forecast(problem_of(table, "constant"), 1, settings).forecast
     assert (len(scores), scores["trial"].min()) == (12 * 25, 76)
     assert scores["elpd"].max() < np.log(0.02)
 
@@ -171,9 +171,9 @@ def test_our_psis_is_arvizs():
 def test_arviz_gives_our_elpd_from_saved_fits(fit, softmax, tmp_path):
     fits = {"softmax": softmax, "constant": fit(PEOPLE, "constant")}
     for name, each in fits.items():
-        each.save(tmp_path / name)
+        each.save(tmp_path / f"{name}.nc")
     with warnings.catch_warnings(action="ignore"):
-        theirs = arviz.compare({name: arviz.from_netcdf(tmp_path / name) for name in fits})
+        theirs = arviz.compare({name: arviz.from_netcdf(tmp_path / f"{name}.nc") for name in fits})
     assert list(theirs.index) == list(fits)
     assert "elpd" in str(arviz.loo(softmax.posterior))
     assert list(theirs.filter(regex="^elpd(_loo)?$").iloc[:, 0]) == pytest.approx(
@@ -188,7 +188,10 @@ def test_fits_of_other_trials_are_not_compared(fit, softmax):
 
 
 def test_a_fit_shows_itself_and_hands_over_its_pymc_model(softmax):
-    assert softmax._repr_html_().count("<img") == 3 and "the typical person" in repr(softmax)
+    assert softmax._repr_html_().count("<img") == len(
+        softmax.figures()
+    ) and "the typical person" in repr(softmax)
+    assert {"people", "runs", "priors"} <= set(softmax.figures())
     assert "cost_coefficients" in softmax.pymc_model().named_vars
 
 
@@ -214,7 +217,7 @@ def test_the_forecast_splits_each_persons_own_trials():
 
 def test_a_saved_posterior_opens_in_arviz_and_damage_is_named(softmax, tmp_path):
     file = tmp_path / "posterior.nc"
-    save_posterior(file, softmax.posterior)
+    softmax.save(file)
     means = arviz.from_netcdf(file).posterior["cost"].mean(["chain", "draw"])
     assert float(means.sel(participant="10")) == pytest.approx(costs_of(softmax)["mean"][10])
     (tmp_path / "cut.nc").write_bytes(file.read_bytes()[:5000])

@@ -9,12 +9,9 @@ from scipy.special import betaincinv, expit, logit
 from scipy.stats import logistic
 
 from whodecides import AskingModel, InputError, Parameter, simulate
+from whodecides.advice.history import percepts_of
 from whodecides.advice.models import REGISTRY
 from whodecides.advice.settings import AdviceSettings
-from whodecides.inference.design.specification import specify
-from whodecides.inference.percepts import percepts_of
-from whodecides.inference.problem import prepare
-from whodecides.inference.settings import Question
 from whodecides.trials import as_trials
 
 TWO_RATES = str(Path(__file__).with_name("two_rates.py"))
@@ -29,7 +26,7 @@ def people(response="asking"):
 
 
 def at(problem, **natural):
-    cells = len(problem.layout.cell_rows)
+    cells = len(problem.layout.pattern_rows)
     return {n: np.full(cells, p.to_scale(natural[n])) for n, p in problem.unknowns.items()}
 
 
@@ -77,14 +74,15 @@ def test_a_session_worked_by_hand(problem_of):
 
 
 def test_beliefs_use_only_what_was_seen():
-    from whodecides.inference.history import history_of, retrace
+    from whodecides.advice.history import history_of
+    from whodecides.inference.history import retrace
     from whodecides.trials import as_trials
 
     def margins(**columns):
         table = as_trials(pd.DataFrame({"participant": "a", "trial": [1, 2, 3], **columns}))
         model, values = REGISTRY["asking"]["softmax"], AdviceSettings().model_dump()
         history = history_of(table, model, values, 1)
-        return retrace(model, history, values, lambda mind, trial: mind.cues(trial)[0])
+        return retrace(model, history, values, lambda learner, trial: learner.cues(trial)[0])
 
     fresh, burnt = 0.9999999 - 0.8124377, 0.3114435 - 0.8124377
     assert margins(asked=0, advice_correct=0) == pytest.approx([fresh] * 3, abs=1e-6)
@@ -216,15 +214,16 @@ def test_one_logistic_stands_for_the_four_noises_of_ibl():
 
 
 @pytest.mark.parametrize("response", ["asking", "switching"])
-def test_stay_repeats_the_last_choice_whoever_advised(response):
+def test_stay_repeats_the_last_choice_whoever_advised(problem_of, response):
     table, model = as_trials(people(response)), REGISTRY[response]["stay"]
-    one, several = (prepare(each, model) for each in (table.drop(columns="adviser"), table))
+    one, several = (
+        problem_of(each, model, predict=response) for each in (table.drop(columns="adviser"), table)
+    )
     values = at(one, bias=0.1, win_stay=1, lose_shift=2, lapse=0.01)
     assert several.plain_log_likelihood(values) == pytest.approx(one.plain_log_likelihood(values))
 
 
-def test_a_column_is_a_factor_in_all_formulas_or_in_none():
+def test_a_column_is_a_factor_in_all_formulas_or_in_none(problem_of):
     table = as_trials(people().assign(price=lambda t: t["trial"] % 3 * 10))
-    asked = specify(table, Question(formulas=["cost ~ C(price)", "temperature ~ price"]))
     with pytest.raises(InputError, match="a number in one formula"):
-        prepare(table, REGISTRY["asking"]["softmax"], asked)
+        problem_of(table, formulas=["cost ~ C(price)", "temperature ~ price"])

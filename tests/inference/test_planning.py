@@ -10,15 +10,13 @@ from scipy.stats import nct, t
 
 import whodecides as wd
 from whodecides._support.errors import InputError
-from whodecides.advice.models import FITTED_MODELS, REGISTRY
+from whodecides.advice.models import REGISTRY
 from whodecides.advice.settings import AdviceSettings
 from whodecides.planning import quick_costs
 from whodecides.planning.by_formula import configured_columns
-from whodecides.planning.cohorts import Cohort
-from whodecides.planning.power import plan_of, power_table
-from whodecides.planning.recovery import models_to_recover, recover, recovery_tables
-from whodecides.planning.recovery_page import recovery_section
-from whodecides.planning.settings import PowerSettings, RecoverySettings, ShortSamplerSettings
+from whodecides.planning.power import design_of, power_table
+from whodecides.planning.recovery import models_to_recover
+from whodecides.planning.settings import PowerSettings, RecoverySettings
 
 POSTERIOR = str(Path(__file__).with_name("format1") / "posterior.nc")
 
@@ -45,7 +43,7 @@ def consistent(cost_sd=0.06, **typical):
 
 
 def plan(advice=None, **settings):
-    return plan_of(PowerSettings(**settings), advice or AdviceSettings(), 4, seed=1)
+    return design_of(PowerSettings(**settings), advice or AdviceSettings(), 4, seed=1)
 
 
 def test_the_usual_people_are_those_of_real_studies_with_their_doubt():
@@ -91,7 +89,7 @@ def test_with_costs_all_but_observed_power_is_that_of_a_t_test(design, monkeypat
 
     monkeypatch.setattr(quick_costs, "likelihoods", spikes)
     monkeypatch.setattr("whodecides.planning.cohorts.sessions_of", one_row_each)
-    found = power_table(pd.concat(map(chosen.run, range(150))), 0.05).iloc[0]
+    found = power_table(chosen.run(range(150)), 0.05).iloc[0]
     freedom, shared = (11, 0.75) if design == "within" else (22, 0)
     shift = 0.03 / (0.06 * np.sqrt(2 * (1 - shared) / 12))
     assert found["power"] == pytest.approx(nct.sf(t.ppf(0.975, freedom), freedom, shift), abs=0.11)
@@ -124,7 +122,7 @@ def test_each_effect_changes_the_second_arm_alone():
 def test_each_test_finds_a_huge_effect(test):
     people = consistent(0.02, cost=-0.1)
     size = {"participants": [100 if test == "ask_rate" else 12], "trials": [40]}  # rates vary most
-    row = plan(test=test, size=0.25, people=people, **size).run(1).iloc[0]
+    row = plan(test=test, size=0.25, people=people, **size).run([1]).iloc[0]
     assert row["p_value"] < 0.02 < row["null_p_value"]
     assert (row["difference"] < 0) == (test == "ask_rate")
 
@@ -170,31 +168,27 @@ def test_the_command_gives_the_librarys_studies(tmp_path, whodecides):
     options = "--participants", "4,6", "--trials", 20, "--studies", 3, "--posterior", POSTERIOR
     done = whodecides(tmp_path, "power", *options, "--test", "ask_rate", "--cores", 2)
     same = plan(participants=[4, 6], trials=[20], posterior=POSTERIOR, test="ask_rate")
-    expected = pd.concat(map(same.run, (1, 2, 3)), ignore_index=True)
+    expected = same.run([1, 2, 3])
     pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "power/studies.csv"), expected)
     assert "`temperature` 0." in done.stdout
     assert "the posterior of a fit" in (tmp_path / "power/report.html").read_text()
 
 
 def test_recovery_tells_models_apart_unless_one_contains_the_other(tmp_path):
-    advice, fits = AdviceSettings(participants=12, trials=100), []
-    for generating in ("constant", "confidence"):
-        model = FITTED_MODELS[generating]
-        typical = {name: each.typical for name, each in model.parameters.items()}
-        cohort = Cohort(
-            model, typical, {name: 0.75 * p.spread for name, p in model.parameters.items()}
-        )
-        for fitted in ("constant", "confidence"):
-            found = recover(cohort, 1, FITTED_MODELS[fitted], advice, ShortSamplerSettings(), 1, 1)
-            fits.append({"generating": generating, "study": 1, "fitted": fitted, **vars(found)})
-    tables = recovery_tables(fits)
+    result = wd.recovery(
+        models=["constant", "confidence"],
+        studies=1,
+        people={"typical": {"bias": -0.5, "doubt_weight": 1}, "spread": 0.75},
+        advice={"participants": 12, "trials": 100},
+        cores=1,
+    )
+    tables = result.tables
     assert list(tables["confusion"]["ruled_out"]) == [0, 0, 1, 0]
     assert (tables["parameters"]["correlation"] > 0.8).all()
     assert (tables["parameters"]["coverage"] >= 0.75).all()
-    (tmp_path / "x.png").touch()
-    pictures = dict.fromkeys(["confusion", "parameters"], tmp_path / "x.png")
-    findings = recovery_section(tables, pictures, 12, 100).findings
-    assert "People who follow `constant` cannot be told from `confidence`." in findings
+    assert "who follow `constant` cannot be told from `confidence`" in result.summary()
+    result.save(tmp_path / "saved")
+    assert wd.load(tmp_path / "saved").findings == result.findings
 
 
 @pytest.mark.parametrize(
@@ -209,16 +203,26 @@ def test_recovery_tells_models_apart_unless_one_contains_the_other(tmp_path):
 def test_power_takes_any_response_and_models_with_no_cost(response, model):
     chosen = plan(predict=response, model=model, size=3, participants=[25], trials=[60])
     chosen.check()
-    row = chosen.run(1).iloc[0]
+    row = chosen.run([1]).iloc[0]
     assert row["difference"] == pytest.approx(3, rel=0.35) and row["p_value"] < 0.001
     assert abs(row["null_difference"]) < 1
 
 
 def test_power_for_a_coefficient_from_the_config():
     plan(**FORMULA).check()
-    row = plan(**FORMULA).run(1).iloc[0]
+    row = plan(**FORMULA).run([1]).iloc[0]
     assert row["difference"] == pytest.approx(2, abs=0.8) and row["p_value"] < 0.01
     assert abs(row["null_difference"]) < 0.8
+
+
+def test_participants_are_those_of_each_condition_in_every_design():
+    predictors = {"a": {"levels": ["x", "y", "z"]}, "b": {"levels": ["u", "v"], "by": "trial"}}
+    crossed = plan(
+        model="constant", formulas="bias ~ a * b", predictors=predictors, effect="bias: a[y]"
+    )
+    table = crossed._problem(1, 4, 10, crossed.cohort(1).typical).table
+    assert list(table.groupby("a")["participant"].nunique()) == [4, 4, 4]
+    assert [plan(design=each).conditions for each in ("between", "within")] == [2, 1]
 
 
 def test_power_for_a_coefficient_from_a_pilot(fit, tmp_path):
@@ -234,7 +238,7 @@ def test_power_for_a_coefficient_from_a_pilot(fit, tmp_path):
         posterior=str(tmp_path / "p.nc"), effect="bias: price", participants=[20], trials=[60]
     )
     chosen.check()
-    row = chosen.run(1).iloc[0]
+    row = chosen.run([1]).iloc[0]
     assert row["difference"] == pytest.approx(-0.01, abs=0.004) and row["p_value"] < 0.01
     assert abs(row["null_difference"]) < 0.002
     averse = replace(chosen, settings=chosen.settings.changed(people={"typical": {"bias": -4}}))
@@ -265,4 +269,4 @@ def test_the_people_stated_are_those_simulated():
 
 def test_a_pilot_under_other_beliefs_is_refused():
     with pytest.raises(InputError, match=r"advice\.tail: 0\.1"):
-        plan_of(PowerSettings(posterior=POSTERIOR), AdviceSettings(tail=0.3), 1, 1).check()
+        design_of(PowerSettings(posterior=POSTERIOR), AdviceSettings(tail=0.3), 1, 1).check()

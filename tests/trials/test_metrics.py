@@ -8,7 +8,7 @@ from scipy import stats
 from whodecides._support.errors import InputError
 from whodecides.report.page import write_page
 from whodecides.trials import as_trials, read_trials, responses
-from whodecides.trials.description.section import FILES, describe_trials
+from whodecides.trials.description.section import Description
 from whodecides.trials.description.sentences import findings
 from whodecides.trials.metrics import by_participant, describe, unavailable_metrics
 from whodecides.trials.rates import clustered_interval, mean_interval, summary
@@ -308,8 +308,8 @@ def test_a_mean_s_interval_is_student_s_over_people_with_equal_trials():
 
 
 @pytest.mark.slow
-def test_nothing_trivial_is_shown_where_advice_always_came(tmp_path):
-    section = describe_trials(read_trials(choices(3, confidence=[1, 2, -99] * 26)), tmp_path)
+def test_nothing_trivial_is_shown_where_advice_always_came():
+    section = Description(read_trials(choices(3, confidence=[1, 2, -99] * 26))).section()
     assert "3 participants switched to it on 24 of 42 trials" in section.findings[0]
     assert "Agreement is not reliance" in " ".join(section.findings)
     assert section.blocks[0].kind == "warning" and "-99" in section.blocks[0].text
@@ -317,19 +317,19 @@ def test_nothing_trivial_is_shown_where_advice_always_came(tmp_path):
     assert not any(
         "ask" in block.caption or "ask rate" in str(getattr(block, "rows", "")) for block in shown
     )
-    assert {file.name for file in tmp_path.iterdir()} == set(FILES)
+    assert len(section.drawings) == 5 and "description/asking" in [d.name for d in section.unshown]
 
 
 def test_the_section_keeps_labels_as_text(read, tmp_path):
-    section = describe_trials(read(STUDY), tmp_path / "out", by="GROUP")
-    assert {file.name for file in (tmp_path / "out").iterdir()} == set(FILES)
+    section = Description(read(STUDY), by="GROUP").section()
+    section.save_figures(tmp_path)
     assert section.findings[0].startswith("2 participants asked on 6 of 9 trials: 66.7 %")
     write_page(tmp_path / "page.html", "Study", [section])
     assert "<script>" not in (tmp_path / "page.html").read_text(encoding="utf-8")
 
 
-def test_one_trial_can_be_described(read, tmp_path):
-    section = describe_trials(read("participant,trial,asked\na,1,0\n"), tmp_path)
+def test_one_trial_can_be_described(read):
+    section = Description(read("participant,trial,asked\na,1,0\n")).section()
     assert section.findings == [
         "1 participant asked on 0 of 1 trial: 0.0 %. 1 never asked and 0 always did."
     ]
@@ -350,8 +350,8 @@ def test_numbers_that_differ_by_rounding_are_one_level():
 def test_a_condition_called_time_leaves_the_split_by_order_alone(read, tmp_path):
     reading = read(STUDY.replace("group", "time"))
     assert {"time", "trial position"} <= set(describe(reading.table, "time")["by"])
-    describe_trials(reading, tmp_path, "time")
-    assert {"time", "trial position"} <= set(pd.read_csv(tmp_path / "asking.csv")["by"])
+    Description(reading, "time").section().save_figures(tmp_path)
+    assert {"time", "trial position"} <= set(pd.read_csv(tmp_path / "description/asking.csv")["by"])
 
 
 def test_reasons_name_what_is_really_missing(read):

@@ -25,7 +25,6 @@ from whodecides._support.fingerprint import fingerprint
 from whodecides.jobs import sections, supervision
 from whodecides.jobs.advice_rules import AdviceJobs, dotted, millions_of_rows
 from whodecides.jobs.delegation import STUDY_PATTERN, DelegationJobs, navigator_priority
-from whodecides.jobs.outputs import require_writable
 from whodecides.jobs.rules import (
     PAGE_TEMPLATE,
     complete_rules,
@@ -33,6 +32,7 @@ from whodecides.jobs.rules import (
     figure_files,
     memory,
     minutes,
+    require_writable,
 )
 from whodecides.jobs.sections import ReportJob
 from whodecides.jobs.launch import WorkflowFiles

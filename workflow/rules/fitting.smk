@@ -1,14 +1,8 @@
-from whodecides.inference.results.names import (
-    FIGURES,
-    FORECAST_TABLES,
-    MODEL_TABLES,
-    REPORT_FILES,
-    USE_FILE,
-)
+from whodecides.advice.fitting.files import MODEL_TABLES, REPORT_FILES, USE_FILE, Step
 from whodecides.jobs.fitting import FitJobs
 
 FITS = FitJobs(CONFIG.fit)
-FIT_FILES, DATA_FILES = FITS.user_files(), FITS.user_files(with_models=False)
+FIT_FILES = FITS.user_files
 
 
 wildcard_constraints:
@@ -20,25 +14,6 @@ rule fits:
     input:
         FITS.reports,
     localrule: True
-
-
-rule read_dataset:
-    input:
-        DATA_FILES.inputs,
-    output:
-        folder=directory(FITS.file("description")),
-        trials=FITS.file("description/trials.csv"),
-        section=FITS.file("description/section.json"),
-    log:
-        FITS.log("read_dataset.log"),
-    resources:
-        mem_mb=FITS.by_rows(memory, 300, 1500),
-        runtime=FITS.by_rows(minutes, 10, 90),
-    params:
-        files=DATA_FILES.digests,
-        dataset=FITS.arguments("models", "forecast", "predict", "priors", "fixed", "reference"),
-    script:
-        "../scripts/read_dataset.py"
 
 
 # Which models apply is known only once the data have been read.
@@ -66,8 +41,7 @@ rule fit_model:
     input:
         FIT_FILES.inputs,
     output:
-        [FITS.file(f"models/{{model}}/{name}.csv") for name in MODEL_TABLES],
-        FITS.file("models/{model}/posterior.nc"),
+        [FITS.file(name) for name in Step("{model}").files],
     log:
         FITS.log("fit_model/{model}.log"),
     threads: CONFIG.fit.sampler.threads
@@ -89,7 +63,7 @@ rule forecast_model:
     input:
         FIT_FILES.inputs,
     output:
-        [FITS.file(f"models/{{model}}/{name}.csv") for name in FORECAST_TABLES],
+        [FITS.file(name) for name in Step("{model}", forecast=True).files],
     log:
         FITS.log("forecast_model/{model}.log"),
     threads: CONFIG.fit.sampler.threads
@@ -128,15 +102,17 @@ rule report_fits:
     input:
         results=lambda w: FITS.results(w, checkpoints.choose_models.get(**w).output[0]),
         plan=FITS.file("plan.csv"),
-        description=FITS.file("description/section.json"),
+        files=FIT_FILES.inputs,
     output:
         [FITS.file(name) for name in REPORT_FILES],
-        directory(FITS.file(FIGURES)),
+        directory(FITS.file("figures")),
+        directory(FITS.file("description")),
+        FITS.file("description/trials.csv"),
     log:
         FITS.log("report_fits.log"),
     resources:
-        mem_mb=FITS.by_rows(memory, 400, 4000),
-        runtime=FITS.by_rows(minutes, 15, 200),
+        mem_mb=FITS.by_rows(memory, 500, 5000),
+        runtime=FITS.by_rows(minutes, 25, 300),
     params:
         files=FIT_FILES.digests,
         template=fingerprint(PAGE_TEMPLATE),

@@ -1,14 +1,11 @@
 from pathlib import Path
 
 from whodecides.jobs.context import workflow_job
-from whodecides.advice.settings import AdviceSettings
-from whodecides.inference.settings import Dataset, FitSettings
-from whodecides.jobs import fit_steps
+from whodecides.advice.fitting.analysis import Analysis
+from whodecides.advice.fitting.files import Step
 
 with workflow_job() as job:
-    dataset, settings = Dataset(**job.params.dataset), FitSettings(**job.params.fit)
-    table, advice = fit_steps.read_dataset(dataset).table, AdviceSettings(**job.params.advice)
-    model, response = job.wildcards.model, job.params.response
-    problem = fit_steps.problem_for(table, model, response, dataset, settings, advice)
-    write = fit_steps.write_fit if job.rule.endswith("fit_model") else fit_steps.write_forecast
-    write(Path(job.output[0]).parent, problem, job.params.seed, settings, job.threads)
+    analysis = Analysis.of_job(job.params)
+    analysis.response = job.params.response or analysis.response
+    step = Step(job.wildcards.model, forecast=job.rule.endswith("forecast_model"))
+    analysis.take(step, job.threads).write(Path(job.output[0]).parent)

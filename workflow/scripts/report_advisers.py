@@ -15,5 +15,5 @@ with workflow_job() as job:
     write_table(job.output.table, comparison)
     save_figure(job.output.png, advisers_figure(comparison), comparison)
     section = advisers_section(comparison, job.output.png, job.params.model)
-    section.save(job.output.section, job.params.made_with)
+    section.save(job.output.section)
     remove_leftovers(Path(job.input[0]).parent.glob("*.csv"), job.input)

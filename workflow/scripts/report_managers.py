@@ -12,4 +12,4 @@ with workflow_job() as job:
     save_figure(job.output.costs, *costs_figure(tables["costs"]))
     save_figure(job.output.change, *change_figure(tables["change"]))
     section = rival_section(tables, dict(job.output.items()), settings)
-    section.save(job.output.section, job.params.made_with)
+    section.save(job.output.section)

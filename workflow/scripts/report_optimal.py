@@ -14,5 +14,5 @@ with workflow_job() as job:
     save_figure(job.output.png, aversion_figure(aversion), aversion)
     policies, settings = read_table(job.input.policies), AdviceSettings(**job.params.advice)
     section = optimal_section(policies, aversion, job.output.png, settings)
-    section.save(job.output.section, job.params.made_with)
+    section.save(job.output.section)
     remove_leftovers(Path(job.input.maps[0]).parent.glob("*.csv"), job.input)

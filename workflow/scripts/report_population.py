@@ -34,7 +34,5 @@ with workflow_job() as job:
     write_table(job.output.parameters, parameters)
     write_table(job.output.checks, checks)
     save_figure(job.output.png, population_figure(table), table)
-    population_section(table, further, parameters, checks, job.output.png).save(
-        job.output.section, job.params.made_with
-    )
+    population_section(table, further, parameters, checks, job.output.png).save(job.output.section)
     remove_leftovers(Path(job.input.bank).parent.glob("chain_*.csv"), job.input)

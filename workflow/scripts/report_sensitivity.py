@@ -14,5 +14,5 @@ with workflow_job() as job:
     shares = shares_that_hold(runs)
     write_table(job.output.table, shares)
     save_figure(job.output.png, sensitivity_figure(shares), shares)
-    sensitivity_section(runs, job.output.png).save(job.output.section, job.params.made_with)
+    sensitivity_section(runs, job.output.png).save(job.output.section)
     remove_leftovers(Path(job.input[0]).parent.glob("*.csv"), job.input)

@@ -8,4 +8,4 @@ with workflow_job() as job:
     save_figure(job.output.png, sweep_figure(tables["sweeps"]), tables["sweeps"])
     readings = job.params.made_with["delegation_sweeps"]["readings"]
     section = sweep_section(tables, job.output.png, readings, job.params.impossible)
-    section.save(job.output.section, job.params.made_with)
+    section.save(job.output.section)

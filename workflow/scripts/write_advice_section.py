@@ -8,4 +8,4 @@ with workflow_job() as job:
     people = read_people(list(job.params.files), published=job.params.published)
     claims, tables = read_table(job.input.claims), read_simulated(job.input.tables)
     section = advice_section(claims, job.input.pictures, people, tables)
-    section.save(job.output[0], job.params.made_with)
+    section.save(job.output[0])

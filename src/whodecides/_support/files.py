@@ -1,7 +1,9 @@
 """Reading users' text and YAML, and writing files that are either whole or absent."""
 
+import io
 import os
 import re
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -84,6 +86,11 @@ def write_text(path: PathLike, text: str) -> None:
         draft.write_text(text, encoding="utf-8", newline="\n")
 
 
+def copy_file(source: Path, target: Path) -> None:
+    with writing(target) as draft:
+        shutil.copyfile(source, draft)
+
+
 def _replace_in_text(table: "pd.DataFrame", pattern: str, replacement: str) -> "pd.DataFrame":
     compiled = re.compile(pattern)
 
@@ -109,12 +116,22 @@ def unguard_formulas(table: "pd.DataFrame") -> "pd.DataFrame":
     return _replace_in_text(table, f"^'(?={_FORMULA})", "")
 
 
+def _to_csv(table: "pd.DataFrame", target: Any) -> None:
+    guard_formulas(table).to_csv(target, index=False, lineterminator="\n", float_format="%.10g")
+
+
 def write_table(path: PathLike, table: "pd.DataFrame") -> None:
     with writing(path) as draft:
-        guard_formulas(table).to_csv(draft, index=False, lineterminator="\n", float_format="%.10g")
+        _to_csv(table, draft)
 
 
-def read_table(path: PathLike, text_columns: tuple[str, ...] = ("participant",)) -> "pd.DataFrame":
+def as_stored(table: "pd.DataFrame", text_columns: tuple[str, ...] = ()) -> "pd.DataFrame":
+    """The table as a later job would read it, so that every route goes on from the same digits."""
+    _to_csv(table, text := io.StringIO())
+    return read_table(io.StringIO(text.getvalue()), text_columns)
+
+
+def read_table(path: Any, text_columns: tuple[str, ...] = ("participant",)) -> "pd.DataFrame":
     """Read back what `write_table` wrote. People's own files go through `whodecides.tables`."""
     import pandas as pd
 

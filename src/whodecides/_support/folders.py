@@ -12,29 +12,27 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock, Timeout
 
 from whodecides._support.errors import InputError
-from whodecides._support.files import PathLike, write_text, writing
+from whodecides._support.files import SETTINGS_FILE, PathLike, copy_file, write_text
 from whodecides._support.processes import raise_if_stopped
-from whodecides._support.provenance import RECORD, Piece, Record, digest, files_under, read_record
+from whodecides._support.provenance import (
+    RECORD,
+    Checkpoint,
+    Origin,
+    Record,
+    digest,
+    files_under,
+    read_record,
+)
 
 _UNFINISHED = ".whodecides-unfinished"
 _LOCK = ".whodecides.lock"
 _SET_ASIDE = ".whodecides-earlier"
 _SUMMARIES = ("report.html", "summary.txt")
 _ELSEWHERE = "or give --out a new or empty folder."
-
-
-def key_of(*parts: Any) -> str:
-    """A digest of plain data and settings. A `Path` stands for its file's content."""
-
-    def plain(value: Any) -> Any:
-        return digest(value) if isinstance(value, Path) else value.model_dump(mode="json")
-
-    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=plain).encode()).hexdigest()
 
 
 def _has_digest(file: Path, digests: Iterable[str]) -> bool:
@@ -54,35 +52,36 @@ class OutputFolder:
         self, path: Path, command: str, inputs: Iterable[PathLike], names: Iterable[str]
     ) -> None:
         self.path, self._command, self._names = path, command, list(names)
-        self._inputs = [Path(given) for given in inputs if Path(given).exists()]
+        own = (path / SETTINGS_FILE).resolve()  # a run may be repeated with it, and writes it anew
+        self._inputs = [
+            file for file in map(Path, inputs) if file.exists() and file.resolve() != own
+        ]
         self.staging = path / _UNFINISHED / "staging"
         """Starts empty. What it holds at the end becomes the folder's content."""
         self.work = path / _UNFINISHED / "work"
         """For scratch files. It lasts through interruptions, until a run has finished."""
-        self._kept = path / _UNFINISHED / "pieces"
-        self._pieces: dict[str, Piece] = {}
+        self._kept = path / _UNFINISHED / "checkpoints"
+        self._checkpoints: dict[str, Checkpoint] = {}
         self._record = Record()
 
-    def keep(self, piece: str, key: str, names: Iterable[str] | None = None) -> None:
-        """Mark staged files as finished, so that a later run with the same key can `reuse` them.
+    def _note_on(self, step: str, origin: Origin) -> Path:
+        return self._kept / hashlib.sha256(f"{step} {origin!a}".encode()).hexdigest()
 
-        They are those in the folder or file `piece`, unless `names` are given.
-        """
+    def keep(self, step: str, origin: Origin, names: Iterable[str]) -> None:
+        """Mark staged files as a finished step, which a later run of that origin can `reuse`."""
         raise_if_stopped()
-        files = [file for name in names or [piece] for file in files_under(self.staging, name)]
-        finished = Piece(key=key, files={name: digest(self.staging / name) for name in files})
+        finished = Checkpoint(origin=origin, files={n: digest(self.staging / n) for n in names})
         for name, content in finished.files.items():
-            with writing(self._kept / content) as draft:
-                shutil.copyfile(self.staging / name, draft)
-        write_text(self._kept / key_of(piece, key), finished.model_dump_json())
-        self._pieces[piece] = finished
+            copy_file(self.staging / name, self._kept / content)
+        write_text(self._note_on(step, origin), json.dumps(finished.model_dump()))
+        self._checkpoints[step] = finished
 
-    def reuse(self, piece: str, key: str) -> bool:
-        """Stage the piece from an earlier run, if that had the same key and its files are whole."""
-        earlier = self._record.pieces.get(piece)
+    def reuse(self, step: str, origin: Origin) -> bool:
+        """Stage a step's files from an earlier run, if they have this origin and are whole."""
+        earlier = self._record.checkpoints.get(step)
         with suppress(FileNotFoundError, ValueError):
-            earlier = Piece.model_validate_json((self._kept / key_of(piece, key)).read_bytes())
-        if not earlier or earlier.key != key:
+            earlier = Checkpoint.model_validate_json(self._note_on(step, origin).read_bytes())
+        if not earlier or earlier.origin != origin:
             return False
         sources = {}
         for name, content in earlier.files.items():
@@ -91,9 +90,8 @@ class OutputFolder:
                 return False
             sources[name] = source
         for name, source in sources.items():
-            with writing(self.staging / name) as draft:
-                shutil.copyfile(source, draft)
-        self._pieces[piece] = earlier
+            copy_file(source, self.staging / name)
+        self._checkpoints[step] = earlier
         return True
 
     def _is_input(self, name: str) -> bool:
@@ -173,7 +171,7 @@ class OutputFolder:
             if os.path.lexists(self.path / name) and not self._is_input(name)
         ]:
             self._set_aside(unverified)
-        Record(commands=[self._command], files=both, pieces=old.pieces).save(self.path)
+        Record(commands=[self._command], files=both, checkpoints=old.checkpoints).save(self.path)
         for name in sorted(old.files, key=lambda name: name not in _SUMMARIES):
             if not self._is_input(name):
                 (self.path / name).unlink(missing_ok=True)
@@ -183,7 +181,8 @@ class OutputFolder:
         for name in sorted(new, key=lambda name: name in _SUMMARIES):
             (self.path / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.move(self.staging / name, self.path / name)
-        final = Record(commands=[self._command], files=new | still_used, pieces=self._pieces)
+        final = Record(commands=[self._command], files=new | still_used)
+        final.checkpoints = self._checkpoints
         final.save(self.path)
         shutil.rmtree(self.path / _UNFINISHED, ignore_errors=True)
         for draft in self.path.glob(f".{Path(RECORD).stem}.*.part.json"):  # left by a kill

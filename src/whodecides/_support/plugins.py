@@ -29,10 +29,12 @@ def split_reference(reference: str) -> tuple[str, str | None]:
 
 
 @contextmanager
-def blaming() -> Iterator[None]:
+def blaming(*let_through: type[Exception]) -> Iterator[None]:
     """Turn a failure inside any file that `load_class` ran into a short error with its line."""
     try:
         yield
+    except let_through:
+        raise
     except (Exception, SystemExit) as error:
         places = [(f.filename, f.lineno) for f in traceback.extract_tb(error.__traceback__)]
         message = str(error)

@@ -1,6 +1,5 @@
 """Stopping when asked, and starting processes that never outlive us."""
 
-import multiprocessing
 import os
 import signal
 import socket
@@ -8,11 +7,11 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ProcessPoolExecutor
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import as_completed
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager, suppress
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
 
 import psutil
 
@@ -26,6 +25,8 @@ STOP_SIGNALS = tuple(
 _PARENT = "WHODECIDES_PARENT"
 _POLL_SECONDS = 0.2
 _received: list[int] = []
+Task = TypeVar("Task")
+Done = TypeVar("Done")
 
 
 class Stopped(BaseException):
@@ -140,49 +141,45 @@ def follow_parent(when_gone: Callable[[], object] = exit_with_descendants) -> No
 
 def _start_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-    parent: Any = multiprocessing.parent_process()
-
-    def watch() -> None:
-        parent.join()
-        exit_with_descendants()
-
-    in_background(watch)
-
-
-class _Pool(ProcessPoolExecutor):
-    def submit(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
-        """A worker starts with our signal mask, so Ctrl-C cannot break into its imports."""
-        if sys.platform == "win32":
-            return super().submit(function, *args, **kwargs)
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-        try:
-            return super().submit(function, *args, **kwargs)
-        finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-
-    def kill(self) -> None:
-        for pid in list(self._processes or ()):
-            with suppress(psutil.Error):
-                worker = psutil.Process(pid)
-                kill([*worker.children(recursive=True), worker])
+    follow_parent()
 
 
 @contextmanager
-def process_pool(workers: int) -> Iterator[ProcessPoolExecutor]:
-    """An executor whose workers are killed if the block fails, and end if this process does."""
-    pool = _Pool(workers, multiprocessing.get_context("spawn"), _start_worker)
+def _deaf_to_ctrl_c() -> Iterator[None]:
+    """A worker starts with our signal mask, so Ctrl-C cannot break into its imports."""
+    if sys.platform == "win32":
+        yield
+        return
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     try:
-        yield pool
-    except BaseException as error:
-        pool.kill()
-        if isinstance(error, BrokenProcessPool):
-            raise InputError(
-                "A worker process was killed, most often because memory ran out. "
-                "Lower --cores, or close other programs."
-            ) from error
-        raise
+        yield
     finally:
-        pool.shutdown(cancel_futures=True)
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
+
+def in_parallel(
+    work: Callable[[Task], Done], tasks: Sequence[Task], workers: int
+) -> Generator[tuple[Task, Done], None, None]:
+    """Each task with its result, as it finishes. Workers end with this process, or this loop."""
+    if min(workers, len(tasks)) <= 1:
+        yield from ((task, work(task)) for task in tasks)
+        return
+    import loky  # unlike Python's own pool, it serves notebooks and scripts with no main guard
+
+    parent = {_PARENT: _identity(psutil.Process())}
+    pool = loky.ProcessPoolExecutor(min(workers, len(tasks)), initializer=_start_worker, env=parent)
+    try:
+        with _deaf_to_ctrl_c():
+            running = {pool.submit(work, task): task for task in tasks}
+        for future in as_completed(running):
+            yield running[future], future.result()
+    except BrokenProcessPool as error:
+        raise InputError(
+            "A worker process was killed, most often because memory ran out. "
+            "Lower --cores, or close other programs."
+        ) from error
+    finally:
+        pool.shutdown(kill_workers=True)
 
 
 def run_child(
@@ -214,5 +211,10 @@ def run_child(
             child.stdout.close()
 
 
-def usable_cores() -> int:
+def usable_cores(asked: int | None = None) -> int:
+    """The number that was `asked` for, or else all that this process may use."""
+    if asked is not None:
+        from whodecides._support.checks import whole_number  # the Snakefile may lack its NumPy
+
+        return whole_number("cores", asked, 1)
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

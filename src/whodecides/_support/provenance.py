@@ -1,13 +1,13 @@
-"""A hidden record beside each of the workflow's outputs: its checksum, and what it came from.
+"""Where a file came from. The workflow's outputs and a command's folder keep the same `Origin`.
 
-The checksum keeps a damaged file from feeding a later job. The origin tells when it is out of date.
+Jobs run side by side, so each of their outputs has a hidden record of its own, and a command's
+folder has one for all. A checksum beside the origin keeps a damaged file from being used.
 """
 
 import hashlib
 import json
 import shlex
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Annotated, Any
 
@@ -22,17 +22,19 @@ _COMMAND_OF_NAME = {"plan.csv": "fit", "power.csv": "power", "lengths.csv": "man
 _ADVICE_USE_HEADER = b"# The typical person of a fit."
 
 
-@dataclass(frozen=True)
-class Origin:
-    """All that went into a file, through every job before it."""
+class Origin(BaseModel):
+    """All that went into a file, through every step before it."""
 
-    files: dict[str, str] = field(default_factory=dict)
+    files: dict[str, str] = {}
     """The digest of each file of data, as it was read."""
-    scripts: dict[str, str] = field(default_factory=dict)
-    """The fingerprint of each script."""
+    scripts: dict[str, str] = {}
+    """The fingerprint of the code of each step."""
+    settings: dict[str, Any] = {}
+    """Those of the last step, by dotted key."""
 
-    def __or__(self, other: "Origin") -> "Origin":
-        return Origin(self.files | other.files, self.scripts | other.scripts)
+    def after(self, earlier: "Origin") -> "Origin":
+        files, scripts = earlier.files | self.files, earlier.scripts | self.scripts
+        return Origin(files=files, scripts=scripts, settings=self.settings)
 
 
 def record_of(file: Path) -> Path:
@@ -46,7 +48,7 @@ def digest(file: Path) -> str:
 
 def record(file: Path, origin: Origin | None = None) -> None:
     if file.is_file():
-        ending = f"\n{json.dumps(asdict(origin))}" if origin else ""
+        ending = f"\n{json.dumps(origin.model_dump())}" if origin else ""
         write_text(record_of(file), digest(file) + ending)
 
 
@@ -99,8 +101,10 @@ Name = Annotated[str, AfterValidator(_inside)]
 """A path inside the folder, with forward slashes."""
 
 
-class Piece(BaseModel):
-    key: str
+class Checkpoint(BaseModel):
+    """The files of a finished step, with their digests."""
+
+    origin: Origin
     files: dict[Name, str]
 
 
@@ -112,7 +116,7 @@ class Record(BaseModel):
     """The digests that a file of ours can have: two while it is being replaced."""
     unverified: list[Name] = []
     """Claimed in format 1, which kept no digests. Someone may have edited them."""
-    pieces: dict[str, Piece] = {}
+    checkpoints: dict[str, Checkpoint] = {}
 
     def save(self, folder: Path) -> None:
         write_text(folder / RECORD, self.model_dump_json(indent=1))

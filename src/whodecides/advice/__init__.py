@@ -8,10 +8,10 @@ if TYPE_CHECKING:
     from whodecides.advice.applicability import applicable_models
     from whodecides.advice.models import MODELS
     from whodecides.advice.models.asking import AskingModel
-    from whodecides.advice.models.parameters import Parameter
     from whodecides.advice.simulating import simulate
     from whodecides.advice.task.dots import kinematogram
     from whodecides.advice.task.real_advisers import motion_energy_adviser, table_adviser
+    from whodecides.inference.model import Parameter
 
 __all__ = [
     "MODELS",

@@ -5,12 +5,11 @@ from collections.abc import Mapping
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
-from whodecides.advice.models import FITTED_MODELS, REGISTRY
-from whodecides.advice.models.asking import AskingModel, Model
-from whodecides.advice.models.following import AdviceUse
+from whodecides.advice.models import BESIDE_ASKING, FITTED_MODELS, REGISTRY
+from whodecides.advice.models.asking import AdviceModel
 from whodecides.trials import as_trials
 from whodecides.trials.design import forced, has, order_is_known
-from whodecides.trials.responses import agreed, allowed_responses
+from whodecides.trials.responses import agreed
 
 _MOST_UNEVEN_GAPS = 0.2
 
@@ -63,7 +62,7 @@ def _lacks(table: pd.DataFrame, need: str, response: str) -> str | None:
     return None
 
 
-def why_not(table: pd.DataFrame, model: Model, *, named: bool = False) -> str | None:
+def why_not(table: pd.DataFrame, model: AdviceModel, *, named: bool = False) -> str | None:
     """Why the model cannot be fitted to a checked trial table, if it cannot.
 
     Where nobody asked, the data still bound a cost, so a model that was `named` is allowed.
@@ -71,16 +70,16 @@ def why_not(table: pd.DataFrame, model: Model, *, named: bool = False) -> str | 
     free = table.loc[~forced(table), "asked"]
     bounded = len(free) > 0 and (not free.any() or table["participant"].nunique() == 1)
     if not (named and model.response == "asking" and bounded) and (
-        reason := allowed_responses(table)[model.response]
+        reason := model.predicted().why_not(table)
     ):
         return reason
-    if model.learn is not AskingModel.learn and not order_is_known(table):
+    if model.learns() and not order_is_known(table):
         return "it learns from trial to trial, and the order of the trials is unknown"
     return next(filter(None, (_lacks(table, need, model.response) for need in model.needs)), None)
 
 
 def applicable_models(
-    table: pd.DataFrame, models: Mapping[str, Model] = FITTED_MODELS
+    table: pd.DataFrame, models: Mapping[str, AdviceModel] = FITTED_MODELS
 ) -> dict[str, str | None]:
     """Say which models a table allows.
 
@@ -92,7 +91,7 @@ def applicable_models(
         For each of them, and for `advice_use`: None if it can be fitted, or else why not.
     """
     table = as_trials(table)
-    return {name: why_not(table, m) for name, m in {**models, AdviceUse.name: AdviceUse}.items()}
+    return {name: why_not(table, m) for name, m in {**models, **BESIDE_ASKING}.items()}
 
 
 def models_of_following(table: pd.DataFrame) -> dict[str, list[str]]:

@@ -38,6 +38,8 @@ SIMULATION_KEYS = {
 PRIOR_KEYS = (*_AI_ARM, *_OWN_ARM, *_RASCH, *_DIFFICULTY)
 BELIEF_KEYS = ("max_coherence", *_OBSERVER, *PRIOR_KEYS)
 """The settings that a fit holds fixed."""
+USE_MODEL = "advice_use"
+"""The model of switching that is fitted beside those of asking, and that the simulator uses."""
 
 
 class AdviserSettings(Settings):

@@ -8,13 +8,16 @@ import numpy as np
 import pandas as pd
 
 from whodecides._support.arrays import Floats
+from whodecides._support.checks import whole_number
 from whodecides._support.errors import InputError
-from whodecides.advice.models import MODELS, Model, find_model, models_of, predicting
+from whodecides.advice.models import MODELS
+from whodecides.advice.models.asking import AskingModel
 from whodecides.advice.models.values import resolve
 from whodecides.advice.settings import AdviceSettings
 from whodecides.advice.simulation import Group, simulate_groups, simulated_groups
 from whodecides.advice.task.adviser import Adviser, advise
 from whodecides.advice.task.sessions import draw_sessions
+from whodecides.inference.model_files import find_model, models_of
 from whodecides.trials.names import STANDARD
 
 WRITTEN = {*STANDARD, "percept"} - {"item", "adviser", "difficulty"}
@@ -86,7 +89,7 @@ def _by_person_and_trial(name: str, given: Any, settings: AdviceSettings) -> Any
 
 
 def simulate(
-    model: str | Model,
+    model: str | type[AskingModel],
     *,
     seed: int = 1,
     settings: AdviceSettings | None = None,
@@ -115,9 +118,8 @@ def simulate(
         A trial table, with one row for each trial.
     """
     chosen = find_model(model, MODELS if predict in (None, "asking") else models_of(predict))
-    chosen = predicting(chosen, predict or chosen.response)
-    if isinstance(seed, bool) or not isinstance(seed, int | np.integer) or seed < 0:
-        raise InputError(f"seed: should be a whole number from 0, not {seed!r}.")
+    chosen = chosen.predicting(predict or chosen.response)
+    seed = whole_number("seed", seed)
     if replay is not None:
         if not isinstance(replay, pd.DataFrame) or "participant" not in replay or replay.empty:
             raise InputError("replay: should be a trial table. Read files with `read_trials`.")

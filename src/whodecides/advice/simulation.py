@@ -9,11 +9,16 @@ import pandas as pd
 from scipy.special import ndtri
 
 from whodecides._support.arrays import Flags, Floats, Values, Whole
+from whodecides._support.errors import InputError
 from whodecides._support.progress import Advance, unwatched
 from whodecides._support.streams import stream_key
-from whodecides.advice.models.asking import AskingModel, Trial, no_column
+from whodecides.advice.models.asking import (
+    AskingModel,
+    Trial,
+    TrialSequence,
+    no_column,
+)
 from whodecides.advice.models.bandits import Difficulty
-from whodecides.advice.models.course import Course, run_freely, walk
 from whodecides.advice.models.following import AdviceUse
 from whodecides.advice.models.rasch_nuts import SampledBelief, sample_bounds
 from whodecides.advice.models.values import values_of
@@ -28,6 +33,7 @@ from whodecides.advice.task.observer import (
 )
 from whodecides.advice.task.sessions import Sessions, draw_sessions
 from whodecides.advice.task.stimuli import direction
+from whodecides.trials import responses
 from whodecides.trials.names import OUTCOMES
 
 GROUP_SIZE = 500
@@ -73,7 +79,7 @@ def play(
         "feedback": sessions.feedback,
         **{name: column.T for name, column in (columns or {}).items()},
     }
-    course = Course(
+    sequence = TrialSequence(
         percept=percept[:, None],
         sureness=sureness(confidence),
         own_correct=np.where(shown, own_correct, np.nan),
@@ -84,21 +90,23 @@ def play(
     )
     if "adviser" in readable:
         names, adviser = np.unique(readable["adviser"], return_inverse=True)
-        course = replace(course, adviser=adviser, advisers=len(names))
+        sequence = replace(sequence, adviser=adviser, advisers=len(names))
     if model.response != "asking":
         rating = sureness(advice_confidence(sessions, values))
         offered = ~agreed if model.response == "switching" else None
-        course = replace(course, offered=offered, advice_sureness=rating)
-    mind = course.mind(model, values)
-    if sampler_seeds is not None and isinstance(mind, Difficulty):
+        sequence = replace(sequence, offered=offered, advice_sureness=rating)
+    learner = sequence.learner(model, values)
+    if sampler_seeds is not None and isinstance(learner, Difficulty):
         felt = felt_difficulty(percept, values)
-        mind.ability = SampledBelief(sample_bounds(felt, course.own_correct, values, sampler_seeds))
-    response = run_freely(mind, course, sessions.ask_luck)
+        learner.ability = SampledBelief(
+            sample_bounds(felt, sequence.own_correct, values, sampler_seeds)
+        )
+    response = sequence.run_freely(learner, sessions.ask_luck)
     asked = yes = response == 1
     if model.response != "asking":
         asked = np.ones_like(yes)
     elif values["advice_use"] == "weigh":
-        yes = asked & (sessions.use_luck < _chance_of_switching(course, asked, values))
+        yes = asked & (sessions.use_luck < _chance_of_switching(sequence, asked, values))
     answer = sessions.truth if model.response == "accuracy" else sessions.advice
     otherwise = -answer if model.response in ("accuracy", "agreement") else initial
     final = np.where(yes, answer, otherwise)
@@ -110,15 +118,15 @@ def advice_confidence(sessions: Sessions, values: Values) -> Whole:
     return np.minimum(3 * np.abs(sessions.coherence) / values["max_coherence"], 2).astype(np.int8)
 
 
-def _chance_of_switching(course: Course, asked: Flags, values: Values) -> Floats:
-    course = replace(course, shown=asked, varying={})
-    mind, chance = course.mind(AdviceUse, {**values, "lapse": 0}), np.empty(asked.shape)
+def _chance_of_switching(sequence: TrialSequence, asked: Flags, values: Values) -> Floats:
+    sequence = replace(sequence, shown=asked, varying={})
+    learner, chance = sequence.learner(AdviceUse, {**values, "lapse": 0}), np.empty(asked.shape)
 
     def note(now: int, trial: Trial) -> float:
-        chance[now] = mind.probability(trial)
+        chance[now] = learner.probability(trial)
         return np.nan
 
-    walk(mind, course, note)
+    sequence.walk(learner, note)
     return chance
 
 
@@ -210,6 +218,8 @@ def simulate_groups(
     columns: Mapping[str, Any] | None = None,
 ) -> pd.DataFrame:
     """`columns` are [person, trial]. The model can read them, and they join the table."""
+    if model.response not in responses.RESPONSES:
+        raise InputError(f"The dots task has no `{model.response}`, so it cannot be simulated.")
     tables = []
     for group in groups:
         seeds = None

@@ -1,15 +1,19 @@
 """`whodecides fit`."""
 
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from typer import Option
 
+from whodecides._support.errors import InputError
 from whodecides._support.processes import usable_cores
 from whodecides.cli import options
 from whodecides.cli.options import ConfigFiles, Cores, Formulas, Predict, Seed, given, pairs
-from whodecides.jobs.launch import find_profile
+from whodecides.jobs.launch import run_on_a_cluster
 
 
 def fit(
@@ -58,9 +62,12 @@ def fit(
     ] = None,
 ) -> None:
     """Fit models of asking for advice or of following it, compare them, and write a report."""
+    from whodecides._support.provenance import digests_of
     from whodecides._support.settings import parse
+    from whodecides.advice.fitting.analysis import Analysis
+    from whodecides.advice.fitting.files import files_of
+    from whodecides.advice.fitting.fit import Fit
     from whodecides.inference.settings import Dataset
-    from whodecides.jobs.fit_command import run_fits
 
     sampler = given(draws=draws, engine=engine)
     config = options.configured(configfile, {**given(seed=seed), "fit": {"sampler": sampler}})
@@ -72,10 +79,29 @@ def fit(
     arguments |= given(
         reference=pairs("--reference", reference, "group=B"), fixed=pairs("--fix", fix, "lapse=0")
     )
-    cluster = []
-    if profile:
-        cluster = ["--profile", find_profile(profile)]
-        cluster += ["--cores", str(cores)] if cores else []
-    dataset, files = parse(Dataset, arguments), options.config_files(configfile)
-    print(run_fits(config, dataset, out, cores or usable_cores(), files, cluster))
-    print(f"The report is {out / 'report.html'}.")
+    dataset, usable = parse(Dataset, arguments), usable_cores(cores)
+    analysis = Analysis.of(dataset, config.fit, config.advice, config.seed)
+    with _showing_doubts(analysis.reading.warnings):
+        steps = analysis.steps
+    config_files = digests_of(options.config_files(configfile))
+    inputs = [*dataset.files, *analysis.inputs, *config_files]
+    with Fit.reserve(out, inputs, files_of(steps)) as folder:
+        if profile:
+            print(*analysis.announcement(steps, usable), sep="\n", file=sys.stderr)
+            analysis.write_settings(folder.work)
+            run_on_a_cluster("fits", folder.work, profile, cores)
+        found = analysis.read(folder.work) if profile else analysis.run(usable, True, folder)
+        result = Fit(analysis, found)
+        result.inputs = analysis.inputs | config_files
+        result.write(folder.staging)
+    print(f"{result.summary()}\n\nThe report is {out / 'report.html'}.")
+
+
+@contextmanager
+def _showing_doubts(doubts: list[str]) -> Iterator[None]:
+    """One of the reader's warnings may be the cause of an error."""
+    try:
+        yield
+    except InputError:
+        print(*(f"Warning: {doubt}\n" for doubt in doubts), sep="", end="", file=sys.stderr)
+        raise

@@ -5,7 +5,6 @@ from typing import Annotated
 
 from typer import Option
 
-from whodecides._support.processes import usable_cores
 from whodecides.cli import options
 from whodecides.cli.options import ConfigFiles, Cores, Formulas, Predict, Seed, given, pairs
 
@@ -22,7 +21,7 @@ def power(
     test: Annotated[str | None, Option(help="auto, parameter, rate, accuracy or nuts.")] = None,
     alpha: Annotated[float | None, Option(help="The test's level.")] = None,
     participants: Annotated[
-        str | None, Option(help="Such as 20,40: in each condition, or with a formula in all.")
+        str | None, Option(help="In each condition between people, such as 20,40.")
     ] = None,
     trials: Annotated[str | None, Option(help="In each session, such as 60,240.")] = None,
     studies: Annotated[int | None, Option(help="Simulated studies at each size.")] = None,
@@ -44,7 +43,8 @@ def power(
 
     An option left out takes its value from `power` in the config.
     """
-    from whodecides.jobs.power_command import run_power
+    from whodecides._support.provenance import digests_of
+    from whodecides.planning import power as planning
 
     chosen = given(effect=effect, size=size, design=design, test=test, alpha=alpha, studies=studies)
     chosen |= given(participants=participants, trials=trials, predict=predict, formulas=formula)
@@ -52,5 +52,16 @@ def power(
     if model or posterior:  # a posterior names its own model, whatever the config says
         chosen |= {"model": model, **given(posterior=posterior)}
     config = options.configured(configfile, {**given(seed=seed), "power": chosen})
-    findings = run_power(config, out, cores or usable_cores(), options.config_files(configfile))
-    print(*findings, f"The report is {out / 'report.html'}.", sep="\n")
+    config_files = digests_of(options.config_files(configfile))
+    with planning.Power.reserve(out, [*config.power.files, *config_files]) as folder:
+        result = planning.power(
+            config.power,
+            advice=config.advice,
+            percept_nodes=config.fit.percept_nodes,
+            seed=config.seed,
+            cores=cores,
+            show_progress=True,
+        )
+        result.inputs = {**result.inputs, **config_files}
+        result.write(folder.staging)
+    print(f"{result.summary()}\nThe report is {out / 'report.html'}.")

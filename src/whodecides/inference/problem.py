@@ -11,11 +11,6 @@ import pandas as pd
 from whodecides._support.arrays import Flags, Floats, Values, Whole
 from whodecides._support.errors import InputError, naming
 from whodecides._support.streams import stream
-from whodecides.advice.models.asking import AskingModel, Model, Trial
-from whodecides.advice.models.parameters import Parameter
-from whodecides.advice.models.responses import RESPONSES, Response
-from whodecides.advice.models.values import default_values
-from whodecides.advice.settings import AdviceSettings
 from whodecides.inference.design.completion import Completion, Design, complete
 from whodecides.inference.design.formulas import Formula
 from whodecides.inference.design.layout import Layout
@@ -27,12 +22,13 @@ from whodecides.inference.design.linear import (
 )
 from whodecides.inference.design.predictors import Block, labels_of, predictor_of
 from whodecides.inference.design.specification import Specification, refuse_consequences
-from whodecides.inference.history import History, distinct_rows, history_of, retrace
+from whodecides.inference.history import History, distinct_rows, retrace
 from whodecides.inference.likelihood.compiled import Likelihood
 from whodecides.inference.likelihood.graph import inputs_of
 from whodecides.inference.likelihood.recording import Beliefs, record
 from whodecides.inference.likelihood.symbols import parameter
 from whodecides.inference.likelihood.tabulating import HOW_TO_WRITE, tabulate
+from whodecides.inference.model import CognitiveModel, ModelClass, Parameter, Response
 from whodecides.inference.uninformed import uninformed
 from whodecides.trials.names import column_named
 
@@ -47,13 +43,16 @@ def symbolic(values: Values, free: Mapping[str, Parameter]) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class Problem:
-    model: Model
+    """A model, its data and its design: all that a posterior needs."""
+
+    model: ModelClass
     history: History
     values: Values
     """What the fit holds fixed."""
     beliefs: Beliefs
     layout: Layout
-    cell_of_row: Whole
+    pattern_of_row: Whole
+    """Rows of one session with the same predictors share a covariate pattern."""
     changing: frozenset[str]
     """Parameters whose value changes within some session."""
     asked: Specification
@@ -86,7 +85,7 @@ class Problem:
 
     @property
     def response(self) -> Response:
-        return RESPONSES[self.model.response]
+        return self.model.predicted()
 
     @cached_property
     def unknowns(self) -> dict[str, Parameter]:
@@ -134,7 +133,7 @@ class Problem:
             self.history,
             values,
             rows & self.scored,
-            self.cell_of_row,
+            self.pattern_of_row,
             self.changing,
         )
 
@@ -150,16 +149,18 @@ class Problem:
         return steps + 40 * len(likelihood.slots) + 400 * self.layout.size
 
     def by_row(self, scaled: Mapping[str, Floats]) -> dict[str, Any]:
-        """The model's `values`, from each unknown's scaled value in each cell."""
-        natural = {n: p.to_natural(scaled[n])[self.cell_of_row] for n, p in self.unknowns.items()}
+        """The model's `values`, from each unknown's scaled value in each pattern."""
+        natural = {
+            n: p.to_natural(scaled[n])[self.pattern_of_row] for n, p in self.unknowns.items()
+        }
         return {**self.values, **natural}
 
     def plain_log_likelihood(self, scaled: Mapping[str, Floats]) -> Floats:
         """Of each scored row, by the model's own Python."""
-        values, nodes = self.by_row(scaled), len(self.history.percept)
+        values, nodes = self.by_row(scaled), self.history.nodes
 
-        def log_odds(mind: AskingModel, trial: Trial) -> Floats:
-            return np.broadcast_to(mind.log_odds(trial), (nodes, mind.people))
+        def log_odds(learner: CognitiveModel, trial: Any) -> Floats:
+            return np.broadcast_to(learner.log_odds(trial), (nodes, learner.people))
 
         found = retrace(self.model, self.history, values, log_odds)
         if not np.isfinite(found[:, self.scored]).all():
@@ -184,7 +185,7 @@ class Problem:
 
 
 def _linear_predictors(
-    model: Model,
+    model: ModelClass,
     history: History,
     free: Mapping[str, Parameter],
     beliefs: Beliefs,
@@ -195,7 +196,7 @@ def _linear_predictors(
     formulas, first = asked.formulas_for(model), next(iter(free))
     for formula in formulas:
         with naming(f"The formula for `{formula.parameter}`"):
-            refuse_consequences(table, formula, RESPONSES[model.response], history.choice)
+            refuse_consequences(table, formula, model.predicted(), history.choice)
             for variable in formula.variables:
                 predictor_of(table, variable, scored)
     for name, each in free.items():
@@ -213,7 +214,7 @@ def _linear_predictors(
         sampled = bool(each.spread) or name in asked.formulas
         route = bool(each.spread) or name in (first, "lapse")
         with naming(f"The formula for `{name}`"):
-            refuse_consequences(table, written, RESPONSES[model.response], history.choice)
+            refuse_consequences(table, written, model.predicted(), history.choice)
             completions[name] = complete(
                 design, written, formulas, route, sampled, is_first=name == first
             )
@@ -235,7 +236,7 @@ def _refuse_two_codings(linear: Mapping[str, LinearPredictor]) -> None:
 
 
 def _with_design(
-    model: Model,
+    model: ModelClass,
     history: History,
     values: Values,
     free: Mapping[str, Parameter],
@@ -255,7 +256,7 @@ def _with_design(
     linear, completions = _linear_predictors(model, history, free, beliefs, asked)
     _refuse_two_codings(linear)
     keys = {name: each.keys for name, each in linear.items()}
-    cell_rows, cell_of_row = distinct_rows(
+    pattern_rows, pattern_of_row = distinct_rows(
         [history.session, *(k for c in keys.values() for k in c)]
     )
     goes_on = np.diff(history.session) == 0
@@ -263,9 +264,18 @@ def _with_design(
         name for name, own in keys.items() if any((np.diff(key) != 0)[goes_on].any() for key in own)
     )
     left_out = {name: why for name, (_, why) in idle.items() if name not in model.latents}
-    layout = Layout(linear, cell_rows)
+    layout = Layout(linear, pattern_rows)
     return Problem(
-        model, history, values, beliefs, layout, cell_of_row, changing, asked, left_out, completions
+        model,
+        history,
+        values,
+        beliefs,
+        layout,
+        pattern_of_row,
+        changing,
+        asked,
+        left_out,
+        completions,
     )
 
 
@@ -273,7 +283,7 @@ def _refuse_changes_in_session(problem: Problem) -> None:
     """A table of cues, or a belief held at the start, has one value of a parameter a session."""
     beliefs, likelihood = problem.beliefs, problem.likelihood
     later = inputs_of([likelihood.program.log_likelihood, *beliefs.update], "parameter")
-    rows, session = problem.cell_of_row, problem.history.session
+    rows, session = problem.pattern_of_row, problem.history.session
     for name in sorted(problem.changing & set(beliefs.shaped_by)):
         if beliefs.tabulated or name not in later:
             point = stream(0, "probe").standard_normal(problem.layout.size)
@@ -285,20 +295,10 @@ def _refuse_changes_in_session(problem: Problem) -> None:
                 )
 
 
-def prepare(
-    table: pd.DataFrame,
-    model: Model,
-    asked: Specification | None = None,
-    advice: AdviceSettings | None = None,
-    nodes: int = 1,
-) -> Problem:
-    """`table` comes from `as_trials`, and `nodes` is the number of values of the unseen percept."""
-    asked, parameters = asked or Specification(), model.fitted_parameters()
-    fixed = asked.fixed_values(parameters)
-    values = default_values(model, advice or AdviceSettings()) | fixed
-    free = {name: each for name, each in parameters.items() if name not in fixed}
+def prepare(model: ModelClass, history: History, values: Values, asked: Specification) -> Problem:
+    """A model's problem on a history. `values` has all that it reads, fixed ones too."""
+    free = {n: p for n, p in model.fitted_parameters().items() if n not in asked.question.fixed}
     free |= dict.fromkeys(model.latents, _LATENT)
-    history = history_of(table, model, values, nodes)
     since = ""
     for tabulated in (False, True):
         if tabulated:
@@ -308,7 +308,7 @@ def prepare(
                 beliefs = record(model, history, symbolic(values, free))
             except Exception as error:  # a real fault of the model comes up again in plain numbers
                 since = "its code does more to a parameter than elementwise arithmetic"
-                since += f" ({error})" * bool(str(error))
+                since += f" ({error})" if str(error) else ""
                 continue
         problem = _with_design(model, history, values, free, beliefs, asked)
         _refuse_changes_in_session(problem)

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterable
-from pathlib import PurePath
-from typing import Annotated, Any, Literal
+from pathlib import Path, PurePath
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
@@ -19,11 +19,9 @@ from whodecides._support.settings import (
     Whole,
 )
 
-ADVICE_USE = "advice_use"
 MOST_CUE_ROWS = 43
 """Numbers kept for each trial and cue of a model whose beliefs are tabulated."""
 _NAME = r"[A-Za-z0-9][A-Za-z0-9_-]{0,60}"
-ResponseName = Literal["asking", "switching", "agreement", "weight", "accuracy"]
 
 
 def model_name(entry: str) -> str:
@@ -39,11 +37,9 @@ def model_files(entries: Iterable[str]) -> list[str]:
 
 
 def _check_model(entry: str) -> str:
-    name = model_name(entry)
-    if is_reference(entry) and (name == ADVICE_USE or not re.fullmatch(_NAME, name)):
+    if is_reference(entry) and not re.fullmatch(_NAME, model_name(entry)):
         raise ValueError(
-            f"{entry} gives its name to the model. Rename it with letters, digits and _ alone, "
-            f"and not as {ADVICE_USE}"
+            f"{entry} gives its name to the model. Rename it with letters, digits and _ alone"
         )
     return entry
 
@@ -66,7 +62,7 @@ ModelName = Annotated[str, AfterValidator(_check_model)]
 ModelNames = Annotated[
     Annotated[list[ModelName], Listed, Filled, AfterValidator(_check_distinct)] | None, NoneFromText
 ]
-Predict = Annotated[ResponseName | None, NoneFromText]
+Predict = OptionalText
 Statements = Annotated[list[str], OneOrMany]
 Label = Annotated[str, BeforeValidator(str)]
 
@@ -129,6 +125,28 @@ class Dataset(Question):
     items: OptionalText = None
     models: ModelNames = None
     forecast: bool = False
+
+    @property
+    def files(self) -> list[str]:
+        """The files and folders of data, and the column map."""
+        return [*self.data, *filter(None, [self.people, self.items, self.columns])]
+
+    def seen_from_anywhere(self) -> Self:
+        """With absolute paths."""
+
+        def absolute(path: str) -> str:
+            return str(Path(path).resolve() if ".." in path else Path(path).absolute())
+
+        def entry(model: str) -> str:
+            file = split_reference(model)[0] if is_reference(model) else None
+            return absolute(file) + model[len(file) :] if file else model
+
+        single = {name: getattr(self, name) for name in ("columns", "people", "items")}
+        return self.changed(
+            data=list(map(absolute, self.data)),
+            models=self.models and list(map(entry, self.models)),
+            **{name: path and absolute(path) for name, path in single.items()},
+        )
 
     @property
     def question(self) -> Question:

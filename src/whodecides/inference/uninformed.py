@@ -6,16 +6,15 @@ import numpy as np
 import pandas as pd
 
 from whodecides._support.arrays import Floats, Whole
-from whodecides.advice.models.asking import Model
-from whodecides.advice.models.parameters import Parameter
 from whodecides.inference.likelihood.compiled import Likelihood
+from whodecides.inference.model import ModelClass, Parameter
 
 _FEWEST_CHANCES_FOR_LAPSE = 6
 """A lapse is the floor at which a person's chance levels off, and few points cannot show one."""
 
 
 def uninformed(
-    model: Model,
+    model: ModelClass,
     likelihood: Likelihood,
     free: Mapping[str, Parameter],
     session: Whole,
@@ -23,7 +22,7 @@ def uninformed(
 ) -> dict[str, tuple[float, str]]:
     """For each: the scaled value at which it is held, and why.
 
-    `likelihood` has a cell for each `session`. A lapse stays if it is `named` by the user.
+    `likelihood` has a pattern for each `session`. A lapse stays if it is `named` by the user.
     """
     usual = {
         name: each.centre + each.uncertainty * (0.3 + 0.07 * place)
@@ -32,8 +31,8 @@ def uninformed(
 
     def pointwise(name: str, step: float) -> Floats:
         moved = usual | {name: usual[name] + step * free[name].uncertainty}
-        by_cell = {key: np.full(session[-1] + 1, value) for key, value in moved.items()}
-        return likelihood.pointwise(likelihood.inputs(by_cell))
+        by_pattern = {key: np.full(session[-1] + 1, value) for key, value in moved.items()}
+        return likelihood.pointwise(likelihood.inputs(by_pattern))
 
     def scores(name: str, step: float) -> Floats:
         return pointwise(name, step)[0]

@@ -31,11 +31,15 @@ def _peak_mb() -> float:
 
 def _verified_origin(job: Any) -> provenance.Origin:
     script = Path(str(sys.modules["__main__"].__file__)).stem
-    origin = provenance.Origin(job.params.get("files", {}), {script: job.params.code})
+    origin = provenance.Origin(
+        files=job.params.get("files", {}),
+        scripts={script: job.params.code},
+        settings=job.params.get("made_with", {}),
+    )
     for file in job.input:
         if file not in origin.files:
             provenance.verify(Path(file))
-            origin = provenance.origin_of(Path(file)) | origin
+            origin = origin.after(provenance.origin_of(Path(file)))
     return origin
 
 

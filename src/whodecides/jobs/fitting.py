@@ -10,8 +10,8 @@ from typing import Any
 from whodecides._support import provenance
 from whodecides._support.errors import exit_on_bad_input
 from whodecides._support.user_files import UserFiles
-from whodecides.inference.results.names import FORECAST_TABLES, MODEL_TABLES, USE_FILE, is_beside
-from whodecides.inference.settings import ADVICE_USE, Dataset, FitSettings, model_files, model_name
+from whodecides.advice.fitting.files import files_of, steps_of
+from whodecides.inference.settings import Dataset, FitSettings, model_files, model_name
 from whodecides.jobs.advice_rules import millions_of_rows
 from whodecides.jobs.rules import Resource, memory, minutes
 
@@ -60,14 +60,10 @@ class FitJobs:
 
         return chosen
 
-    def user_files(self, with_models: bool = True) -> UserFiles:
+    @property
+    def user_files(self) -> UserFiles:
         def paths(wildcards: Any) -> list[str]:
-            dataset, models = self.dataset(wildcards), model_files(self._entries(wildcards))
-            return [
-                *dataset.data,
-                *filter(None, [dataset.columns, dataset.people, dataset.items]),
-                *models * with_models,
-            ]
+            return [*self.dataset(wildcards).files, *model_files(self._entries(wildcards))]
 
         return UserFiles("fit.datasets", paths)
 
@@ -80,17 +76,8 @@ class FitJobs:
 
     def results(self, wildcards: Any, plan: str) -> list[str]:
         """What the report needs of each model that the plan allows."""
-        rows, files = _fitted(plan), []
-        for row in rows:
-            beside = is_beside(row["model"], row["predict"])
-            forecast = self.dataset(wildcards).forecast and not beside
-            names = [
-                *(f"{n}.csv" for n in (*MODEL_TABLES, *FORECAST_TABLES * forecast)),
-                "posterior.nc",
-            ]
-            files += [f"models/{row['model']}/{name}" for name in names]
-        files += [USE_FILE] * (ADVICE_USE in {row["model"] for row in rows})
-        return [os.fspath(Path(plan).parent / file) for file in files]
+        steps = steps_of(_fitted(plan), self.dataset(wildcards).forecast)
+        return [os.fspath(Path(plan).parent / file) for file in files_of(steps)]
 
     def _planned(self, wildcards: Any) -> dict[str, Any]:
         """The model's row of the plan. Before the data have been read, a dry run gets zeros."""

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from whodecides._support.errors import InputError
+from whodecides._support.files import SETTINGS_FILE
 from whodecides._support.fingerprint import fingerprint
 from whodecides._support.processes import run_child
 
@@ -31,6 +33,20 @@ def run_snakemake(
     snakefile = workflow_root() / "Snakefile"
     command = [sys.executable, "-m", "snakemake", *arguments, "--snakefile", str(snakefile)]
     return run_child(command, on_line, **options)
+
+
+def run_on_a_cluster(target: str, folder: Path, profile: str, cores: int | None) -> None:
+    """Build a target in `folder`, from the settings.yaml there."""
+    causes = []
+
+    def follow(line: str) -> None:
+        print(line.rstrip(), file=sys.stderr)
+        if line.startswith("Error: "):
+            causes.append(line.removeprefix("Error: ").strip())
+
+    options = ["--profile", find_profile(profile), *(["--cores", str(cores)] if cores else [])]
+    if run_snakemake([target, *options, "--configfile", SETTINGS_FILE], follow, cwd=folder):
+        raise InputError([*causes, f"The jobs failed. See {folder / 'logs'}."][0])
 
 
 @dataclass(frozen=True)

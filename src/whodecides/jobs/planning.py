@@ -12,7 +12,6 @@ from whodecides.inference.settings import model_files, model_name
 from whodecides.jobs.advice_rules import AdviceJobs, dotted
 
 _SECONDS_TO_START = 3
-_SECONDS_PER_SIMULATED_TRIAL = 1e-5
 _STUDIES_IN_A_JOB = 20
 
 
@@ -76,8 +75,8 @@ class PowerJobs:
         self.settings, self.advice = config.power, AdviceJobs(config.advice).simulated()
         self.made_with = config.at("seed", "power", "fit.percept_nodes", *dotted(self.advice))
         self.batch = 1 if self.settings.samples else _STUDIES_IN_A_JOB
-        own = [*model_files([self.settings.model or ""]), *filter(None, [self.settings.posterior])]
-        self.files = UserFiles("power", own)
+        self.seconds = self.batch * self.settings.seconds
+        self.files = UserFiles("power", self.settings.files)
 
     @property
     def batches(self) -> list[str]:
@@ -86,13 +85,3 @@ class PowerJobs:
             f"results/power/studies/{first + 1}-{min(first + self.batch, count)}.csv"
             for first in range(0, count, self.batch)
         ]
-
-    @property
-    def seconds(self) -> float:
-        """Of one batch."""
-        people, trials = self.settings.participants, self.settings.trials
-        if self.settings.samples:
-            arms = 1 if self.settings.coefficient else 2
-            sizes = (arms * n * length for n in people for length in trials)
-            return 2 * sum(map(self.settings.sampler.seconds, sizes))
-        return self.batch * 3 * max(people) * sum(trials) * _SECONDS_PER_SIMULATED_TRIAL

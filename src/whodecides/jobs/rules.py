@@ -1,6 +1,7 @@
 """Helpers for writing rules."""
 
 import math
+import os
 import tomllib
 from collections.abc import Callable
 from functools import cache
@@ -9,6 +10,7 @@ from typing import Any
 
 import yaml
 
+from whodecides._support.errors import InputError
 from whodecides._support.files import FIGURE_KINDS, write_text
 from whodecides.jobs.launch import WorkflowFiles
 
@@ -77,3 +79,13 @@ def figure(stem: str, caption: str, category: str) -> dict[str, str]:
 
     shown = report(f"{stem}.png", caption=f"../report/{caption}.rst", category=category)
     return figure_files(stem) | {"png": shown}
+
+
+def require_writable(*folders: str) -> None:
+    """Each folder, or the nearest one above it that exists."""
+    for folder in map(Path, folders):
+        nearest = next(place for place in (folder, *folder.parents) if place.exists())
+        if not os.access(nearest, os.W_OK):
+            raise InputError(
+                f"Cannot write to {nearest.resolve()}. Check its permissions, or run elsewhere."
+            )

@@ -56,7 +56,7 @@ def built_sections(folder: Path, files: WorkflowFiles) -> "dict[str, BuiltSectio
         provenance.verify(file)
         section, origin = Section.model_validate_json(file.read_bytes()), provenance.origin_of(file)
         change = next(_changes_since(origin, files), None)
-        built[file.stem] = BuiltSection(section, origin.files, change)
+        built[file.stem] = BuiltSection(section, origin, change)
     return built
 
 

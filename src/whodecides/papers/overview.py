@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from whodecides._support.provenance import Origin
 from whodecides._support.version import __version__
 from whodecides.papers.advice.departures import DEPARTURES as ADVICE_DEPARTURES
 from whodecides.papers.delegation.departures import DEPARTURES as DELEGATION_DEPARTURES
@@ -38,8 +39,7 @@ DEPARTURES = {"Advice": ADVICE_DEPARTURES, "Delegation": DELEGATION_DEPARTURES}
 
 class BuiltSection(NamedTuple):
     section: Section
-    inputs: Mapping[str, str]
-    """The digests of the files that it rests on."""
+    origin: Origin
     outdated: str | None
     """What has changed since it was built, beside the settings."""
 
@@ -95,8 +95,8 @@ def _warnings(
             f"This run changes {len(departing)} of the studies' settings, such as "
             f"`{departing[0]}`. Its verdicts are not those of the papers' design."
         )
-    for name, (section, _, outdated) in built.items():
-        made_with = dict(_dotted(section.made_with))
+    for name, (section, origin, outdated) in built.items():
+        made_with = dict(_dotted(origin.settings))
         if stale := [key for key, value in made_with.items() if settings.get(key) != value]:
             yield (
                 f"“{section.title}” was built with other settings than those listed here: "
@@ -119,7 +119,7 @@ def write_report(
     now, usual = dict(_dotted(settings)), dict(_dotted(defaults))
     changed = [key for key, value in now.items() if usual.get(key) != value]
     built = {name: built[name] for name in (*ORDER, *built) if name in built}
-    inputs = {file: digest for each in built.values() for file, digest in each.inputs.items()}
+    inputs = {file: digest for each in built.values() for file, digest in each.origin.files.items()}
     closing = _departures(), inputs_section(inputs), _provenance(now, changed)
     write_page(
         path,

@@ -16,16 +16,14 @@ from scipy.stats import ttest_ind, ttest_rel
 from whodecides._support.arrays import Floats
 from whodecides._support.errors import InputError
 from whodecides._support.streams import stream, stream_key
-from whodecides.advice.models.asking import AskingModel
-from whodecides.advice.models.responses import RESPONSES
 from whodecides.advice.settings import AdviceSettings
-from whodecides.inference.design.specification import Specification
-from whodecides.inference.problem import prepare
+from whodecides.inference.fitting import sample
 from whodecides.inference.results.estimates import condition_of, typical_by_condition
+from whodecides.inference.settings import Question
 from whodecides.planning import cohorts, quick_costs
 from whodecides.planning.cohorts import Cohort
-from whodecides.planning.plan import BasePlan, two_sided
-from whodecides.trials import as_trials, responses
+from whodecides.planning.design import StudyDesign, two_sided
+from whodecides.trials import responses
 
 FIRST, EFFECT, NULL = ARMS = range(3)
 Test = Callable[[int, int], tuple[float, float]]
@@ -35,7 +33,9 @@ _USUAL_CHANGE_IN_ACCURACY, _USUAL_SIZE = 0.04, 0.5
 _PEOPLE_TO_PROBE = 10
 
 
-class Plan(BasePlan):
+class TwoConditions(StudyDesign):
+    """The second condition differs from the first in one parameter, or in the AI."""
+
     @cached_property
     def effect(self) -> str:
         auto = self.settings.effect == "auto"
@@ -58,10 +58,8 @@ class Plan(BasePlan):
         return {"cost": "parameter", "ask_rate": "rate"}.get(test, test)
 
     @property
-    def who(self) -> str:
-        return (
-            "in each condition" if self.settings.design == "between" else "who do both conditions"
-        )
+    def conditions(self) -> int:
+        return 2 if self.settings.design == "between" else 1
 
     def describe(self) -> str:
         effect = {
@@ -74,7 +72,7 @@ class Plan(BasePlan):
             effect += "" if scale == "linear" else f" on the {scale} scale"
         measures = {
             "parameter": f"estimated `{self.effect}`",
-            "rate": RESPONSES[self.model.response].rate,
+            "rate": self.model.predicted().rate,
             "accuracy": "final accuracy",
         }
         test = "the posterior interval of `fit --by`"
@@ -108,7 +106,7 @@ class Plan(BasePlan):
     def _why_no_power(self) -> str | None:
         """Where the effect leaves alone what is tested, a rejection is a false positive."""
         model, test, on_the_ai = self.model, self.test, self.effect in _ON_THE_AI
-        learns = model.learn is not AskingModel.learn
+        learns = model.learns()
         if self.size == 0 and self.effect != "early_errors":
             return "`size` is 0. Every result already gives the rate with no effect"
         if on_the_ai and test in ("parameter", "nuts"):
@@ -183,8 +181,8 @@ class Plan(BasePlan):
     def _is_tabulated(self) -> bool:
         """As a fit finds, which also refuses a model that it cannot follow."""
         task = self._task(FIRST, min(self.settings.trials)).changed(participants=_PEOPLE_TO_PROBE)
-        table = as_trials(cohorts.sessions_of(self.model, self.cohort(1).typical, task, self.seed))
-        return prepare(table, self.model, None, self.advice, self.percept_nodes).beliefs.tabulated
+        table = cohorts.sessions_of(self.model, self.cohort(1).typical, task, self.seed)
+        return self.problem(table).beliefs.tabulated
 
     def _on_estimates(self, tables: list[pd.DataFrame], cohort: Cohort) -> Test:
         grid = quick_costs.grid_of(cohort, self.effect, self.size)
@@ -214,14 +212,14 @@ class Plan(BasePlan):
         second = second.assign(trial=second["trial"] + trials)
         if self.settings.design == "between":
             second["participant"] += "b"
-        table = as_trials(pd.concat([first.assign(episode=1), second.assign(episode=2)]))
-        problem = prepare(
-            table, self.model, Specification(by="episode"), self.advice, self.percept_nodes
-        )
+        table = pd.concat([first.assign(episode=1), second.assign(episode=2)])
+        problem = self.problem(table, Question(by="episode"))
         if self.effect not in problem.parameters or not (by := condition_of(problem, self.effect)):
             raise InputError(f"`fit --by` has no effect on `{self.effect}` here. Test `parameter`.")
-        posterior = self.sample(
-            problem, stream_key(self.seed, "power", study, "fit", trials, arm, people)
+        posterior = sample(
+            problem,
+            self.settings.sampler,
+            stream_key(self.seed, "power", study, "fit", trials, arm, people),
         )
         return two_sided(np.diff(typical_by_condition(posterior, self.effect, by)))
 

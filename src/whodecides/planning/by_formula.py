@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping
 from functools import cached_property
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -14,16 +15,15 @@ from whodecides._support.streams import stream, stream_key
 from whodecides.advice.simulating import WRITTEN
 from whodecides.inference.design.formulas import parse_formula
 from whodecides.inference.design.linear import BY_PERSON, GroupEffect
-from whodecides.inference.design.specification import specify
-from whodecides.inference.problem import Problem, prepare
+from whodecides.inference.fitting import sample
+from whodecides.inference.problem import Problem
 from whodecides.inference.results.estimates import sd_name
 from whodecides.inference.results.stored import load_design, sd_variable
 from whodecides.inference.settings import Question
 from whodecides.planning import cohorts
 from whodecides.planning.cohorts import usual_sd
-from whodecides.planning.plan import BasePlan, two_sided
+from whodecides.planning.design import StudyDesign, two_sided
 from whodecides.planning.settings import PredictorSettings, split_coefficient
-from whodecides.trials import as_trials
 from whodecides.trials.names import listed, name_key, quoted
 
 
@@ -52,6 +52,15 @@ def configured_columns(
     return columns
 
 
+def _conditions_of(pilot: pd.DataFrame) -> list[Any]:
+    """The pilot's participants, by number, in each condition that differs between people."""
+    by_person = pilot.dropna().groupby("participant", sort=False)
+    steady = [name for name in pilot.columns[2:] if by_person[name].nunique().max() == 1]
+    between = [n for n in steady if pilot[n].nunique() <= 4 or pilot[n].dtype == "category"]
+    firsts = by_person.head(1)
+    return list(firsts.groupby([0 * firsts.index, *between], observed=True).indices.values())
+
+
 def columns_like(
     pilot: pd.DataFrame, people: int, trials: int, rng: np.random.Generator
 ) -> dict[str, Any]:
@@ -60,24 +69,23 @@ def columns_like(
     Pilot participants are drawn in turn from each of the conditions that differ between people.
     """
     pilot = pilot.dropna().reset_index(drop=True)
-    names, by_person = list(pilot.columns[2:]), pilot.groupby("participant", sort=False)
-    between = [n for n in names if by_person[n].nunique().max() == 1 and pilot[n].nunique() <= 4]
-    between += [
-        n for n in names if by_person[n].nunique().max() == 1 and pilot[n].dtype == "category"
-    ]
-    firsts = by_person.head(1)
-    cells = firsts.groupby([0 * firsts.index, *dict.fromkeys(between)], observed=True).indices
-    cycles = [np.resize(rng.permutation(cell), people) for cell in cells.values()]
+    by_person, cells = pilot.groupby("participant", sort=False), _conditions_of(pilot)
+    cycles = [np.resize(rng.permutation(cell), people) for cell in cells]
     chosen = np.column_stack(cycles).ravel()[:people]
     lengths = by_person.size().to_numpy()[chosen, None]
-    rows = firsts.index.to_numpy()[chosen, None] + np.arange(trials) % lengths
-    return {name: np.asarray(pilot[name])[rows] for name in names}
+    rows = by_person.head(1).index.to_numpy()[chosen, None] + np.arange(trials) % lengths
+    return {name: np.asarray(pilot[name])[rows] for name in pilot.columns[2:]}
 
 
-class FormulaPlan(BasePlan):
-    @property
-    def who(self) -> str:
-        return "in all"
+class FormulaDesign(StudyDesign):
+    """Any design, in which one coefficient of a formula is tested by a full fit."""
+
+    @cached_property
+    def conditions(self) -> int:
+        if self.pilot is not None:
+            return len(_conditions_of(self._pilot_design))
+        between = (each for each in self.settings.predictors.values() if each.by == "person")
+        return prod(len(each.levels) for each in between if each.levels)
 
     @cached_property
     def _question(self) -> Question:
@@ -140,7 +148,8 @@ class FormulaPlan(BasePlan):
         return table
 
     def _problem(self, study: int, people: int, trials: int, values: dict[str, Any]) -> Problem:
-        """One study with these parameters. All else depends on its number and size alone."""
+        """One study of `people` in each condition. All but `values` follows from its size."""
+        people *= self.conditions
         key = stream_key(self.seed, "power", study, people, trials)
         rng, predictors = stream(key, "design"), self.settings.predictors
         if self.pilot is None:
@@ -162,10 +171,8 @@ class FormulaPlan(BasePlan):
         task = self.advice.changed(participants=people, trials=trials, ability_method="quadrature")
         table = cohorts.sessions_of(self.model, values, task, key, columns)
         table["participant"] = table["participant"].str.zfill(len(str(people)))  # keeps their order
-        table = as_trials(table.astype({n: pd.CategoricalDtype(c) for n, c in levels.items()}))
-        return prepare(
-            table, self.model, specify(table, self._question), self.advice, self.percept_nodes
-        )
+        kinds = {name: pd.CategoricalDtype(own) for name, own in levels.items()}
+        return self.problem(table.astype(kinds), self._question)
 
     def _coefficients(self, problem: Problem, name: str, study: int, typical: float) -> Floats:
         linear = problem.layout.linear[name]
@@ -185,7 +192,7 @@ class FormulaPlan(BasePlan):
         values[list(given)] = list(given.values())
         from_settings = self.pilot is None or name in self.settings.people.typical
         if from_settings and "Intercept" not in given:  # so that the average person is typical
-            cells = len(problem.layout.cell_rows)
+            cells = len(problem.layout.pattern_rows)
             design = linear.matrix(problem.layout.predictors(name), cells)
             ones = np.linalg.lstsq(design, np.ones(cells))[0]
             free = ones * ~values.index.isin(list(given))
@@ -270,8 +277,12 @@ class FormulaPlan(BasePlan):
                     problem = self._problem(
                         study, people, trials, self._people(design, study, null)
                     )
-                    posterior = self.sample(
-                        problem, stream_key(self.seed, "power", study, "fit", people, trials, null)
+                    posterior = sample(
+                        problem,
+                        self.settings.sampler,
+                        stream_key(
+                            self.seed, "power", study, "fit", people * self.conditions, trials, null
+                        ),
                     )
                     place = problem.layout.linear[name].names.index(term)
                     found += two_sided(posterior.coefficients(name)[..., place])

@@ -17,8 +17,7 @@ import xarray as xr
 
 from whodecides._support.arrays import Floats
 from whodecides._support.errors import InputError
-from whodecides.advice.models import REGISTRY, Model
-from whodecides.advice.models.values import default_values
+from whodecides.advice.models import REGISTRY, AdviceModel
 from whodecides.advice.settings import AdviceSettings
 from whodecides.advice.simulation import simulate_groups, simulated_groups
 from whodecides.inference.design.linear import PERSON, GroupEffect
@@ -45,7 +44,7 @@ and in Lu and Yin (2021) for items."""
 class Cohort:
     """Parameters that are independent, and normal on their own scales."""
 
-    model: Model
+    model: AdviceModel
     typical: dict[str, float]
     """In natural units, shared parameters included."""
     sd: dict[str, float]
@@ -66,7 +65,7 @@ class Cohort:
         return rng.standard_normal((people, len(self.sd)))
 
 
-def checked_cohort(model: Model, values: Mapping[str, Any], sd: dict[str, float]) -> Cohort:
+def checked_cohort(model: AdviceModel, values: Mapping[str, Any], sd: dict[str, float]) -> Cohort:
     parameters = model.fitted_parameters()
     for name, parameter in parameters.items():
         with np.errstate(all="ignore"):
@@ -77,13 +76,15 @@ def checked_cohort(model: Model, values: Mapping[str, Any], sd: dict[str, float]
     return Cohort(model, {name: values[name] for name in parameters}, sd)
 
 
-def refuse_unknown_parameters(people: PeopleSettings, models: list[Model]) -> None:
+def refuse_unknown_parameters(people: PeopleSettings, models: list[AdviceModel]) -> None:
     known = dict.fromkeys(name for model in models for name in model.fitted_parameters())
     if unknown := [name for name in people.typical if name not in known]:
         raise InputError(f"people.typical: no parameter `{unknown[0]}`. Known: {', '.join(known)}.")
 
 
-def fitted_cohort(model: Model, draw: xr.Dataset, people: PeopleSettings, file: str) -> Cohort:
+def fitted_cohort(
+    model: AdviceModel, draw: xr.Dataset, people: PeopleSettings, file: str
+) -> Cohort:
     """From one draw of a fit. Its SDs include that between a person's conditions.
 
     `people.typical` overrules it. A parameter that it fixed or left out stays at that value.
@@ -105,14 +106,14 @@ def fitted_cohort(model: Model, draw: xr.Dataset, people: PeopleSettings, file: 
 
 
 def sessions_of(
-    model: Model,
+    model: AdviceModel,
     people: dict[str, Any],
     advice: AdviceSettings,
     seed: int,
     columns: Mapping[str, Any] | None = None,
 ) -> pd.DataFrame:
     """The trial table of `advice.participants` people with these parameters."""
-    values = default_values(model, advice) | people | {"ability_method": "quadrature"}
+    values = model.default_values(advice) | people | {"ability_method": "quadrature"}
     return simulate_groups(model, simulated_groups(advice, seed), values, seed, columns=columns)
 
 
@@ -123,14 +124,14 @@ def _fits_of(response: str, model: str) -> dict[str, pd.DataFrame]:
     return {str(study): own.set_index("parameter") for study, own in rows.groupby("study")}
 
 
-def real_studies(model: Model) -> dict[str, pd.DataFrame]:
+def real_studies(model: AdviceModel) -> dict[str, pd.DataFrame]:
     """The fits of this model by study, each by parameter. A user's own model has none."""
     built_in = REGISTRY[model.response].get(model.name) is model
     return _fits_of(model.response, model.name) if built_in else {}
 
 
 def usual_cohort(
-    model: Model, advice: AdviceSettings, people: PeopleSettings, rng: np.random.Generator
+    model: AdviceModel, advice: AdviceSettings, people: PeopleSettings, rng: np.random.Generator
 ) -> Cohort:
     """One real study's population, drawn with its doubt, or else what the model's priors expect.
 

@@ -13,9 +13,8 @@ from scipy import sparse
 from scipy.special import logsumexp, softmax
 
 from whodecides._support.arrays import Floats
-from whodecides.advice.models.values import default_values
+from whodecides.advice.history import history_of
 from whodecides.advice.settings import AdviceSettings
-from whodecides.inference.history import history_of
 from whodecides.inference.likelihood.compiled import Likelihood
 from whodecides.inference.likelihood.recording import record
 from whodecides.inference.likelihood.tabulating import tabulate
@@ -42,7 +41,7 @@ def likelihoods(
     tabulated: bool,
 ) -> Floats:
     """[person, grid point], as logarithms. Gauss-Hermite nodes stand for the other parameters."""
-    model, values = cohort.model, default_values(cohort.model, advice) | cohort.typical
+    model, values = cohort.model, cohort.model.default_values(advice) | cohort.typical
     free = {key: each for key, each in model.fitted_parameters().items() if key in cohort.sd}
     history, symbols = history_of(table, model, values, nodes), symbolic(values, free)
     beliefs = (

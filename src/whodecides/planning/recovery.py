@@ -1,24 +1,23 @@
 """Fitting simulated studies, to see whether their models and parameters come back."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from itertools import combinations, groupby
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from whodecides._support.errors import InputError
 from whodecides._support.streams import stream, stream_key
-from whodecides.advice.models import REGISTRY, Model
+from whodecides.advice.fitting.analysis import problem_of
+from whodecides.advice.models import REGISTRY
 from whodecides.advice.settings import AdviceSettings
+from whodecides.inference.fitting import sample
 from whodecides.inference.model_files import load_model, responses_of
-from whodecides.inference.problem import prepare
 from whodecides.inference.results.comparison import compare
 from whodecides.inference.results.estimates import summarise
 from whodecides.inference.results.posterior import Posterior
 from whodecides.inference.results.scoring import leave_one_out, pointwise
-from whodecides.inference.settings import SamplerSettings
 from whodecides.planning.cohorts import Cohort, refuse_unknown_parameters, sessions_of, usual_cohort
 from whodecides.planning.settings import RecoverySettings
 from whodecides.trials import as_trials
@@ -26,15 +25,6 @@ from whodecides.trials import as_trials
 _ESTIMATES = "parameter participant truth mean median low high scaled_truth scaled_mean"
 GOOD, POOR = 0.8, 0.5
 """Correlations of true and fitted values that divide good from rough, and rough from poor."""
-
-
-@dataclass(frozen=True)
-class Recovered:
-    scores: pd.DataFrame
-    """`participant`, `trial` and `elpd`."""
-    estimates: pd.DataFrame
-    """Only where the fitted model made the data. The typical person has no `participant`."""
-    diagnostics: pd.DataFrame
 
 
 def models_to_recover(settings: RecoverySettings) -> tuple[str, list[str]]:
@@ -63,30 +53,44 @@ def _beside_truth(posterior: Posterior, cohort: Cohort, people: dict[str, Any]) 
     return pd.concat(tables, ignore_index=True)
 
 
+class Attempt(NamedTuple):
+    """One model's fit to one numbered study of another, by their names or files."""
+
+    generating: str
+    study: int
+    fitted: str
+
+
 def recover(
-    cohort: Cohort,
-    study: int,
-    fitted: Model,
+    attempt: Attempt,
+    response: str,
+    settings: RecoverySettings,
     advice: AdviceSettings,
-    sampler: SamplerSettings,
     percept_nodes: int,
     seed: int,
-) -> Recovered:
-    """Simulate the numbered study of `cohort`, which is the same for every model, and fit it."""
-    from whodecides.inference.sampling.nuts import Sampler  # slow to import
-    from whodecides.inference.sampling.target import Target
+) -> dict[str, Any]:
+    """The attempt's names, and its `scores`, `estimates` and `diagnostics` as plain data.
 
-    key = stream_key(seed, "recovery", cohort.model.name, study)
+    A study is the same for every model. There are estimates only from the model that made it.
+    """
+    generating, fitted = (load_model(e, response) for e in (attempt.generating, attempt.fitted))
+    name = seed, "recovery", generating.name, attempt.study
+    cohort = usual_cohort(generating, advice, settings.people, stream(*name, "population"))
+    key = stream_key(*name)
     people = cohort.people(cohort.standard_draws(stream(key, "people"), advice.participants))
-    table = as_trials(sessions_of(cohort.model, people, advice, key))
-    problem = prepare(table, fitted, None, advice, percept_nodes)
-    posterior = Sampler(Target(problem), sampler).sample(stream_key(key, fitted.name))
-    found = {name: value for name, value in posterior.convergence.items() if name != "efficiency"}
+    table = as_trials(sessions_of(generating, people, advice, key))
+    problem = problem_of(table, fitted, None, advice, percept_nodes)
+    posterior = sample(problem, settings.sampler, stream_key(key, fitted.name))
     scores = leave_one_out(posterior, pointwise(posterior, problem.likelihood))
     estimates = pd.DataFrame(columns=_ESTIMATES.split())
-    if fitted.name == cohort.model.name:
+    if fitted.name == generating.name:
         estimates = _beside_truth(posterior, cohort, people)
-    return Recovered(scores[["participant", "trial", "elpd"]], estimates, pd.DataFrame([found]))
+    return {
+        **Attempt(generating.name, attempt.study, fitted.name)._asdict(),
+        "scores": scores[["participant", "trial", "elpd"]].to_dict("list"),
+        "estimates": estimates.to_dict("list"),
+        "diagnostics": {k: [v] for k, v in posterior.convergence.items() if k != "efficiency"},
+    }
 
 
 def _compare_study(scores: Mapping[str, pd.DataFrame], generating: str) -> pd.DataFrame:
@@ -139,7 +143,7 @@ def _parameters(estimates: pd.DataFrame) -> pd.DataFrame:
 
 
 def recovery_tables(fits: Iterable[Mapping[str, Any]]) -> dict[str, pd.DataFrame]:
-    """Each fit has its names and the tables of `Recovered`. One study's fits come together."""
+    """From what `recover` returns. One study's fits come together."""
     compared, estimated = {}, {}
     for key, group in groupby(fits, lambda fit: (fit["generating"], fit["study"])):
         by_model = {fit["fitted"]: fit for fit in group}

@@ -1,16 +1,38 @@
-"""The figures and the report's section on recovery."""
+"""`recovery` and its result: the figures, and the report's section."""
 
 from collections.abc import Mapping
+from functools import partial
+from itertools import product, starmap
+from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
 
+from whodecides._support.checks import whole_number
+from whodecides._support.files import as_stored
+from whodecides._support.processes import in_parallel, usable_cores
+from whodecides._support.progress import progress
+from whodecides._support.provenance import digests_of
+from whodecides._support.settings import parse
+from whodecides.advice.settings import AdviceSettings
 from whodecides.inference.page.figures import panels
-from whodecides.planning.recovery import GOOD, POOR, trade_offs
+from whodecides.inference.settings import FitSettings, model_files
+from whodecides.planning.recovery import (
+    GOOD,
+    POOR,
+    Attempt,
+    models_to_recover,
+    recover,
+    recovery_tables,
+    trade_offs,
+)
+from whodecides.planning.settings import RecoverySettings
 from whodecides.report import page
+from whodecides.report.result import Page, Result
 from whodecides.report.style import BLUE, GREY, new_figure
 from whodecides.report.wording import joined
 
+TEXT = ("participant", "model", "generating", "fitted")
 _TOLD_APART, _TRADE_OFF, _LOW_COVERAGE, _SHAKY_RHAT = 0.8, 0.5, 0.9, 1.1
 
 
@@ -101,15 +123,14 @@ def _parameter_findings(estimates: pd.DataFrame, parameters: pd.DataFrame) -> li
     return found
 
 
-def recovery_section(
-    tables: Mapping[str, pd.DataFrame], pictures: Mapping[str, str], participants: int, trials: int
-) -> page.Section:
+def _section(tables: Mapping[str, pd.DataFrame], participants: int, trials: int) -> page.Section:
     fits, confusion, parameters = tables["fits"], tables["confusion"], tables["parameters"]
+    estimates = tables["estimates"]
     return page.Section(
         title="Can the fits be trusted?",
         findings=[
             *_model_findings(confusion),
-            *_parameter_findings(tables["estimates"], parameters),
+            *_parameter_findings(estimates, parameters),
         ],
         blocks=[
             page.paragraph(
@@ -121,7 +142,7 @@ def recovery_section(
                 f"with R-hat over {_SHAKY_RHAT}. To lower that, raise `recovery.sampler.draws`."
             ),
             page.picture(
-                pictures["confusion"],
+                page.Drawing("figures/confusion", confusion_figure(confusion), confusion),
                 "A model is ruled out when it is clearly worse than the one that made the data, by "
                 "the rule of `whodecides fit`, whether or not its short chains passed the checks. "
                 f"If that happens in under {100 * _TOLD_APART:.0f} % "
@@ -134,7 +155,9 @@ def recovery_section(
                 confusion, "`difference` is the mean elpd less the true model's.", folded=True
             ),
             page.picture(
-                pictures["parameters"],
+                page.Drawing(
+                    "figures/parameters", parameter_figure(estimates, parameters), estimates
+                ),
                 "Each simulated person's fitted value against the truth. r is on the parameter's "
                 f"own scale: recovery is good from {GOOD}, and poor under {POOR}.",
                 alt="A scatter plot of fitted against true values for each parameter.",
@@ -142,3 +165,63 @@ def recovery_section(
             page.table(parameters, "Each parameter, fitted by the model that made the data."),
         ],
     )
+
+
+class Recovery(Result):
+    """Whether models and parameters came back: `confusion`, `fits`, `parameters`, `estimates`."""
+
+    command, shown = "recovery", "parameters"
+
+    def __init__(self, tables: Mapping[str, pd.DataFrame], participants: int, trials: int) -> None:
+        self.tables = {name: as_stored(table, TEXT) for name, table in tables.items()}
+        self._size, self.inputs = (participants, trials), {}
+
+    def section(self) -> page.Section:
+        return _section(self.tables, *self._size)
+
+    def _page(self) -> Page:
+        return Page("Recovery", [self.section(), page.inputs_section(self.inputs)])
+
+
+def recovery(
+    settings: RecoverySettings | Mapping[str, Any] | None = None,
+    *,
+    advice: AdviceSettings | Mapping[str, Any] | None = None,
+    percept_nodes: int = FitSettings().percept_nodes,
+    seed: int = 1,
+    cores: int | None = None,
+    show_progress: bool = False,
+    **changes: Any,
+) -> Recovery:
+    """Fit every model to studies that each one simulated, as in `recovery(models=["stay"])`.
+
+    Args:
+        settings: Those of `recovery` in the config.
+        advice: The task and its size, such as `{"participants": 30, "trials": 100}`.
+        percept_nodes: As in the settings of `fit`.
+        seed: The source of all randomness.
+        cores: How many to use. By default, all. No result depends on it.
+        show_progress: Whether to show the progress.
+        **changes: Single settings of `recovery`, such as `models` or `studies`.
+
+    Returns:
+        The result, with the tables `confusion`, `fits`, `parameters` and `estimates`.
+    """
+    chosen, task = (
+        parse(RecoverySettings, settings).changed(**changes),
+        parse(AdviceSettings, advice),
+    )
+    (response, entries), found = models_to_recover(chosen), {}
+    inputs = digests_of(model_files(entries))
+    attempts = list(starmap(Attempt, product(entries, range(1, chosen.studies + 1), entries)))
+    shared: Any = {"settings": chosen, "advice": task, "percept_nodes": percept_nodes}
+    work = partial(recover, response=response, seed=whole_number("seed", seed), **shared)
+    with progress("Fits", len(attempts), show=show_progress) as advance:
+        for attempt, fit in in_parallel(work, attempts, usable_cores(cores)):
+            found[attempt] = fit
+            advance(1)
+    result = Recovery(
+        recovery_tables(map(found.__getitem__, attempts)), task.participants, task.trials
+    )
+    result.inputs = inputs
+    return result

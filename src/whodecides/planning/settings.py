@@ -25,7 +25,10 @@ from whodecides.inference.settings import (
     Predict,
     SamplerSettings,
     Statements,
+    model_files,
 )
+
+_SECONDS_PER_SIMULATED_TRIAL = 1e-5
 
 
 def split_coefficient(text: str) -> tuple[str, str]:
@@ -116,7 +119,7 @@ class PowerSettings(Settings):
     participants: Annotated[list[Annotated[Whole, Field(ge=2)]], Listed, Filled, Distinct] = Field(
         default=[10, 20, 40, 80]
     )
-    """People in each condition, or with a formula in all."""
+    """People in each condition that differs between people. With no such condition, in all."""
     trials: Annotated[list[Count], Listed, Filled, Distinct] = Field(default=[60, 120, 240])
     """Trials in each person's session."""
     studies: Annotated[Count, Field(le=100_000)] = 200
@@ -148,6 +151,19 @@ class PowerSettings(Settings):
     def samples(self) -> bool:
         """Whether each study gets a full fit."""
         return self.coefficient or self.test == "nuts"
+
+    @property
+    def seconds(self) -> float:
+        """Of one study at every size."""
+        if not self.samples:
+            return 3 * max(self.participants) * sum(self.trials) * _SECONDS_PER_SIMULATED_TRIAL
+        sizes = (2 * people * length for people in self.participants for length in self.trials)
+        return 2 * sum(map(self.sampler.seconds, sizes))
+
+    @property
+    def files(self) -> list[str]:
+        """The user's model and pilot."""
+        return [*model_files([self.model or ""]), *filter(None, [self.posterior])]
 
     @property
     def memory_mb(self) -> float:

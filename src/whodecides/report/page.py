@@ -69,8 +69,6 @@ class Section(BaseModel):
     answers: list[str] = []
     """The gist, in fewer words. Where any section has some, the findings are a click away."""
     blocks: list[Block] = []
-    made_with: dict[str, Any] = {}
-    """The settings behind it, by dotted key, so that a report can tell when it is out of date."""
     unshown: list[Any] = Field(default=[], exclude=True)
     """Drawings that are saved, though the page has no use for them."""
 
@@ -92,8 +90,8 @@ class Section(BaseModel):
             if each.drawing:
                 each.data_url = data_url(folder / f"{each.drawing.name}.png")
 
-    def save(self, path: PathLike, made_with: dict[str, Any] | None = None) -> None:
-        write_text(path, self.model_copy(update={"made_with": made_with or {}}).model_dump_json())
+    def save(self, path: PathLike) -> None:
+        write_text(path, self.model_dump_json())
 
 
 def literal(value: object) -> str:

@@ -58,7 +58,7 @@ class Result(ABC):
         """Write what is no table or figure."""
 
     @cached_property
-    def _sentences(self) -> tuple[list[str], list[str]]:
+    def _sentences(self) -> tuple[list[str], list[str], list[str]]:
         return _sentences_of(self._page())
 
     @property
@@ -73,7 +73,9 @@ class Result(ABC):
 
     def summary(self) -> str:
         """The warnings and findings, one on each line, as in summary.txt."""
-        return "\n".join([*(WARNING + text for text in self.warnings), *self.findings])
+        return "\n".join(
+            [*(WARNING + text for text in self.warnings), *self.findings, *self._sentences[2]]
+        )
 
     def figures(self) -> dict[str, "Figure"]:
         """The report's matplotlib figures, by the name of their file."""
@@ -128,6 +130,6 @@ class Result(ABC):
         return "\n".join(parts)
 
 
-def _sentences_of(page: Page) -> tuple[list[str], list[str]]:
-    findings = [*(text for section in page.sections for text in section.findings), *page.notes]
-    return list(map(plain, page.warnings)), list(map(plain, findings))
+def _sentences_of(page: Page) -> tuple[list[str], list[str], list[str]]:
+    findings = [text for section in page.sections for text in section.findings]
+    return list(map(plain, page.warnings)), list(map(plain, findings)), list(map(plain, page.notes))

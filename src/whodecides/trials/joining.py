@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import permutations
 from typing import Any
 
@@ -17,6 +17,7 @@ from whodecides.tables.ids import JOINER
 from whodecides.tables.labels import whole_numbers_plain
 from whodecides.tables.pseudonyms import holds_private_ids, is_pseudonym, private_ids
 from whodecides.trials.names import MARKERS, STANDARD, counted, listed, name_key, quoted
+from whodecides.trials.reading import Reading
 
 _MOST_PARTS_TRIED = 6
 
@@ -224,3 +225,12 @@ def join_items(table: pd.DataFrame, items: Any) -> tuple[pd.DataFrame, list[str]
     keys = table["item"].astype(object).map(cell_text).astype("str")
     same = {name_key(str(name)) for name in table if table[name].equals(table["item"])}
     return _join(table, items, _ITEM, keys, same)
+
+
+def with_joined(reading: Reading, people: Any, items: Any) -> Reading:
+    """The reading with the columns of a table of people and of one of items, where given."""
+    for join, source in ((join_people, people), (join_items, items)):
+        if source is not None:
+            table, notes = join(reading.table, source)
+            reading = replace(reading, table=table, warnings=[*reading.warnings, *notes])
+    return reading

@@ -19,7 +19,12 @@ from whodecides.tables.sources import JATOS_RESULT, Paths, as_paths
 from whodecides.trials.design import UNSEEN, has, has_estimates
 from whodecides.trials.mapping.column_map import FORMAT_VERSION, read_column_map
 from whodecides.trials.mapping.doubts import Doubts
-from whodecides.trials.mapping.matching import Plan, plan_columns, skip_stubs, to_one_row_a_trial
+from whodecides.trials.mapping.matching import (
+    ColumnPlan,
+    plan_columns,
+    skip_stubs,
+    to_one_row_a_trial,
+)
 from whodecides.trials.mapping.rows import text_of_trials
 from whodecides.trials.mapping.rules import Mapper, describe_rule
 from whodecides.trials.mapping.table import check_scales, look_like_estimates, typed_table
@@ -70,7 +75,7 @@ class Reading:
         return self.assumptions + left_out_notes(self.left_out)
 
 
-def _sources(cells: Cells, plan: Plan, table: pd.DataFrame) -> dict[str, str]:
+def _sources(cells: Cells, plan: ColumnPlan, table: pd.DataFrame) -> dict[str, str]:
     sources = {name: describe_rule(rule, cells) for name, rule in plan.rules.items()}
     sources |= {name: quoted(cells.headers[key]) for name, key in plan.kept.items()}
     if plan.order:

@@ -167,7 +167,12 @@ def why_no_agreement(table: pd.DataFrame) -> str | None:
     return None
 
 
-def _why_absent(name: str, table: pd.DataFrame) -> str:
+def why_absent(name: str, table: pd.DataFrame) -> str | None:
+    """Why one of `RESPONSES` cannot be modelled, if it cannot."""
+    if name == "asking":
+        return _why_no_asking(table)
+    if RESPONSES[name](table).notna().any():
+        return None
     estimates = has_estimates(table)
     if name == "weight" and not estimates:
         return "the answers are not estimates"
@@ -194,11 +199,7 @@ def allowed_responses(table: pd.DataFrame) -> dict[str, str | None]:
     Returns:
         For each name in `RESPONSES`: None if it can be modelled, and otherwise why not.
     """
-    return {"asking": _why_no_asking(table)} | {
-        name: None if response(table).notna().any() else _why_absent(name, table)
-        for name, response in RESPONSES.items()
-        if name != "asking"
-    }
+    return {name: why_absent(name, table) for name in RESPONSES}
 
 
 def default_response(table: pd.DataFrame) -> str | None:

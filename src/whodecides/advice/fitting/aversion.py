@@ -1,7 +1,8 @@
 """Bias or learning? Whether people start out sceptical, and what keeps them from asking."""
 
 from collections.abc import Callable
-from typing import Any
+from dataclasses import replace
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -9,11 +10,12 @@ from scipy.special import betaincinv
 
 from whodecides._support.arrays import Floats, Whole
 from whodecides._support.streams import stream
+from whodecides.advice.history import AdviceHistory
 from whodecides.advice.models.asking import Outcome
 from whodecides.advice.models.bandits import Prior
 from whodecides.inference.results.estimates import SUMMARY, summarise_effect
-from whodecides.inference.results.free_runs import free_runs, kinds_of_trial
 from whodecides.inference.results.posterior import Posterior
+from whodecides.inference.results.predictive import Change, free_runs
 
 COLUMNS = ["quantity", *SUMMARY, "above_zero"]
 EARLY_ADVICE = 10
@@ -23,11 +25,11 @@ _PRIOR = ("prior_mean", "prior_weight")
 CAUSES = ("prior", "cost", "luck")
 
 
-def without_bad_luck(error_rate: float, people: int) -> Callable[[int, Outcome], Outcome]:
+def without_bad_luck(error_rate: float, people: int) -> Callable[[Outcome], Outcome]:
     """Among the first advice seen, an error beyond the AI's own rate is shown as right."""
     seen, errors = np.zeros(people), np.zeros(people)
 
-    def reveal(now: int, outcome: Outcome) -> Outcome:
+    def reveal(outcome: Outcome) -> Outcome:
         seen[:] += ~np.isnan(outcome.advice_correct)
         wrong = outcome.advice_correct == 0
         unlucky = wrong & (seen <= EARLY_ADVICE) & (errors + 1 > error_rate * seen + 1e-9)
@@ -76,7 +78,8 @@ def aversion_estimates(posterior: Posterior, runs: int, seed: int) -> pd.DataFra
     problem, rng = posterior.problem, stream(seed, "bootstrap")
     if not issubclass(problem.model, Prior) or problem.parameters.keys().isdisjoint(_PRIOR):
         return pd.DataFrame(columns=COLUMNS)
-    table, asked, kind = problem.table, problem.history.asked, kinds_of_trial(problem)
+    history = cast(AdviceHistory, problem.history)
+    table, asked, kind = problem.table, history.asked, history.kinds_of_trial()
     person, ids = pd.factorize(table["participant"])
     person = person if len(ids) > 1 else np.arange(len(table)) * 200 // len(table)
     weights = rng.exponential(size=(posterior.draws[..., 0].size, person.max() + 1))
@@ -97,15 +100,17 @@ def aversion_estimates(posterior: Posterior, runs: int, seed: int) -> pd.DataFra
     )
     right, wrong = problem.values["ai_prior_right"], problem.values["ai_prior_wrong"]
     unbiased = {"prior_mean": right / (right + wrong), "prior_weight": right + wrong}
-    removals: dict[str, dict[str, Any]] = {
-        "nothing": {},
-        "prior": {"change": lambda values: values | unbiased},
-        "cost": {"change": lambda values: values | {"cost": np.minimum(values["cost"], 0)}},
-        "luck": {"revealer": lambda people: without_bad_luck(1 - ai.mean(), people)},
+    lucky = replace(history, revealer=lambda people: without_bad_luck(1 - ai.mean(), people))
+    removals: dict[str, tuple[AdviceHistory, Change]] = {
+        "nothing": (history, dict),
+        "prior": (history, lambda values: values | unbiased),
+        "cost": (history, lambda values: values | {"cost": np.minimum(values["cost"], 0)}),
+        "luck": (lucky, dict),
     }
     asks, by_kind = {}, np.eye(kind.max() + 1)[kind]
-    for cause, removal in removals.items():
-        played = free_runs(problem, draws.repeat(repeats, axis=0), stream(seed, "runs"), **removal)
+    for cause, (met, change) in removals.items():
+        repeated = draws.repeat(repeats, axis=0)
+        played = free_runs(replace(problem, history=met), repeated, stream(seed, "runs"), change)
         counts = np.vstack([(each.choice == 1) @ by_kind for each in played])
         asks[cause] = counts.reshape(len(draws), repeats, -1).mean(axis=1)
     not_asked = problem.scored.sum() - asks["nothing"].sum(axis=1)

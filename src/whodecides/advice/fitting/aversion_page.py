@@ -1,14 +1,12 @@
 """The section that says whether not asking is bias or learning."""
 
-from pathlib import Path
-
 import pandas as pd
 from matplotlib.figure import Figure
 
 from whodecides.advice.fitting.aversion import CAUSES, EARLY_ADVICE
 from whodecides.inference.results.together import Results
 from whodecides.report import page
-from whodecides.report.style import BLUE, GREY, new_figure, save_figure
+from whodecides.report.style import BLUE, GREY, new_figure
 from whodecides.report.wording import direction, interval, joined
 
 _CAUSES = dict(zip(CAUSES, ("their prior", "the cost", "unlucky early advice"), strict=True))
@@ -74,7 +72,7 @@ def aversion_figure(rows: pd.DataFrame) -> Figure:
     return figure
 
 
-def aversion_sections(results: Results, folder: Path) -> list[page.Section]:
+def aversion_sections(results: Results) -> list[page.Section]:
     fitted = list(results["aversion"]["model"].unique())
     section = page.Section(title="Bias or learning?")
     if not (quoted := [model for model in results.contenders if model in fitted]):
@@ -97,7 +95,7 @@ def aversion_sections(results: Results, folder: Path) -> list[page.Section]:
         verdict += f" No fitted prior is needed by {joined(without)}, also in contention."
     section.findings = [verdict, " ".join(cause(rows, name) for name in CAUSES)]
     section.answers = section.findings
-    save_figure(picture := folder / "aversion.png", aversion_figure(rows), rows.reset_index())
+    picture = page.Drawing("figures/aversion", aversion_figure(rows), rows.reset_index())
     section.blocks = [
         *map(page.paragraph, section.findings),
         page.picture(

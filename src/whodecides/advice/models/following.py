@@ -7,10 +7,11 @@ import numpy as np
 from scipy.special import logit
 
 from whodecides._support.arrays import Floats, Values
-from whodecides.advice.models.asking import AskingModel, Need, Outcome, Trial
+from whodecides.advice.models.asking import BIAS, LEARNING_RATE, AskingModel, Need, Outcome, Trial
 from whodecides.advice.models.beliefs import ai_belief, delta_rule
-from whodecides.advice.models.parameters import BIAS, LEARNING_RATE, Parameter
 from whodecides.advice.models.rivals import Stay
+from whodecides.advice.settings import USE_MODEL
+from whodecides.inference.model import Parameter
 
 
 class StayWithAdvice(Stay):
@@ -98,7 +99,7 @@ class Bayes(AskingModel):
 class AdviceUse(AskingModel):
     """Switches to advice that disagrees, by one's confidence and one's belief in the AI."""
 
-    name = "advice_use"
+    name = USE_MODEL
     response = "switching"
     parameters: ClassVar[dict[str, Parameter]] = {
         "use_bias": Parameter(0, uncertainty=2),

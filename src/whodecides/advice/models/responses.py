@@ -1,47 +1,18 @@
-"""What a model predicts, and how its log-odds become the chance of each response.
+"""The responses that models of advice predict. A new one is a `Response`, and an entry here."""
 
-`log_odds` is a sequence with one entry for each equally likely value of the unseen percept. The
-likelihoods use NumPy's arithmetic alone, so they serve arrays and the compiled fit alike.
-"""
-
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy.special import betaincinv, expit, gammaln, log_expit
 
-from whodecides._support.arrays import Floats, Values
-from whodecides.advice.models.parameters import LAPSE, Parameter
+from whodecides._support.arrays import Flags, Floats, Values
+from whodecides.inference.model import CognitiveModel, Parameter, Response
+from whodecides.trials import responses
 
 _AFTER_ADVICE = ("final", "final_correct", "final_confidence")
 _WITH_ADVICE = ("asked", "advice", "advice_correct", "advice_confidence")
-
-
-@dataclass(frozen=True)
-class Response:
-    """A yes or a no."""
-
-    name: str
-    measure: str
-    """What its mean is called in a sentence."""
-    rate: str
-    """What that mean is called in the table of predictive checks."""
-    consequences: tuple[str, ...] = _AFTER_ADVICE
-    """Columns that the response itself determines, and that therefore cannot predict it."""
-    parameters: Mapping[str, Parameter] = field(default_factory=dict)
-    """Those that every model of it has, besides its own."""
-
-    def statistics(self, observed: Floats) -> list[Floats]:
-        """All that the likelihood needs of the responses."""
-        return [2 * observed - 1]
-
-    def mean(self, log_odds: Sequence[Any], values: Values) -> Any:
-        chance = sum(map(expit, log_odds)) * (1 / len(log_odds))
-        return chance + values["lapse"] * (0.5 - chance)
-
-    def log_likelihood(self, log_odds: Sequence[Any], seen: Sequence[Any], values: Values) -> Any:
-        return np.log(self.mean([seen[0] * each for each in log_odds], values))
 
 
 class WeightOfAdvice(Response):
@@ -51,6 +22,8 @@ class WeightOfAdvice(Response):
     The rest go all the way with chance σ(adopting + z), and a share `overshoot` of those go past.
     Everyone else compromises, by a Beta weight with mean σ(z) and the given `precision`.
     """
+
+    is_binary = False
 
     def statistics(self, observed: Floats) -> list[Floats]:
         """Which of the five outcomes it was, and the logarithms that a Beta density needs."""
@@ -77,9 +50,15 @@ class WeightOfAdvice(Response):
         norm = gammaln(values["precision"]) - gammaln(a) - gammaln(b)
         return total + between * (norm + (a - 1) * log_share + (b - 1) * log_rest)
 
-    def draw(self, log_odds: Floats, values: Values, luck: Floats) -> Floats:
+    def measured(self, observed: Floats) -> Floats:
+        return np.clip(observed, 0, 1)
+
+    def shares(self, measured: Floats) -> dict[str, Flags]:
+        return {"kept or moved away": measured == 0, "adopted or overshot": measured == 1}
+
+    def draw(self, learner: CognitiveModel, trial: Any, luck: Floats) -> Floats:
         """A weight from one uniform draw. How far outside 0–1 it lies is not modelled."""
-        z = log_odds.mean(axis=0)
+        z, values = learner.log_odds(trial).mean(axis=0), learner.values
         stays = expit(values["keeping"] - z)
         adopts = (1 - stays) * expit(values["adopting"] + z)
         place = np.clip((luck - stays) / np.maximum(1 - stays - adopts, 1e-12), 0, 1)
@@ -93,30 +72,55 @@ def _average(log_odds: Sequence[Any]) -> Any:
     return sum(log_odds) * (1 / len(log_odds))
 
 
-RESPONSES = {
-    response.name: response
-    for response in (
-        Response(
-            "asking",
-            "chance of asking",
-            "ask rate",
-            (*_WITH_ADVICE, *_AFTER_ADVICE),
-            {"lapse": LAPSE},
-        ),
-        Response("switching", "chance of switching", "switch rate"),
-        Response("agreement", "chance of agreeing", "agreement rate"),
-        WeightOfAdvice(
-            "weight",
-            "weight of advice",
-            "mean weight",
-            parameters={
-                "keeping": Parameter(-0.5),
-                "adopting": Parameter(-0.5),
-                "precision": Parameter(4, uncertainty=1, spread=0, scale="log"),
-                "away": Parameter(0.25, spread=0, scale="logit"),
-                "overshoot": Parameter(0.25, spread=0, scale="logit"),
-            },
-        ),
-        Response("accuracy", "chance of a right answer", "accuracy"),
-    )
-}
+def _from_trials(name: str) -> dict[str, Any]:
+    return {
+        "name": name,
+        "observe": responses.RESPONSES[name],
+        "why_absent": partial(responses.why_absent, name),
+        "consequences": (*_WITH_ADVICE, *_AFTER_ADVICE) if name == "asking" else _AFTER_ADVICE,
+    }
+
+
+_ALL = (
+    Response(
+        **_from_trials("asking"),
+        title="Who asked the AI, and why",
+        measure="chance of asking",
+        rate="ask rate",
+        parameters={"lapse": Parameter(0.01, spread=0, scale="logit")},
+    ),
+    Response(
+        **_from_trials("switching"),
+        title="Who switched to the advice, and why",
+        measure="chance of switching",
+        rate="switch rate",
+    ),
+    Response(
+        **_from_trials("agreement"),
+        title="Who agreed with the advice, and why",
+        measure="chance of agreeing",
+        rate="agreement rate",
+        caution="Agreement is not reliance. People may have given the adviser's answer without "
+        "the adviser.",
+    ),
+    WeightOfAdvice(
+        **_from_trials("weight"),
+        title="How far people moved towards the advice",
+        measure="weight of advice",
+        rate="mean weight",
+        parameters={
+            "keeping": Parameter(-0.5),
+            "adopting": Parameter(-0.5),
+            "precision": Parameter(4, uncertainty=1, spread=0, scale="log"),
+            "away": Parameter(0.25, spread=0, scale="logit"),
+            "overshoot": Parameter(0.25, spread=0, scale="logit"),
+        },
+    ),
+    Response(
+        **_from_trials("accuracy"),
+        title="When the final answer was right",
+        measure="chance of a right answer",
+        rate="accuracy",
+    ),
+)
+RESPONSES = {response.name: response for response in _ALL}

@@ -6,9 +6,18 @@ from typing import Any, ClassVar
 import numpy as np
 
 from whodecides._support.arrays import Flags, Floats, Values
-from whodecides.advice.models.asking import AskingModel, Need, Outcome, Trial
+from whodecides.advice.models.asking import (
+    BIAS,
+    COST,
+    LEARNING_RATE,
+    TEMPERATURE,
+    AskingModel,
+    Need,
+    Outcome,
+    Trial,
+)
 from whodecides.advice.models.beliefs import delta_rule, own_belief
-from whodecides.advice.models.parameters import BIAS, COST, LEARNING_RATE, TEMPERATURE, Parameter
+from whodecides.inference.model import Parameter
 
 
 class Constant(AskingModel):
@@ -112,6 +121,7 @@ class Ibl(AskingModel):
     # of their activations. So the AI has the higher value exactly when its difference is the
     # larger. The four logistic noises of scale s add up to nearly one logistic of scale 2s.
     name = "ibl"
+    tabulated = True
     parameters: ClassVar[dict[str, Parameter]] = {
         "threshold": Parameter(0.3, uncertainty=2, spread=1.5),
         "noise": Parameter(0.25, spread=0.4, scale="log"),

@@ -13,13 +13,6 @@ from whodecides.advice.settings import AdviceSettings
 _BOUNDS = {"linear": (-np.inf, np.inf), "log": (0, np.inf), "logit": (0, 1)}
 
 
-def default_values(model: type[AskingModel], settings: AdviceSettings) -> dict[str, Any]:
-    """The settings, and the typical value of each parameter that is not among them."""
-    parameters = model.fitted_parameters()
-    values = {name: p.typical for name, p in parameters.items()} | settings.model_dump()
-    return values if "lapse" in parameters else values | {"lapse": 0.0}
-
-
 def values_of(values: Values, people: Any) -> dict[str, Any]:
     """The values of some of the people, by a slice or an array of indices."""
     return {k: v[people] if isinstance(v, np.ndarray) else v for k, v in values.items()}
@@ -56,7 +49,7 @@ def resolve(
     settings = settings.changed(**{k: v for k, v in changes.items() if k not in own | varied})
     if "max_coherence" in varied:
         raise InputError("max_coherence: belongs to the task, so give one value for everyone.")
-    values = default_values(model, settings)
+    values = model.default_values(settings)
     shapes = [(), (settings.participants,), (settings.participants, settings.trials)]
     for name in own | varied:
         values[name] = _numbers(name, changes[name], shapes if name in parameters else shapes[:2])

@@ -17,12 +17,12 @@ from whodecides.inference.design.linear import LINK_SD, GroupEffect, LinearPredi
 class Layout:
     """The vector holds standardised coefficients and links, log SDs, and each group's deviations.
 
-    A cell is a set of one person's trials that share the value of every parameter.
+    A covariate pattern is a set of one person's trials that share the value of every parameter.
     """
 
     linear: dict[str, LinearPredictor]
-    cell_rows: Whole
-    """A row of the table for each cell."""
+    pattern_rows: Whole
+    """A row of the table for each pattern."""
 
     @cached_property
     def groups(self) -> list[tuple[str, GroupEffect]]:
@@ -72,8 +72,10 @@ class Layout:
         return max(part.stop for part in self._slices.values())
 
     def predictors(self, name: str) -> dict[str, Floats]:
-        """By cell."""
-        return {k: each.values[self.cell_rows] for k, each in self.linear[name].predictors.items()}
+        """By pattern."""
+        return {
+            k: each.values[self.pattern_rows] for k, each in self.linear[name].predictors.items()
+        }
 
     def _placed(self, matrix: Any, part: str | GroupEffect) -> Any:
         found = sparse.coo_array(matrix)
@@ -81,23 +83,26 @@ class Layout:
         return sparse.csr_array((found.data, places), shape=(matrix.shape[0], self.size))
 
     def parts(self, name: str, setting: Mapping[str, float] | None = None) -> Iterator[Any]:
-        """The offset by cell, then [cell, entry] for the coefficients and for each group.
+        """The offset by pattern, then [pattern, entry] for the coefficients and for each group.
 
-        `setting` puts some predictors at one value in every cell.
+        `setting` puts some predictors at one value in every pattern.
         """
-        linear, cells = self.linear[name], len(self.cell_rows)
+        linear, patterns = self.linear[name], len(self.pattern_rows)
         values = {**self.predictors(name), **(setting or {})}
-        design = linear.matrix(values, cells)
+        design = linear.matrix(values, patterns)
         yield design @ linear.prior_mean
         yield self._placed(np.round(design @ linear.prior_factor, 12), name)
         for group in linear.groups:
-            member = group.member_of_row[self.cell_rows]
-            entries = group.column(values, cells) * (member >= 0)
-            places, shape = (np.arange(cells), np.maximum(member, 0)), (cells, len(group.members))
+            member = group.member_of_row[self.pattern_rows]
+            entries = group.column(values, patterns) * (member >= 0)
+            places, shape = (
+                (np.arange(patterns), np.maximum(member, 0)),
+                (patterns, len(group.members)),
+            )
             yield self._placed(sparse.coo_array((entries, places), shape=shape), group)
 
     def matrix(self, name: str, setting: Mapping[str, float] | None = None) -> tuple[Floats, Any]:
-        """A parameter's scaled value in each cell is the first plus the second times the vector."""
+        """A parameter's scaled value by pattern is the first plus the second times the vector."""
         offset, first, *others = self.parts(name, setting)
         return offset, sum(others, first)
 

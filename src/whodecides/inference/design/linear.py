@@ -10,7 +10,6 @@ import pandas as pd
 
 from whodecides._support.arrays import Flags, Floats, Whole
 from whodecides._support.errors import InputError
-from whodecides.advice.models.parameters import Parameter
 from whodecides.inference.design.formulas import Formula, Term, Variable, term_key, term_label
 from whodecides.inference.design.predictors import (
     Block,
@@ -23,6 +22,7 @@ from whodecides.inference.design.predictors import (
 )
 from whodecides.inference.design.priors import SdPrior, Statement, coefficient_prior
 from whodecides.inference.history import distinct_rows
+from whodecides.inference.model import Parameter
 from whodecides.trials.names import listed, name_key, quoted
 
 PERSON = "participant"

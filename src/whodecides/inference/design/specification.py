@@ -8,10 +8,6 @@ import pandas as pd
 
 from whodecides._support.arrays import Floats
 from whodecides._support.errors import InputError
-from whodecides.advice.models.asking import Model
-from whodecides.advice.models.following import AdviceUse
-from whodecides.advice.models.parameters import Parameter
-from whodecides.advice.models.responses import Response
 from whodecides.inference.design.completion import PEOPLE, Completion, Design
 from whodecides.inference.design.formulas import (
     Formula,
@@ -21,6 +17,7 @@ from whodecides.inference.design.formulas import (
     parse_formula,
 )
 from whodecides.inference.design.priors import Statement, parse_prior
+from whodecides.inference.model import ModelClass, Parameter, Response
 from whodecides.inference.settings import Question
 from whodecides.trials.names import OUTCOMES, REQUIRED, column_named, name_key, quoted
 from whodecides.trials.splits import MOST_LEVELS
@@ -34,10 +31,8 @@ class Specification:
     formulas: Mapping[str, Formula] = field(default_factory=dict)
     priors: Sequence[Statement] = ()
     by: str | None = None
-    response: str | None = None
-    """That of the analysis, if a model may be fitted beside it to another."""
 
-    def refuse_unknown_parameters(self, models: Sequence[Model]) -> None:
+    def refuse_unknown_parameters(self, models: Sequence[ModelClass]) -> None:
         known = dict.fromkeys(name for model in models for name in model.fitted_parameters())
         named = {
             "formula": list(self.formulas),
@@ -68,16 +63,9 @@ class Specification:
     def fitted(self, completion: Completion) -> Formula:
         return completion.written if self.question.as_written else completion.complete
 
-    def formulas_for(self, model: Model) -> list[Formula]:
-        """Those about this model's response, whichever model's parameter they name, and `by`."""
-        asking = (self.response or model.response) == "asking"
-        found = [
-            formula
-            for name, formula in self.formulas.items()
-            if name in model.fitted_parameters()
-            or not asking
-            or (model.response == "asking" and name not in AdviceUse.parameters)
-        ]
+    def formulas_for(self, model: ModelClass) -> list[Formula]:
+        """All the formulas, whichever model's parameter they name, and `by`."""
+        found = list(self.formulas.values())
         if self.by:
             leaning = next(iter(model.fitted_parameters()))
             found.append(Formula(leaning, ((), (Variable(self.by, "factor"),))))
@@ -122,7 +110,7 @@ def _condition(table: pd.DataFrame, by: str) -> str:
     return name
 
 
-def specify(table: pd.DataFrame, question: Question, response: str | None = None) -> Specification:
+def specify(table: pd.DataFrame, question: Question) -> Specification:
     formulas: dict[str, Formula] = {}
     for formula in map(parse_formula, question.formulas):
         if formula.parameter in formulas or formula.parameter in question.fixed:
@@ -144,7 +132,7 @@ def specify(table: pd.DataFrame, question: Question, response: str | None = None
         formulas = {
             n: replace(f, terms=_as_factor(f.terms, condition)) for n, f in formulas.items()
         }
-    return Specification(question, formulas, priors, by, response)
+    return Specification(question, formulas, priors, by)
 
 
 def _restates(column: pd.Series, choice: Floats, people: pd.Series) -> bool:

@@ -7,16 +7,15 @@ import numpy as np
 
 from whodecides._support.arrays import Flags, Floats, Values, Whole
 from whodecides._support.errors import InputError
-from whodecides.advice.models.asking import Model
-from whodecides.advice.models.responses import RESPONSES
 from whodecides.inference.history import History, distinct_rows
 from whodecides.inference.likelihood.graph import in_order, inputs_of, node
 from whodecides.inference.likelihood.machine_code import LANES, Function, Program, compile_program
 from whodecides.inference.likelihood.recording import Beliefs
 from whodecides.inference.likelihood.symbols import Symbol, Untraceable, node_of
+from whodecides.inference.model import ModelClass
 
 
-def _log_odds(model: Model, beliefs: Beliefs, values: Values) -> list[Symbol]:
+def _log_odds(model: ModelClass, beliefs: Beliefs, values: Values) -> list[Symbol]:
     try:
         intercept, *slopes = (Symbol(node_of(weight)) for weight in model.weights(values))
     except (Untraceable, TypeError):
@@ -49,7 +48,7 @@ def _in_lanes(run: Whole) -> tuple[Whole, Whole, Flags]:
 
 
 class Likelihood:
-    """Parameters come by cell, where all the rows of a cell share their values.
+    """A likelihood whose parameters come by covariate pattern: rows that share all values.
 
     Args:
         model: Gives the weights and the response.
@@ -57,21 +56,21 @@ class Likelihood:
         history: The trials.
         values: What is fixed, and a symbol for each parameter that is not.
         scored: The rows that count.
-        cell_of_row: Numbered from 0.
+        pattern_of_row: Numbered from 0.
         changing: Parameters whose values may change within a session.
     """
 
     def __init__(
         self,
-        model: Model,
+        model: ModelClass,
         beliefs: Beliefs,
         history: History,
         values: Values,
         scored: Flags,
-        cell_of_row: Whole,
+        pattern_of_row: Whole,
         changing: frozenset[str] = frozenset(),
     ) -> None:
-        response, columns = RESPONSES[model.response], beliefs.columns
+        response, columns = model.predicted(), beliefs.columns
         seen = [Symbol(columns.add(s)) for s in response.statistics(np.nan_to_num(history.choice))]
         log_odds = _log_odds(model, beliefs, values)
         outputs = (
@@ -87,9 +86,9 @@ class Likelihood:
             run, weight = history.session, scored.astype(float)
             item_of_row: Whole = self.rows
         else:  # trials that the model cannot tell apart are worked out once
-            first, item_of_row = distinct_rows([cell_of_row[self.rows], *data[:, self.rows]])
+            first, item_of_row = distinct_rows([pattern_of_row[self.rows], *data[:, self.rows]])
             rows, changing = self.rows[first], frozenset()
-            run, weight = cell_of_row[rows], np.bincount(item_of_row).astype(float)
+            run, weight = pattern_of_row[rows], np.bincount(item_of_row).astype(float)
         self.starts, items, real = _in_lanes(run)
         self.data = np.ascontiguousarray(
             np.concatenate([data[:, rows[items]], [weight[items] * real]]).swapaxes(0, 1)
@@ -108,11 +107,11 @@ class Likelihood:
             tuple(node("parameter", value=name) for name in steady),
             tuple(node("parameter", value=name) for name in self.names[len(steady) :]),
         )
-        cells = cell_of_row[rows[items]]
-        numbers = np.arange(len(self.names))[:, None] * (cell_of_row.max() + 1)
-        by_block = cells[self.starts[:-1], None] + numbers[: len(steady)]
-        self.slots = np.append(by_block, cells[:, None] + numbers[len(steady) :])
-        """For each input, its place in the flattened [parameter of `names`, cell]."""
+        patterns = pattern_of_row[rows[items]]
+        numbers = np.arange(len(self.names))[:, None] * (pattern_of_row.max() + 1)
+        by_block = patterns[self.starts[:-1], None] + numbers[: len(steady)]
+        self.slots = np.append(by_block, patterns[:, None] + numbers[len(steady) :])
+        """For each input, its place in the flattened [parameter of `names`, pattern]."""
         self.tape_size = int(np.diff(self.starts).max()) * LANES * len(beliefs.start)
 
     @cached_property
@@ -140,5 +139,5 @@ class Likelihood:
         return results.swapaxes(0, 1).reshape(2, -1)[:, self._places]
 
     def by_row(self, scaled: Mapping[str, Floats]) -> Floats:
-        """As `pointwise`, for each of `rows`, from each parameter's value in each cell."""
+        """As `pointwise`, for each of `rows`, from each parameter's value in each pattern."""
         return self.pointwise(self.inputs(scaled))[:, self.distinct_of_row]

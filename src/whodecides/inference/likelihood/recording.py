@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from whodecides._support.arrays import Floats, Values, Whole
-from whodecides.advice.models.asking import Model, Trial
 from whodecides.inference.history import History, by_row
 from whodecides.inference.likelihood import graph
 from whodecides.inference.likelihood.graph import Node, node
 from whodecides.inference.likelihood.symbols import Symbol, Untraceable, as_symbol, node_of, noting
+from whodecides.inference.model import ModelClass
 
 Path = tuple[Any, ...]
 _DEEPEST = 5
@@ -74,24 +74,24 @@ def _symbolic_paths(holder: Any, path: Path = ()) -> Iterator[Path]:
             yield from _symbolic_paths(part, (*path, key))
 
 
-def _slot(mind: Any, path: Path) -> Any:
-    return _parts(reduce(lambda holder, key: _parts(holder)[key], path[:-1], mind))
+def _slot(learner: Any, path: Path) -> Any:
+    return _parts(reduce(lambda holder, key: _parts(holder)[key], path[:-1], learner))
 
 
 class _MoreState(Exception):
     """An attribute turned out to depend on parameters, so the recording must begin again."""
 
 
-def _state(mind: Any, paths: list[Path]) -> list[Node]:
-    if new := [path for path in _symbolic_paths(mind) if path not in paths]:
+def _state(learner: Any, paths: list[Path]) -> list[Node]:
+    if new := [path for path in _symbolic_paths(learner) if path not in paths]:
         paths += new
         raise _MoreState
-    slots = [(_slot(mind, path), path[-1]) for path in paths]
+    slots = [(_slot(learner, path), path[-1]) for path in paths]
     return [node_of(s.get(key, 0) if isinstance(s, dict) else s[key]) for s, key in slots]
 
 
 def _record_batch(
-    model: Model, history: History, values: Values, paths: list[Path], rows: Whole
+    model: ModelClass, history: History, values: Values, paths: list[Path], rows: Whole
 ) -> tuple[list[tuple[Node, ...]], list[Floats]]:
     """The start, cues and update, which every trial must share, and their data.
 
@@ -100,26 +100,26 @@ def _record_batch(
     met: list[Floats] = []
     data: list[list[Floats]] = []
     cues, updates = set[tuple[Node, ...]](), set[tuple[Node, ...]]()
-    course = history.course(rows)
+    sequence = history.sequence(rows)
 
     def end_trial() -> None:
-        updates.add(tuple(_state(mind, paths)))
+        updates.add(tuple(_state(learner, paths)))
         data.append(met.copy())
         del met[at_start:]
         if len(cues) > 1 or len(updates) > 1:
             raise Untraceable
 
-    def begin_trial(now: int, trial: Trial) -> None:
+    def begin_trial(now: int, trial: Any) -> None:
         if now:
             end_trial()
         for index, path in enumerate(paths):
-            _slot(mind, path)[path[-1]] = Symbol(node("state", value=index))
-        cues.add(tuple(map(node_of, mind.cues(trial))))
+            _slot(learner, path)[path[-1]] = Symbol(node("state", value=index))
+        cues.add(tuple(map(node_of, learner.cues(trial))))
 
     with noting(met):
-        mind = course.mind(model, values)
-        start, at_start = tuple(_state(mind, paths)), len(met)
-        history.follow(mind, course, rows, begin_trial)
+        learner = sequence.learner(model, values)
+        start, at_start = tuple(_state(learner, paths)), len(met)
+        history.follow(learner, sequence, rows, begin_trial)
         end_trial()
     arrays = []
     for over_trials in zip(*data, strict=True):
@@ -147,7 +147,7 @@ def _with_columns(
     return Beliefs(columns, [at(n, cues) for n in range(nodes)], at(0, start), at(0, update))
 
 
-def record(model: Model, history: History, values: Values) -> Beliefs:
+def record(model: ModelClass, history: History, values: Values) -> Beliefs:
     """Run the model through the history, with symbols among its `values`."""
     paths: list[Path] = []
     batches = list(history.batches())
@@ -159,5 +159,5 @@ def record(model: Model, history: History, values: Values) -> Beliefs:
         if any(expressions != found[0][0] for expressions, _ in found):
             break
         arrays = [by_row(batches, parts) for parts in zip(*(a for _, a in found), strict=True)]
-        return _with_columns(found[0][0], arrays, len(history.percept))
+        return _with_columns(found[0][0], arrays, history.nodes)
     raise Untraceable

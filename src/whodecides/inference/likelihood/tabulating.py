@@ -2,17 +2,17 @@
 
 from collections.abc import Mapping
 from itertools import product
+from typing import Any
 
 import numpy as np
 
 from whodecides._support.arrays import Floats, Values
 from whodecides._support.errors import InputError
-from whodecides.advice.models.asking import AskingModel, Model, Trial
-from whodecides.advice.models.parameters import Parameter
 from whodecides.inference.history import History, retrace
 from whodecides.inference.likelihood.recording import Beliefs, Columns
 from whodecides.inference.likelihood.splines import interpolate, spline_table
 from whodecides.inference.likelihood.symbols import Symbol, node_of, parameter
+from whodecides.inference.model import CognitiveModel, ModelClass, Parameter
 
 KNOTS, _KNOTS_PER_SD = 41, 4
 _MOST_PARAMETERS, _MOST_ENTRIES = 2, 4e8
@@ -23,24 +23,25 @@ HOW_TO_WRITE = (
 )
 
 
-def _read_cues(mind: AskingModel, trial: Trial) -> Floats:
-    cues = [np.broadcast_to(cue, trial.percept.shape) for cue in mind.cues(trial)]
-    return np.reshape(cues, (len(cues), *trial.percept.shape))
-
-
-def _cues(model: Model, history: History, values: Values, **points: Floats) -> Floats:
+def _cues(model: ModelClass, history: History, values: Values, **points: Floats) -> Floats:
     """[cue, node, row, point], where each parameter named has a value for each point."""
     size, rows = max(map(len, points.values()), default=1), len(history.session)
     parts = []
+
+    def read(learner: CognitiveModel, trial: Any) -> Floats:
+        shape = history.nodes, learner.people
+        cues = [np.broadcast_to(cue, shape) for cue in learner.cues(trial)]
+        return np.reshape(cues, (len(cues), *shape))
+
     for some in np.array_split(np.arange(size), min(size, -(-size * rows // _TRIALS_AT_ONCE))):
         by_point = {name: np.repeat(each[some], rows) for name, each in points.items()}
-        found = retrace(model, history.repeated(len(some)), {**values, **by_point}, _read_cues)
+        found = retrace(model, history.repeated(len(some)), {**values, **by_point}, read)
         parts.append(found.reshape(*found.shape[:2], len(some), rows))
     return np.concatenate(parts, axis=2).swapaxes(2, 3)
 
 
 def tabulate(
-    model: Model, history: History, values: Values, free: Mapping[str, Parameter]
+    model: ModelClass, history: History, values: Values, free: Mapping[str, Parameter]
 ) -> Beliefs:
     """The knots span five prior SDs on each side of each parameter's centre."""
     values = {**values, **{name: p.typical for name, p in free.items()}}

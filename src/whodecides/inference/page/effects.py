@@ -1,20 +1,18 @@
 """The section on the formulas' terms: a sentence and a figure for each effect."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from whodecides.advice.models.responses import RESPONSES
 from whodecides.inference.page.effect_sentences import effect_sentences, informed
 from whodecides.inference.page.figures import MARKERS, panels
 from whodecides.inference.results.predictive import missed_differences
 from whodecides.inference.results.together import Results
 from whodecides.report import page
 from whodecides.report.page import literal
-from whodecides.report.style import PALETTE, save_figure
+from whodecides.report.style import PALETTE
 from whodecides.report.wording import joined, yes_no
 
 
@@ -45,7 +43,7 @@ def effect_figure(levels: pd.DataFrame) -> Figure:
     return figure
 
 
-def effects_section(results: Results, models: list[str], measure: str, stem: Path) -> page.Section:
+def effects_section(results: Results, models: list[str], measure: str, stem: str) -> page.Section:
     """`models` are those that may be quoted. Figures are saved as `stem` and a number."""
     section, contrasts = (
         page.Section(title=f"Effects on the {measure}"),
@@ -72,8 +70,7 @@ def effects_section(results: Results, models: list[str], measure: str, stem: Pat
         levels = levels[levels["quantity"].isin([*own["quantity"], measure])]
         misfit = len(missed_differences(results.of("predictive", having[0]), term))
         if len(own) and len(levels) and not misfit:
-            picture = stem.with_name(f"{stem.name}_{number}.png")
-            save_figure(picture, effect_figure(levels), levels)
+            picture = page.Drawing(f"figures/{stem}_{number}", effect_figure(levels), levels)
             caption = f"Medians and 95 % intervals at each level, under `{having[0]}`."
             section.blocks.append(
                 page.picture(picture, caption, alt="A dot and a bar for each level.")
@@ -97,11 +94,11 @@ def effects_section(results: Results, models: list[str], measure: str, stem: Pat
     return section
 
 
-def effect_sections(results: Results, folder: Path) -> list[page.Section]:
-    measure, sections = RESPONSES[results.response].measure, []
+def effect_sections(results: Results) -> list[page.Section]:
+    measure, sections = results.response.measure, []
     with_terms = set(results["contrasts"]["model"])
     if with_terms & set(results.contenders):
-        sections.append(effects_section(results, results.contenders, measure, folder / "effect"))
+        sections.append(effects_section(results, results.contenders, measure, "effect"))
     elif passed_over := [model for model in results.ranked if model in with_terms]:
         finding = (
             f"No effect is reported: the formulas bear only on {joined(passed_over)}, clearly "
@@ -115,7 +112,4 @@ def effect_sections(results: Results, folder: Path) -> list[page.Section]:
                 blocks=[page.paragraph(finding)],
             )
         )
-    if beside := sorted(with_terms - set(results.ranked)):
-        switching = RESPONSES["switching"].measure
-        sections.append(effects_section(results, beside, switching, folder / "use_effect"))
     return sections

@@ -1,5 +1,6 @@
 """What a data set's fits show of the models and the people, and what should not be trusted."""
 
+from collections.abc import Collection
 from itertools import combinations
 
 import pandas as pd
@@ -9,11 +10,6 @@ from whodecides.inference.results.together import Results
 from whodecides.inference.results.verdicts import LITTLE_LEARNED
 from whodecides.report.page import literal
 from whodecides.report.wording import and_list, interval, joined, rounded
-
-_NOT_RELIANCE = (
-    "Agreement is not reliance. People may have given the adviser's answer without the adviser."
-)
-_TABULATED_BY_DESIGN = ("ibl",)
 
 
 def ranking(comparison: pd.DataFrame, what: str) -> str:
@@ -57,15 +53,16 @@ def _fit_warning(row: pd.Series) -> str:
     )
 
 
-def warnings_of(results: Results) -> list[str]:
+def warnings_of(results: Results, by_design: Collection[str] = ()) -> list[str]:
+    """Reasons for doubt. That a model was tabulated is none, if that is `by_design`."""
     checks = results["diagnostics"]
-    found = [_NOT_RELIANCE] * (results.response == "agreement")
+    found = [results.response.caution] if results.response.caution else []
     found += [_fit_warning(row) for _, row in checks.iterrows() if not row["trusted"]]
     found += [
         f"The beliefs of `{row['model']}` were tabulated, which is slower and less exact, since "
         f"{literal(row['tabulated'])}."
         for _, row in checks[checks["tabulated"].astype("string").fillna("") != ""].iterrows()
-        if row["model"] not in _TABULATED_BY_DESIGN
+        if row["model"] not in by_design
     ]
     left_out, forecast = results.ranked, list(results["forecast"]["model"])
     if forecast and forecast != left_out:

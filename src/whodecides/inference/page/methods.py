@@ -105,7 +105,7 @@ def methods_section(results: Results, question: Question, sampler: SamplerSettin
         trials["participant"].nunique() > 1
     )
     text = [
-        f"We modelled {results.response} on {len(trials):,} trials of "
+        f"We modelled {results.response.name} on {len(trials):,} trials of "
         f"{trials['participant'].nunique():,} participants with whodecides {__version__}, which "
         f"builds on Kumar et al. (2021). We fitted {joined(results.ranked)} as hierarchical "
         "Bayesian models, in which participants' parameters were normal on their "

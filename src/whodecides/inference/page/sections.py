@@ -1,14 +1,10 @@
 """The report on a data set's fits."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
-from whodecides._support.files import PathLike, write_text
-from whodecides.advice.fitting.aversion_page import aversion_sections
-from whodecides.advice.fitting.use import use_section
-from whodecides.advice.models.responses import RESPONSES
 from whodecides.inference.page import figures, findings
 from whodecides.inference.page.effects import effect_sections
 from whodecides.inference.page.methods import (
@@ -18,21 +14,13 @@ from whodecides.inference.page.methods import (
     missing_terms,
 )
 from whodecides.inference.results.comparison import SMALLEST_LEAD
-from whodecides.inference.results.names import FIGURES
 from whodecides.inference.results.together import Results
-from whodecides.inference.settings import ADVICE_USE, Question, SamplerSettings
+from whodecides.inference.settings import Question, SamplerSettings
 from whodecides.report import page
-from whodecides.report.style import save_figure
+from whodecides.report.result import Page
 from whodecides.report.wording import joined, yes_no
 
 _MOST_ROWS = 2000
-_TITLES = {
-    "asking": "Who asked the AI, and why",
-    "switching": "Who switched to the advice, and why",
-    "agreement": "Who agreed with the advice, and why",
-    "weight": "How far people moved towards the advice",
-    "accuracy": "When the final answer was right",
-}
 _ELPD = "(The elpd scores how well a model predicts choices that it was not shown.)"
 
 
@@ -44,14 +32,13 @@ def _comparison_table(comparison: pd.DataFrame, caption: str) -> page.Table:
     return page.table(shown, caption, decimals=1)
 
 
-def _by_person(results: Results, folder: Path) -> list[page.Block]:
-    best, picture = results["best_models"], folder / FIGURES / "best_models.png"
-    save_figure(picture, *figures.best_models_figure(best, results.ranked))
+def _by_person(results: Results) -> list[page.Block]:
+    best = results["best_models"]
     return [
         page.heading("For each person"),
         page.paragraph(findings.best_by_person(best)),
         page.picture(
-            picture,
+            page.Drawing("figures/best_models", *figures.best_models_figure(best, results.ranked)),
             "How many people each model predicts best. The same rule says whether it is clearly "
             "best, with that person's trials as the sample.",
             alt="A bar for each model, split into clear and doubtful cases.",
@@ -66,9 +53,9 @@ def _by_person(results: Results, folder: Path) -> list[page.Block]:
     ]
 
 
-def _comparison(results: Results, skipped: Mapping[str, str], folder: Path) -> page.Section:
+def _comparison(results: Results, skipped: Mapping[str, str]) -> page.Section:
     comparison, forecast = results["comparison"], results["forecast"]
-    save_figure(folder / "ranking.png", *figures.comparison_figure(comparison, forecast))
+    ranking = page.Drawing("ranking", *figures.comparison_figure(comparison, forecast))
     section, several = page.Section(title="Which model predicts best"), len(comparison) > 1
     section.findings = [findings.ranking(comparison, "left-out choices")] * several
     section.blocks = [
@@ -83,7 +70,7 @@ def _comparison(results: Results, skipped: Mapping[str, str], folder: Path) -> p
         _comparison_table(comparison, "The models, best first."),
         *[
             page.picture(
-                folder / "ranking.png",
+                ranking,
                 "Each model's distance from the best, with its 95 % interval.",
                 alt="A dot and an interval for each model's elpd, less the best model's.",
             )
@@ -100,16 +87,16 @@ def _comparison(results: Results, skipped: Mapping[str, str], folder: Path) -> p
         section.findings += [findings.ranking(forecast, "later trials")] * several
         section.blocks.append(_comparison_table(forecast, "The forecast check."))
     if several:
-        section.blocks += _by_person(results, folder)
+        section.blocks += _by_person(results)
+    else:
+        section.unshown = [ranking]
     return section
 
 
-def _estimates(results: Results, folder: Path) -> page.Section:
+def _estimates(results: Results) -> page.Section:
     shown, others = results.contenders[0], results.contenders[1:]
     people = results.of("parameters", shown)
-    save_figure(
-        folder / "people.png", *figures.people_figure(people, results.of("population", shown))
-    )
+    drawn = figures.people_figure(people, results.of("population", shown))
     lead = " ".join(
         [findings.typical_person(results, shown), *findings.not_informed(results, shown)]
     )
@@ -131,7 +118,7 @@ def _estimates(results: Results, folder: Path) -> page.Section:
         blocks=[
             *map(page.paragraph, texts),
             page.picture(
-                folder / "people.png",
+                page.Drawing("people", *drawn),
                 f"Each person's median and 95 % interval under `{shown}`. The dashed line is the "
                 "typical person.",
                 alt="One panel for each parameter, with a dot and an interval for each person.",
@@ -157,13 +144,11 @@ def _statistics(results: Results, name: str) -> pd.DataFrame:
     return rows.assign(inside=yes_no(rows["inside"]))
 
 
-def _predictions(results: Results, folder: Path) -> page.Section:
-    shown, measure = results.contenders[0], RESPONSES[results.response].measure
+def _predictions(results: Results) -> page.Section:
+    shown, measure = results.contenders[0], results.response.measure
     fitted, prior = (_statistics(results, name) for name in ("predictive", "prior_predictive"))
     runs = figures.predictive_figure(results["predictive"], results.ranked, measure)
-    save_figure(folder / "runs.png", *runs)
     checks = (rows[rows["model"] == shown] for rows in (prior, fitted))
-    save_figure(priors := folder / FIGURES / "priors.png", *figures.checks_figure(*checks))
     return page.Section(
         title="Do the models behave like the people?",
         findings=[findings.predictive_misses(results, shown)],
@@ -174,13 +159,13 @@ def _predictions(results: Results, folder: Path) -> page.Section:
                 "accuracy seen on similar trials."
             ),
             page.picture(
-                folder / "runs.png",
+                page.Drawing("runs", *runs),
                 f"The {measure} in the data, and in each model's free runs.",
                 alt="One panel for each model: the data as dots, and the model as a band.",
             ),
             page.heading("What the priors imply"),
             page.picture(
-                priors,
+                page.Drawing("figures/priors", *figures.checks_figure(*checks)),
                 f"95 % of the runs of `{shown}`, with people drawn from the priors alone and from "
                 "the fit. The priors should cover all that was plausible, the data included.",
                 alt="For each statistic, a wide bar for the priors, a narrow one for the fit, and "
@@ -217,50 +202,45 @@ def _open_with_the_answer(
         people = sections[sections.index(description) - 1]
         people.answers = people.findings[:1]
     leading = next(section for section in sections if section.answers)
-    pictures = [block for block in leading.blocks if isinstance(block, page.Picture)]
-    for picture in pictures[-1:] if leading is not comparison else pictures[:1]:
+    for picture in leading.pictures[:1] if leading is comparison else leading.pictures[-1:]:
         picture.key = True  # of effects, the last is that of the highest interaction
 
 
-def write_fit_report(
-    folder: PathLike,
+class StudySections(NamedTuple):
+    """What a study adds to the report."""
+
+    description: page.Section
+    on_rivals: Sequence[page.Section] = ()
+    on_others: Sequence[page.Section] = ()
+    """On models that were fitted beside the rivals."""
+    tabulated: Sequence[str] = ()
+    """Models that are meant to be tabulated."""
+
+
+def fit_page(
     results: Results,
+    study: StudySections,
     *,
-    description: page.Section,
     skipped: Mapping[str, str],
     question: Question,
     sampler: SamplerSettings,
     inputs: Mapping[str, str],
-) -> None:
-    """Write the tables, the figures, report.html and summary.txt. `inputs` are files' digests."""
-    folder = Path(folder)
-    results.write(folder)
-    doubts = [b for b in description.blocks if isinstance(b, page.Text) and b.kind == "warning"]
-    description = description.model_copy(
-        update={"blocks": [block for block in description.blocks if block not in doubts]}
-    )
-    effects, comparison = (
-        effect_sections(results, folder / FIGURES),
-        _comparison(results, skipped, folder),
-    )
-    sections = [*effects[:1], *formula_sections(results["formulas"]), comparison]
-    sections += aversion_sections(results, folder / FIGURES)
-    sections += [_estimates(results, folder), description, _predictions(results, folder)]
-    if ADVICE_USE in set(results["diagnostics"]["model"]) - {*results.ranked} | (
-        {ADVICE_USE} & {*results.contenders}
-    ):
-        sections.append(use_section(results))
-    sections += [*effects[1:], diagnostics_section(results), page.inputs_section(inputs)]
+) -> Page:
+    """The whole report. `skipped` says why models were left out, and `inputs` are digests."""
+    description, blocks = study.description, study.description.blocks
+    doubts = [b for b in blocks if isinstance(b, page.Text) and b.kind == "warning"]
+    description.blocks = [block for block in blocks if block not in doubts]
+    comparison = _comparison(results, skipped)
+    sections = [*effect_sections(results), *formula_sections(results["formulas"]), comparison]
+    sections += [*study.on_rivals, _estimates(results), description, _predictions(results)]
+    sections += [*study.on_others, diagnostics_section(results), page.inputs_section(inputs)]
     sections.append(methods_section(results, question, sampler))
     _open_with_the_answer(sections, description, comparison, results)
-    warnings: Sequence[str] = [
+    warnings = [
         *(block.text for block in doubts),
-        *findings.warnings_of(results),
+        *findings.warnings_of(results, study.tabulated),
         *missing_terms(results["formulas"]),
         *_unequal_formulas(results),
     ]
-    lines = [f"Warning: {text}" for text in warnings]
-    lines += [finding for section in sections for finding in section.findings]
-    lines += [f"`{name}` was not fitted: {why}." for name, why in skipped.items()]
-    write_text(folder / "summary.txt", page.plain("\n".join(lines)) + "\n")
-    page.write_page(folder / "report.html", _TITLES[results.response], sections, warnings=warnings)
+    notes = [f"`{name}` was not fitted: {why}." for name, why in skipped.items()]
+    return Page(results.response.title, sections, warnings, notes)

@@ -19,14 +19,14 @@ from whodecides.inference.design.formulas import term_key
 from whodecides.inference.design.predictors import Block, Predictor
 from whodecides.inference.results.estimates import SUMMARY, summarise, summarise_effect
 from whodecides.inference.results.posterior import Posterior, thinned
-from whodecides.inference.results.predictive import missed_differences
+from whodecides.inference.results.predictive import MOST_CELLS, missed_differences
 from whodecides.inference.results.verdicts import LITTLE_LEARNED, clear_among, is_the_priors_doing
 from whodecides.trials.names import name_key
 
 LEVELS = ["term", "quantity", "level", "within", *SUMMARY]
 CONTRASTS = ["term", "quantity", "scale", "kind", "contrast", *SUMMARY, "above_zero"]
 CONTRASTS += ["learned", "clear"]
-_DRAWS, _MOST_SETTINGS, _MOST_FOR_ALL_PAIRS = 1000, 60, 6
+_DRAWS, _MOST_FOR_ALL_PAIRS = 1000, 6
 SIMPLE = "simple effect"
 ValueAt = Callable[[Mapping[str, float]], Floats]
 """From some predictors' values to draws."""
@@ -193,7 +193,7 @@ def term_effects(
             for name in names
             for difference in _in_parameter(posterior, block, name, name in (named or names[:1]))
         ]
-        if prod(len(each.settings) for each in block.predictors) <= _MOST_SETTINGS:
+        if prod(len(each.settings) for each in block.predictors) <= MOST_CELLS:
             found += _in_response(block, problem.response.measure, response_at)
             levels += [[block.label, *row] for row in _levels(posterior, block, names, response_at)]
         misfit = len(missed_differences(predictive, block.label)) > 0

@@ -75,8 +75,8 @@ class Posterior:
     def personal(self) -> dict[str, Floats]:
         """Parameters that are a person's own, for each of `Problem.units`: the mean over trials."""
         problem, unit = self.problem, self.problem.units[1]
-        shape = unit.max() + 1, len(problem.layout.cell_rows)
-        places = unit, problem.cell_of_row[problem.scored]
+        shape = unit.max() + 1, len(problem.layout.pattern_rows)
+        places = unit, problem.pattern_of_row[problem.scored]
         average = sparse.csr_array((1 / np.bincount(unit)[unit], places), shape=shape)
         found, flat = {}, self.draws.reshape(-1, self.draws.shape[2])
         for name, parameter in problem.parameters.items():

@@ -1,8 +1,9 @@
 """Predictive checks: statistics of the real responses, against those of free runs."""
 
+from collections.abc import Callable, Iterator
 from itertools import product
 from math import prod
-from typing import Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,19 +14,57 @@ from whodecides._support.arrays import Flags, Floats, Whole
 from whodecides.inference.codes import codes_of
 from whodecides.inference.design.linear import GroupEffect
 from whodecides.inference.design.predictors import Block, Predictor
+from whodecides.inference.history import History, by_row
 from whodecides.inference.problem import Problem
-from whodecides.inference.results.free_runs import Runs, free_runs
 from whodecides.trials.design import order_is_known
 from whodecides.trials.splits import TIME_BINS
 
 OVER_TIME = " over time"
 DIFFERENCE = "difference in "
-_PARTS, _MOST_CELLS = 3, 60
+MOST_CELLS = 60
+"""A term with more combinations of levels gets no check, and no effect on the response."""
+_PARTS, _TRIALS_AT_ONCE = 3, 1_000_000
 _LARGEST_MISS = 1 / 3
 """A miss matters if it is over this share of the term's largest difference."""
+Change = Callable[[dict[str, Any]], dict[str, Any]]
 
 
-def _mean(values: Floats, among: Flags) -> Floats:
+class Runs(NamedTuple):
+    """Free runs, in which people play their own trials again and make their own choices."""
+
+    choice: Floats
+    """[run, row]"""
+    played: History
+
+
+def _some_runs(problem: Problem, draws: Floats, rng: np.random.Generator, change: Change) -> Runs:
+    history, values = problem.history.for_free_runs(len(draws), rng), dict(problem.values)
+    for name, parameter in problem.parameters.items():
+        offset, matrix = problem.layout.matrix(name)
+        by_pattern = parameter.to_natural(offset + draws @ matrix.T)
+        values[name] = by_pattern[:, problem.pattern_of_row].ravel()
+    values, luck, batches = change(values), rng.random(len(history.row)), list(history.batches())
+
+    def play(rows: Whole) -> Floats:
+        sequence, own_luck = history.sequence(rows, values), luck[rows]
+        learner = sequence.learner(problem.model, values)
+        return sequence.walk(learner, lambda now, trial: learner.draw(trial, own_luck[now]))
+
+    with np.errstate(over="ignore"):  # people drawn from a prior can be extreme
+        choice = by_row(batches, [play(rows) for rows, _ in batches])
+    return Runs(choice.reshape(len(draws), -1), history)
+
+
+def free_runs(
+    problem: Problem, draws: Floats, rng: np.random.Generator, change: Change = dict
+) -> Iterator[Runs]:
+    """One run for each of [draw, entry], a few at a time. `change` may alter people's values."""
+    parts = -(-len(draws) * len(problem.table) // _TRIALS_AT_ONCE)
+    for some in np.array_split(draws, min(len(draws), parts)):
+        yield _some_runs(problem, some, rng, change)
+
+
+def _mean(values: Floats | Flags, among: Flags) -> Floats:
     with np.errstate(invalid="ignore"):
         return np.where(among, values, 0).sum(axis=-1) / among.sum(axis=-1)
 
@@ -34,7 +73,7 @@ def statistics(problem: Problem, runs: Runs) -> pd.DataFrame:
     """A row for each run, and a column for each statistic and level."""
     history, scored, response = problem.history, problem.scored, problem.response
     person, act = pd.factorize(problem.table["participant"])[0], response.name
-    choice = np.clip(runs.choice, 0, 1)
+    choice = response.measured(runs.choice)
     found = {response.rate: _mean(choice, scored)}
     firsts = np.flatnonzero(np.diff(person[scored], prepend=-1))
     if len(firsts) > 1:
@@ -42,24 +81,17 @@ def statistics(problem: Problem, runs: Runs) -> pd.DataFrame:
             firsts, append=scored.sum()
         )
         found[f"SD of {response.rate} between people"] = rates.std(axis=1, ddof=1)
-    if act == "weight":
-        found["share kept or moved away"] = _mean(choice == 0, scored)
-        found["share adopted or overshot"] = _mean(choice == 1, scored)
+    found |= {f"share {name}": _mean(are, scored) for name, are in response.shares(choice).items()}
     spans = {}
     if order_is_known(problem.table):
-        follows, now = (np.diff(history.session) == 0) & scored[1:], choice[:, 1:]
-        saw = np.where(scored & (act == "asking"), choice == 1, history.asked)[:, :-1]
         goes_on = np.diff(history.session[scored]) == 0
         found["changes between trials"] = _mean(np.abs(np.diff(choice[:, scored])), goes_on)
-        for word, outcome in (("right", 1), ("wrong", 0)):
-            after = follows & saw & (runs.advice_correct[:, :-1] == outcome)
-            found[f"{act} after {word} advice"] = _mean(now, after)
         counts = np.bincount(person)
         width, longest = -(-counts.max() // TIME_BINS), counts.max()
         stretch = (np.arange(len(person)) - (np.cumsum(counts) - counts)[person]) // width
         spans = {f"{n * width + 1}-{min((n + 1) * width, longest)}": n for n in np.unique(stretch)}
-    found[f"{act} when unsure"] = _mean(choice, scored & (history.sureness < 0))
-    found[f"{act} when sure"] = _mean(choice, scored & (history.sureness > 0))
+    for occasion, among in history.occasions(choice, runs.played).items():
+        found[f"{act} {occasion}"] = _mean(choice, scored & among)
     over_time = {
         (response.rate + OVER_TIME, span): _mean(choice, scored & (stretch == n))
         for span, n in spans.items()
@@ -84,12 +116,14 @@ def _by_term(problem: Problem, block: Block, runs: Runs) -> pd.DataFrame:
     """The rate in each of a term's cells, and its differences from the reference."""
     labels, codes, references = zip(*(_split(problem, p) for p in block.predictors), strict=True)
     shape, rate = tuple(map(len, labels)), f"{problem.response.rate} by {block.label}"
-    if prod(shape) > _MOST_CELLS:
+    if prod(shape) > MOST_CELLS:
         return pd.DataFrame()
     cell = np.ravel_multi_index(codes, shape)
     counts, places = np.bincount(cell, minlength=prod(shape)), (np.arange(len(cell)), cell)
     shares = sparse.csr_array((1 / counts[cell], places), shape=(len(cell), prod(shape)))
-    rates = np.where(counts, np.clip(runs.choice[:, problem.scored], 0, 1) @ shares, np.nan)
+    rates = np.where(
+        counts, problem.response.measured(runs.choice[:, problem.scored]) @ shares, np.nan
+    )
     gaps, steps = rates.reshape(-1, *shape), []
     for axis, (own, reference) in enumerate(zip(labels, references, strict=True), start=1):
         gaps = np.delete(gaps - gaps.take([reference], axis), reference, axis)
@@ -147,7 +181,7 @@ def missed_differences(predictive: pd.DataFrame, term: str) -> pd.DataFrame:
 def predictive_check(problem: Problem, draws: Floats, rng: np.random.Generator) -> pd.DataFrame:
     """Each statistic of the real responses, against its 95 % interval over a run for each draw."""
     history, simulated = problem.history, _simulated(problem, draws, rng)
-    seen = Runs(history.choice[None], history.advice_correct[None])
+    seen = Runs(history.choice[None], history)
     real = _checks(problem, [block for block, _ in problem.terms], seen)[simulated.columns]
     table = pd.DataFrame(
         {

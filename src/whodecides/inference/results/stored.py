@@ -101,7 +101,6 @@ def as_tree(posterior: Posterior, scores: Pointwise, made_with: Mapping[str, Any
 
 
 def save_posterior(path: PathLike, tree: Any) -> None:
-    tree = tree if isinstance(tree, xr.DataTree) else tree.to_datatree()
     # Built in memory, since HDF5 fails obscurely on a full disk and locks files on a shared one.
     with writing(path) as draft:
         draft.write_bytes(tree.to_netcdf(engine="h5netcdf"))
@@ -119,6 +118,13 @@ def load_posterior(path: PathLike) -> xr.Dataset:
     if version not in range(1, FORMAT_VERSION + 1):
         raise InputError(f"{path} has format {version}, of a later whodecides. Upgrade this one.")
     return posterior
+
+
+def open_posterior(path: PathLike) -> xr.DataTree:
+    """All of a file's groups."""
+    load_posterior(path)
+    with Path(path).open("rb") as content, xr.open_datatree(content, engine="h5netcdf") as tree:
+        return tree.load()
 
 
 def load_design(path: PathLike) -> pd.DataFrame:

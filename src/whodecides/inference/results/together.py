@@ -1,27 +1,89 @@
-"""The tables of all the models that were fitted to one data set."""
+"""One model's tables, and those of all the models that were fitted to one data set."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
-from whodecides._support.files import PathLike, read_table, write_table
+from whodecides._support.files import as_stored, copy_file, read_table, write_table
+from whodecides.inference.model import Response
 from whodecides.inference.results.comparison import behind, best_for_each_person, compare
-from whodecides.inference.results.names import FORECAST_TABLES, MODEL_TABLES, TABLES, is_beside
+from whodecides.inference.results.stored import open_posterior, save_posterior
 
-_TEXT = ("participant", "model", "condition", "against", "level", "within", "problems")
-_TEXT += ("term", "quantity", "contrast", "parameter", "bound", "why")  # type: ignore[assignment]
+POSTERIOR = "posterior.nc"
+TEXT = (
+    *("participant", "model", "condition", "against", "level", "within", "problems"),
+    *("term", "quantity", "contrast", "parameter", "bound", "why"),
+)
+"""Columns that hold labels, even if those look like numbers."""
 Tables = Mapping[str, Mapping[str, pd.DataFrame]]
 """By model, and then by name."""
 
 
+@dataclass(repr=False)
+class Estimates:
+    """One model's share of a fit. Its `tables` are also attributes, and have no column `model`."""
+
+    model: str
+    tables: dict[str, pd.DataFrame]
+    draws: Any = None
+    files: list[Path] = field(default_factory=list)
+    """Those that it was read from, if any."""
+
+    @classmethod
+    def read(cls, model: str, files: list[Path]) -> "Estimates":
+        tables = {file.stem: read_table(file, TEXT) for file in files if file.suffix == ".csv"}
+        return cls(model, tables, files=files)
+
+    @cached_property
+    def tree(self) -> Any:
+        return next((open_posterior(f) for f in self.files if f.name == POSTERIOR), self.draws)
+
+    @cached_property
+    def posterior(self) -> Any:
+        """The draws, for ArviZ."""
+        from whodecides.inference.libraries import for_arviz  # slow to import
+
+        return for_arviz(self.tree)
+
+    def has_the_trials_of(self, other: "Estimates") -> bool:
+        """Whether both scored the same responses."""
+        own, theirs = (
+            as_stored(e.beliefs[["participant", "trial", "choice"]]) for e in (self, other)
+        )
+        named = {each.tree["posterior"].attrs.get("response") for each in (self, other)} - {None}
+        return len(named) <= 1 and own.equals(theirs)
+
+    def write(self, folder: Path) -> None:
+        for file in self.files:
+            if file.parent != folder:
+                copy_file(file, folder / file.name)
+        for name, table in () if self.files else self.tables.items():
+            write_table(folder / f"{name}.csv", table)
+        if self.draws is not None:
+            save_posterior(folder / POSTERIOR, self.draws)
+
+    def stored_tables(self) -> dict[str, pd.DataFrame]:
+        return (
+            self.tables if self.files else {n: as_stored(t, TEXT) for n, t in self.tables.items()}
+        )
+
+    def __getattr__(self, name: str) -> pd.DataFrame:
+        if name not in vars(self).get("tables", ()):
+            raise AttributeError(f"The estimates of a model have no `{name}`")
+        return self.tables[name]
+
+
 @dataclass(frozen=True)
 class Results:
-    response: str
+    """The tables of all the models, each with a column `model`."""
+
+    response: Response
     tables: dict[str, pd.DataFrame]
-    """Those of `TABLES`. `forecast` has no rows unless it was asked for."""
+    """`forecast` has no rows unless it was asked for."""
 
     def __getitem__(self, name: str) -> pd.DataFrame:
         return self.tables[name]
@@ -39,10 +101,6 @@ class Results:
         """The models that findings come from: those not clearly behind the best, trusted first."""
         close = self["comparison"][~behind(self["comparison"])]
         return list(close.sort_values("trusted", ascending=False, kind="stable")["model"])
-
-    def write(self, folder: PathLike) -> None:
-        for name in TABLES:
-            write_table(Path(folder) / f"{name}.csv", self[name])
 
 
 def _joined(tables: Tables, name: str) -> pd.DataFrame:
@@ -64,11 +122,11 @@ def compared(tables: Tables, scores: str = "beliefs", checks: str = "diagnostics
     return table
 
 
-def together(tables: Tables, response: str) -> Results:
-    joined = {name: _joined(tables, name) for name in MODEL_TABLES}
-    rivals = {m: each for m, each in tables.items() if not is_beside(m, response)}
-    if not rivals:
-        rivals, response = dict(tables), "switching"
+def together(tables: Tables, response: Response, compare_only: Collection[str]) -> Results:
+    """The models' tables joined, with the comparison of those that predict `response`."""
+    names = [name for name in next(iter(tables.values())) if not name.startswith("forecast")]
+    joined = {name: _joined(tables, name) for name in names}
+    rivals = {model: each for model, each in tables.items() if model in compare_only}
     joined["comparison"] = compared(rivals)
     joined["best_models"] = pd.DataFrame(columns=["participant", "trials", "best"])
     if len(rivals) > 1:
@@ -78,17 +136,7 @@ def together(tables: Tables, response: str) -> Results:
     joined["diagnostics"].insert(1, "fitted_to", "all trials")
     joined["forecast"] = pd.DataFrame(columns=["model", "elpd"])
     if all("forecast" in each for each in rivals.values()):
-        joined["forecast"] = compared(rivals, *FORECAST_TABLES)
+        joined["forecast"] = compared(rivals, "forecast", "forecast_diagnostics")
         checks = _joined(rivals, "forecast_diagnostics").assign(fitted_to="early trials")
         joined["diagnostics"] = pd.concat([joined["diagnostics"], checks], ignore_index=True)
     return Results(response, joined)
-
-
-def gather(folder: PathLike, models: Sequence[str], response: str, with_forecast: bool) -> Results:
-    """From what these models' fits wrote under `folder`/models."""
-    tables = {}
-    for model in models:
-        forecast = with_forecast and not is_beside(model, response)
-        names, own = (*MODEL_TABLES, *FORECAST_TABLES * forecast), Path(folder) / "models" / model
-        tables[model] = {name: read_table(own / f"{name}.csv", _TEXT) for name in names}
-    return together(tables, response)

@@ -40,7 +40,7 @@ class Coordinates:
 
 
 def around_matrix(layout: Layout, weights: Floats) -> Any:
-    """[member, entry]. `weights` says how many trials each cell has."""
+    """[member, entry]. `weights` says how many trials each pattern has."""
     rows = {}
     for name, linear in layout.linear.items():
         _, so_far, *parts = layout.parts(name)

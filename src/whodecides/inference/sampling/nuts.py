@@ -68,7 +68,6 @@ class Sampler:
     target: Target
     settings: SamplerSettings
     cores: int = 1
-    show_progress: bool = False
 
     @cached_property
     def _by_pymc(self) -> Any:
@@ -86,7 +85,7 @@ class Sampler:
             cores = self.cores
         else:
             model, cores = _through_python(density, start, self._by_pymc), 1
-        options |= {"cores": cores, "progress_bar": self.show_progress, "save_warmup": False}
+        options |= {"cores": cores, "progress_bar": False, "save_warmup": False}
         # Left to block, nutpie would swallow Ctrl-C and return the draws so far.
         running = nutpie.sample(model, blocking=False, **options)
         try:

@@ -47,7 +47,7 @@ class Target:
         self.problem, self.layout = problem, problem.layout
         self.rows = problem.scored if rows is None else rows & problem.scored
         self.likelihood = problem.likelihood if rows is None else problem.likelihood_of(rows)
-        trials = np.bincount(problem.cell_of_row, self.rows).astype(float)
+        trials = np.bincount(problem.pattern_of_row, self.rows).astype(float)
         self.around = around_matrix(self.layout, trials)
 
     @cached_property

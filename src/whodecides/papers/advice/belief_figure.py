@@ -6,9 +6,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from whodecides._support.arrays import Flags, Values
-from whodecides.advice.models.asking import Trial
+from whodecides.advice.models.asking import Trial, TrialSequence
 from whodecides.advice.models.bandits import Basic
-from whodecides.advice.models.course import Course, walk
 from whodecides.papers.advice.summaries import by_person
 from whodecides.report.style import BLACK, BLUE, GREEN, VERMILION, new_figure
 
@@ -38,18 +37,18 @@ def utilities(rows: pd.DataFrame, values: Values) -> pd.DataFrame:
     asked = by_person(rows, "asked").T == 1
     shown = np.where(by_person(rows, "feedback").T == 1, 1, np.nan)
     own, advice = (by_person(rows, name).T * shown for name in ("own_correct", "advice_correct"))
-    mind, records = Basic(1, values), []
+    learner, records = Basic(1, values), []
 
     def record(now: int, trial: Trial) -> Flags:
         seen = advice[now, 0] if asked[now, 0] else np.nan
-        arms = (("AI", mind.ai, values["cost"], seen), ("self", mind.own, 0, own[now, 0]))
+        arms = (("AI", learner.ai, values["cost"], seen), ("self", learner.own, 0, own[now, 0]))
         for arm, belief, cost, reward in arms:
             bounds = (belief.quantile(values["tail"]), belief.mean(), belief.upper_bound())
             records.append((arm, now + 1, reward, *(np.ravel(bounds) - cost)))
         return asked[now]
 
     blank = np.zeros(asked.shape)
-    walk(mind, Course(blank[:, None], blank, own, advice), record)
+    TrialSequence(blank[:, None], blank, own, advice).walk(learner, record)
     return pd.DataFrame(records, columns=["arm", "trial", "reward", "low", "mean", "high"])
 
 

@@ -8,7 +8,6 @@ import pandas as pd
 from whodecides._support.files import PathLike, unguard_formulas
 from whodecides._support.progress import Advance, unwatched
 from whodecides.advice.models.bandits import BANDITS
-from whodecides.advice.models.values import default_values
 from whodecides.advice.settings import SIMULATION_KEYS, AdviceSettings
 from whodecides.advice.simulation import Group, simulate_groups, simulated_groups
 from whodecides.advice.task.observer import CONFIDENCE_LEVELS
@@ -24,7 +23,7 @@ def study_table(
     if name == "basic_no_cost":
         name, settings = "basic", settings.changed(cost=0)
     model = BANDITS[name]
-    return simulate_groups(model, groups, default_values(model, settings), seed, advance)
+    return simulate_groups(model, groups, model.default_values(settings), seed, advance)
 
 
 def study_tables(settings: AdviceSettings, seed: int) -> dict[str, pd.DataFrame]:

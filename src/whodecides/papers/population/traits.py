@@ -14,11 +14,11 @@ from whodecides._support.progress import Advance, unwatched
 from whodecides._support.streams import stream, stream_key
 from whodecides.advice.models.asking import AskingModel
 from whodecides.advice.models.bandits import Difficulty
-from whodecides.advice.models.parameters import Parameter
 from whodecides.advice.settings import AdviceSettings
 from whodecides.advice.simulation import GROUP_SIZE, Play, play
 from whodecides.advice.task.observer import CONFIDENCE_LEVELS
 from whodecides.advice.task.sessions import Sessions, draw_sessions
+from whodecides.inference.model import Parameter
 from whodecides.papers.population.settings import TRAIT_SCALES, PopulationSettings
 
 PEOPLE, TRIALS, OPENING, CLOSE = 40, 240, 20, 40

@@ -2,13 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from pathlib import Path
 
 import pandas as pd
 
-from whodecides._support.files import FIGURE_KINDS, PathLike, write_table
 from whodecides.report import page
-from whodecides.report.style import save_figure
 from whodecides.trials import responses
 from whodecides.trials.description import figures as draw
 from whodecides.trials.description.sentences import asking_varies, findings, left_out_sentences
@@ -17,14 +14,6 @@ from whodecides.trials.metrics import by_participant, measure, unavailable_by_re
 from whodecides.trials.names import counted
 from whodecides.trials.reading import Reading
 from whodecides.trials.splits import condition_columns, splits_of
-
-FIGURES = ("asking", "following", "performance", "reliance", "raster")
-FILES = (
-    "metrics.csv",
-    "participants.csv",
-    *(f"{name}.{kind}" for name in FIGURES for kind in FIGURE_KINDS),
-)
-"""All that `describe_trials` writes."""
 
 _QUOTED = re.compile(r"""(?<!\w)(?:'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*")(?!\w)""")
 _INTERVALS = (
@@ -77,17 +66,17 @@ def _figures(
     }
 
 
-def _picture(name: str, folder: Path) -> page.Picture:
+def _picture(name: str, drawing: page.Drawing) -> page.Picture:
     if name == "raster":
         return page.picture(
-            folder / "raster.png",
+            drawing,
             f"Each person's trials. Beyond {draw.RASTER_ROWS} people or {draw.RASTER_COLUMNS} "
             "trials, a cell shows the mean of its neighbours.",
             alt="A grid of participants by trials, shaded by the response on each.",
         )
     alt = "A dot and an interval for each value, which the tables of this section also give."
     caption = f"{_CAPTIONS[name]} The bars are 95 % intervals over participants."
-    return page.picture(folder / f"{name}.png", caption, alt=alt)
+    return page.picture(drawing, caption, alt=alt)
 
 
 def _table(metrics: pd.DataFrame, caption: str, folded: bool = False) -> page.Table:
@@ -137,37 +126,48 @@ def _missing(table: pd.DataFrame) -> list[page.Text]:
     ]
 
 
-def describe_trials(
-    reading: Reading, folder: PathLike, by: str | Sequence[str] | None = None
-) -> page.Section:
-    """Write `FILES` into `folder`, and return the section that shows them.
+class Description:
+    """What people did, overall and by the conditions that `by` names. Files go in description/."""
 
-    The reading's warnings are its first blocks. `by` names one condition or several.
-    """
-    table, folder = reading.table, Path(folder)
-    conditions = condition_columns(table, by)
-    splits = splits_of(table, conditions)
-    metrics = measure(table, splits)
-    write_table(folder / "metrics.csv", metrics)
-    write_table(folder / "participants.csv", by_participant(table))
-    trivial = metrics["metric"].str.contains("ask") & (not asking_varies(table))
-    shown = metrics[~trivial]
-    figures = _figures(table, shown, splits, next(iter(conditions), "adviser"))
-    for name, drawn in figures.items():
-        numbers = metrics[(metrics["metric"] == "ask rate") & (name == "asking")]
-        if name == "raster":
-            numbers = pd.DataFrame(columns=["rank", "position", "asked"])
-        blank = "the design leaves nothing to show here"
-        save_figure(folder / f"{name}.png", *(drawn or draw.nothing_to_draw(blank, numbers)))
-    overall, by_level = shown[shown["by"] == ""], shown[shown["by"] != ""]
-    blocks: list[page.Block] = [
-        *map(page.warning, warnings_of(reading)),
-        *(_picture(name, folder) for name, drawn in figures.items() if drawn),
-        page.paragraph(_INTERVALS),
-        *([_table(overall, "Every metric, with its denominator.")] if len(overall) else []),
-        *([_table(by_level, "Every metric by level.", folded=True)] if len(by_level) else []),
-        *_left_out(overall, splits),
-        *_missing(table),
-        *_how_read(reading),
-    ]
-    return page.Section(title="What people did", findings=findings(table, metrics), blocks=blocks)
+    def __init__(self, reading: Reading, by: str | Sequence[str] | None = None) -> None:
+        self.reading, self._conditions = reading, condition_columns(reading.table, by)
+        self._splits = splits_of(reading.table, self._conditions)
+        self._metrics = measure(reading.table, self._splits)
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        people = by_participant(self.reading.table)
+        return {"description/metrics": self._metrics, "description/participants": people}
+
+    def section(self) -> page.Section:
+        """The reading's warnings are its first blocks."""
+        reading, table, metrics = self.reading, self.reading.table, self._metrics
+        shown = metrics[~(metrics["metric"].str.contains("ask") & (not asking_varies(table)))]
+        figures = _figures(table, shown, self._splits, next(iter(self._conditions), "adviser"))
+        pictures, blanks = [], []
+        for name, drawn in figures.items():
+            if drawn:
+                pictures.append(_picture(name, page.Drawing(f"description/{name}", *drawn)))
+                continue
+            numbers = metrics[(metrics["metric"] == "ask rate") & (name == "asking")]
+            if name == "raster":
+                numbers = pd.DataFrame(columns=["rank", "position", "asked"])
+            blank = draw.nothing_to_draw("the design leaves nothing to show here", numbers)
+            blanks.append(page.Drawing(f"description/{name}", *blank))
+        overall, by_level = shown[shown["by"] == ""], shown[shown["by"] != ""]
+        blocks: list[page.Block] = [
+            *map(page.warning, warnings_of(reading)),
+            *pictures,
+            page.paragraph(_INTERVALS),
+            *([_table(overall, "Every metric, with its denominator.")] if len(overall) else []),
+            *([_table(by_level, "Every metric by level.", folded=True)] if len(by_level) else []),
+            *_left_out(overall, self._splits),
+            *_missing(table),
+            *_how_read(reading),
+        ]
+        return page.Section(
+            title="What people did",
+            findings=findings(table, metrics),
+            blocks=blocks,
+            unshown=blanks,
+        )

@@ -17,7 +17,7 @@ from whodecides.tables.spelling import (
     without_labels,
 )
 from whodecides.trials.mapping.column_map import Rule, as_yaml
-from whodecides.trials.mapping.matching import Plan
+from whodecides.trials.mapping.matching import ColumnPlan
 from whodecides.trials.mapping.rules import Mapper, declared_for
 from whodecides.trials.names import (
     ANSWERS,
@@ -56,7 +56,7 @@ def _share_on_its_side(ratings: pd.Series, answer: pd.Series) -> float:
 class Doubts:
     """Each remedy repeats the user's own rule, and the remedies for that column before it."""
 
-    def __init__(self, mapper: Mapper, plan: Plan) -> None:
+    def __init__(self, mapper: Mapper, plan: ColumnPlan) -> None:
         self.mapper, self.cells, self.plan = mapper, mapper.cells, plan
         self.rules = dict(plan.rules)
         self.others = {name: plan.rules[name].written() for name in plan.others}

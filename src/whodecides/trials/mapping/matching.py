@@ -60,7 +60,7 @@ _HINTS = {
 
 
 @dataclass(frozen=True)
-class Plan:
+class ColumnPlan:
     rules: dict[str, Rule]
     """By column of the trial table."""
     order: list[Rule]
@@ -261,7 +261,7 @@ def _rules_by_name(cells: Cells, names: list[str], used_up: set[str]) -> dict[st
     return rules
 
 
-def plan_columns(cells: Cells, column_map: ColumnMap, mapped: bool, several: bool) -> Plan:
+def plan_columns(cells: Cells, column_map: ColumnMap, mapped: bool, several: bool) -> ColumnPlan:
     """The map's rules, and a rule for each column that has a standard name and no other use.
 
     `mapped` says whether the user gave the map, and `several` whether a folder or many files.
@@ -303,7 +303,7 @@ def plan_columns(cells: Cells, column_map: ColumnMap, mapped: bool, several: boo
     unknown = bool(_marker(cells, "order_known", {"0"}, used_up)) or unknown
     kinds = _marker(cells, "answer_kind", {"choices", "estimates"}, used_up)
     used_up |= _uncalculated_columns(cells, used_up, column_map.ignore)
-    return Plan(
+    return ColumnPlan(
         rules=rules,
         order=column_map.order,
         kept=_kept_columns(cells, used_up, [*meant, *rules]),

@@ -19,7 +19,7 @@ from whodecides.tables.ids import (
 )
 from whodecides.tables.spelling import comparables, to_numbers
 from whodecides.trials.mapping.column_map import Rule, as_yaml
-from whodecides.trials.mapping.matching import Plan
+from whodecides.trials.mapping.matching import ColumnPlan
 from whodecides.trials.mapping.rules import Mapper, stated, with_empty
 from whodecides.trials.names import KEY, counted, listed, name_key, quoted
 
@@ -153,7 +153,7 @@ def _ranks(participant: pd.Series, keys: list[pd.Series]) -> pd.Series:
     return places - places.groupby(participant).transform("min") + 1
 
 
-def _places(mapper: Mapper, plan: Plan, participant: pd.Series) -> tuple[pd.Series, bool]:
+def _places(mapper: Mapper, plan: ColumnPlan, participant: pd.Series) -> tuple[pd.Series, bool]:
     """The place of each row that has one, and whether the places would restart with a new run."""
     cells, rows = mapper.cells, participant.index
     rules = plan.order or [plan.rules["trial"]]
@@ -194,7 +194,10 @@ def _from_starts(mapper: Mapper, rule: Rule, runs: Runs, place: pd.Series) -> pd
 
 
 def number_trials(
-    mapper: Mapper, plan: Plan, participant: pd.Series, choice: str | dict[str, list[str]] | None
+    mapper: Mapper,
+    plan: ColumnPlan,
+    participant: pd.Series,
+    choice: str | dict[str, list[str]] | None,
 ) -> tuple[pd.Series, Runs]:
     """The trial of each row that has one. `choice` is the map's `runs`."""
     cells = mapper.cells
@@ -221,7 +224,7 @@ def number_trials(
     return place.astype("int64"), runs
 
 
-def _remedy_for_ties(plan: Plan) -> str:
+def _remedy_for_ties(plan: ColumnPlan) -> str:
     names = [rule.source for rule in plan.order]
     written = [rule.written() for rule in plan.order]
     keys = as_yaml(
@@ -237,7 +240,7 @@ def _remedy_for_ties(plan: Plan) -> str:
 _FILE = "file"
 
 
-def _id_made_with(plan: Plan, part: object) -> str:
+def _id_made_with(plan: ColumnPlan, part: object) -> str:
     """The line of a map that adds a column, or the file's name, to the id."""
     rule = plan.rules["participant"]
     written = [each.written() for each in rule.parts or [rule]]
@@ -245,14 +248,14 @@ def _id_made_with(plan: Plan, part: object) -> str:
     return f"participant: {as_yaml([part, *parts])}"
 
 
-def _headers(cells: Cells, plan: Plan) -> dict[str, str]:
+def _headers(cells: Cells, plan: ColumnPlan) -> dict[str, str]:
     """The file's name for each column of no standard meaning."""
     sources = {name: plan.rules[name].source for name in plan.others}
     kept = {name: cells.headers[key] for name, key in plan.kept.items()}
     return kept | {name: source for name, source in sources.items() if source}
 
 
-def _ids_start_again(cells: Cells, text: pd.DataFrame, plan: Plan) -> str | None:
+def _ids_start_again(cells: Cells, text: pd.DataFrame, plan: ColumnPlan) -> str | None:
     """The cause and its remedies, if a column or the files tell apart the trials that repeat."""
     headers, ids = _headers(cells, plan), text["participant"]
     others = text[list(headers)].fillna("")
@@ -271,7 +274,7 @@ def _ids_start_again(cells: Cells, text: pd.DataFrame, plan: Plan) -> str | None
     )
 
 
-def doubt_shared_ids(cells: Cells, text: pd.DataFrame, plan: Plan) -> None:
+def doubt_shared_ids(cells: Cells, text: pd.DataFrame, plan: ColumnPlan) -> None:
     """Where trials are ordered by a clock, two people with one id repeat no trial."""
     if plan.runs_chosen or not (plan.order or plan.rules["trial"].row_order):
         return
@@ -286,7 +289,7 @@ def doubt_shared_ids(cells: Cells, text: pd.DataFrame, plan: Plan) -> None:
             )
 
 
-def refuse_repeats(cells: Cells, text: pd.DataFrame, plan: Plan, runs: Runs) -> None:
+def refuse_repeats(cells: Cells, text: pd.DataFrame, plan: ColumnPlan, runs: Runs) -> None:
     def problem(row: int) -> str:
         participant, trial = text.loc[row, KEY]
         first = text.index[(text["participant"] == participant) & (text["trial"] == trial)][0]
@@ -308,7 +311,7 @@ def refuse_repeats(cells: Cells, text: pd.DataFrame, plan: Plan, runs: Runs) -> 
     cells.refuse(text.duplicated(KEY), problem)
 
 
-def join_rows(cells: Cells, text: pd.DataFrame, plan: Plan, runs: Runs) -> pd.DataFrame:
+def join_rows(cells: Cells, text: pd.DataFrame, plan: ColumnPlan, runs: Runs) -> pd.DataFrame:
     """One row for each trial, with each column's only value. It keeps its first row's index."""
     first_row = text.index.to_series().groupby([text[name] for name in KEY]).transform("first")
     joined, varying = text.loc[first_row.unique(), KEY], []

@@ -12,7 +12,7 @@ from whodecides.tables.spelling import comparable, comparables
 from whodecides.trials.mapping import ordering, outcomes
 from whodecides.trials.mapping.column_map import ColumnMap, Rule, as_yaml
 from whodecides.trials.mapping.doubts import Doubts
-from whodecides.trials.mapping.matching import Plan
+from whodecides.trials.mapping.matching import ColumnPlan
 from whodecides.trials.mapping.ordering import Runs
 from whodecides.trials.mapping.rules import Mapper, declared_for, stated, with_empty
 from whodecides.trials.names import KEY, OUTCOMES, listed, name_key, quoted
@@ -34,7 +34,7 @@ def _participants(mapper: Mapper, rule: Rule, rows: pd.Index) -> pd.Series:
     return with_empty(rule, ids).fillna(stated(rule, rule.otherwise))
 
 
-def _applied(mapper: Mapper, plan: Plan, name: str, rows: pd.Index) -> pd.Series:
+def _applied(mapper: Mapper, plan: ColumnPlan, name: str, rows: pd.Index) -> pd.Series:
     """A value is carried from any row of the person's, even one that `keep` leaves out."""
     if not (rule := plan.rules[name]).carry:
         return mapper.apply(rule, rows)
@@ -57,7 +57,7 @@ def _by_labels(cells: Cells, name: str, rule: Rule, column: pd.Series) -> pd.Ser
     return by_its_labels(cells, name_key(str(rule.source)), column)
 
 
-def _column(mapper: Mapper, plan: Plan, name: str, participant: pd.Series) -> pd.Series:
+def _column(mapper: Mapper, plan: ColumnPlan, name: str, participant: pd.Series) -> pd.Series:
     cells, rows = mapper.cells, participant.index
     if name in plan.kept:
         typed = cells.text[plan.kept[name]].loc[rows]
@@ -80,7 +80,9 @@ def _refuse_if_none_left(cells: Cells, rows: pd.Series | pd.DataFrame) -> None:
         raise InputError(f"{cells.files[0]}: no trials are left. {why} Check the columns and map.")
 
 
-def _with_all_rows(mapper: Mapper, plan: Plan, column_map: ColumnMap) -> tuple[pd.DataFrame, Runs]:
+def _with_all_rows(
+    mapper: Mapper, plan: ColumnPlan, column_map: ColumnMap
+) -> tuple[pd.DataFrame, Runs]:
     cells = mapper.cells
     keep = mapper.holds(column_map.keep, cells.text.index)
     cells.leave_out(~keep, "not selected by `keep` in the column map")
@@ -117,7 +119,7 @@ def _without_missed_trials(cells: Cells, text: pd.DataFrame) -> pd.DataFrame:
     return text[~missed]
 
 
-def _note_files_without_trials(cells: Cells, rows: pd.Index, plan: Plan) -> None:
+def _note_files_without_trials(cells: Cells, rows: pd.Index, plan: ColumnPlan) -> None:
     used = set(cells.file_index[rows].tolist())
     unused = [file for index, file in enumerate(cells.files) if index not in used]
     if unused and not (plan.joined and len(unused) >= len(used)):  # trials may span the files
@@ -147,7 +149,7 @@ def _carry_lone_values(cells: Cells, text: pd.DataFrame, names: list[str]) -> pd
 
 
 def text_of_trials(
-    mapper: Mapper, plan: Plan, column_map: ColumnMap, doubts: Doubts
+    mapper: Mapper, plan: ColumnPlan, column_map: ColumnMap, doubts: Doubts
 ) -> tuple[pd.DataFrame, pd.Index]:
     """The trials, whose index still leads back to the files, and all the rows that made them."""
     cells, rules = mapper.cells, {n: rule for n, rule in plan.rules.items() if n not in KEY}

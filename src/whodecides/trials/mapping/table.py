@@ -21,7 +21,7 @@ from whodecides.tables.spelling import is_number, to_numbers
 from whodecides.trials.design import UNSEEN, has_estimates, in_two_groups, without_ai
 from whodecides.trials.mapping import outcomes
 from whodecides.trials.mapping.column_map import Rule, as_yaml
-from whodecides.trials.mapping.matching import Plan
+from whodecides.trials.mapping.matching import ColumnPlan
 from whodecides.trials.mapping.rules import declared_for
 from whodecides.trials.names import (
     ALWAYS,
@@ -113,13 +113,13 @@ def check_scales(cells: Cells, table: pd.DataFrame, truth: Rule | None) -> None:
         )
 
 
-def _declared(cells: Cells, plan: Plan, name: str) -> Declared | None:
+def _declared(cells: Cells, plan: ColumnPlan, name: str) -> Declared | None:
     if name in plan.kept:
         return cells.declared.get(plan.kept[name])
     return declared_for(cells, plan.rules[name])
 
 
-def _answers_by_label(cells: Cells, plan: Plan, text: pd.DataFrame) -> pd.DataFrame:
+def _answers_by_label(cells: Cells, plan: ColumnPlan, text: pd.DataFrame) -> pd.DataFrame:
     """SPSS's codes serve as answers, unless another column has words, or codes them otherwise."""
     names = [name for name in ANSWERS if name in text]
     coded = {n: each for n in names if (each := _declared(cells, plan, n)) and each.coded}
@@ -149,7 +149,7 @@ def _with_unseen_advice(cells: Cells, table: pd.DataFrame, text: pd.DataFrame) -
 
 
 def _typed_column(
-    cells: Cells, plan: Plan, name: str, column: pd.Series, estimates: bool
+    cells: Cells, plan: ColumnPlan, name: str, column: pd.Series, estimates: bool
 ) -> pd.Series:
     declared = _declared(cells, plan, name)
     if name == "adviser" or name not in STANDARD or (name in plan.ordinary and name != "item"):
@@ -172,7 +172,9 @@ def _typed_column(
     return natural_type(column)
 
 
-def _markers(cells: Cells, plan: Plan, names: list[str], kind: str | None) -> dict[str, object]:
+def _markers(
+    cells: Cells, plan: ColumnPlan, names: list[str], kind: str | None
+) -> dict[str, object]:
     if not plan.order_known:
         cells.notes.append(
             "The order of play is unknown. `trial` only tells rows apart, and no metric or model "
@@ -186,7 +188,7 @@ def _markers(cells: Cells, plan: Plan, names: list[str], kind: str | None) -> di
     }
 
 
-def typed_table(cells: Cells, text: pd.DataFrame, plan: Plan) -> pd.DataFrame:
+def typed_table(cells: Cells, text: pd.DataFrame, plan: ColumnPlan) -> pd.DataFrame:
     meant = [name for name in STANDARD if name not in plan.ordinary]
     asked = binary_in(cells, "asked", text["asked"]).astype("int64")
     advice = [name for name in meant if name.startswith("advice")]

@@ -1,8 +1,9 @@
-"""What all plans of a study share: the model, its people, and the table of results."""
+"""What all simulated studies share: the model, its people, and the table of results."""
 
 import json
-from collections.abc import Iterator
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
 
@@ -14,16 +15,18 @@ from whodecides._support.arrays import Floats
 from whodecides._support.errors import InputError
 from whodecides._support.plugins import blaming
 from whodecides._support.streams import stream
-from whodecides.advice.models.asking import Model
+from whodecides.advice.fitting.analysis import problem_of
+from whodecides.advice.models.asking import AdviceModel
 from whodecides.advice.settings import PRIOR_KEYS, AdviceSettings
 from whodecides.advice.task.adviser import overall_accuracy
 from whodecides.inference.model_files import load_model
 from whodecides.inference.problem import Problem
-from whodecides.inference.results.posterior import Posterior
 from whodecides.inference.results.stored import load_posterior
+from whodecides.inference.settings import Question
 from whodecides.planning import cohorts
 from whodecides.planning.cohorts import Cohort, usual_cohort
 from whodecides.planning.settings import PowerSettings
+from whodecides.trials import as_trials
 
 _COLUMNS = "study participants trials difference p_value null_difference null_p_value"
 
@@ -34,7 +37,9 @@ def two_sided(draws: Floats) -> tuple[float, float]:
 
 
 @dataclass(frozen=True)
-class BasePlan:
+class StudyDesign(ABC):
+    """A study to simulate at several sizes, and the test of its effect."""
+
     settings: PowerSettings
     advice: AdviceSettings
     percept_nodes: int
@@ -54,7 +59,7 @@ class BasePlan:
         return pilot
 
     @cached_property
-    def model(self) -> Model:
+    def model(self) -> AdviceModel:
         entry, predict, file = self.settings.model, self.settings.predict, self.settings.posterior
         if self.pilot is None:
             usual = "softmax" if predict in (None, "asking") else "constant"
@@ -101,29 +106,32 @@ class BasePlan:
         table = pd.DataFrame(columns).reindex(list(parameters))
         return table.assign(scale=[each.scale for each in parameters.values()])
 
-    def sample(self, problem: Problem, seed: int) -> Posterior:
-        from whodecides.inference.sampling.nuts import Sampler  # slow to import
-        from whodecides.inference.sampling.target import Target
+    def problem(self, table: pd.DataFrame, question: Question | None = None) -> Problem:
+        return problem_of(as_trials(table), self.model, question, self.advice, self.percept_nodes)
 
-        return Sampler(Target(problem), self.settings.sampler).sample(seed)
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker loads its own model, and compiles it."""
+        return {each.name: getattr(self, each.name) for each in fields(self)}
 
     @property
-    def who(self) -> str:
-        """What `participants` counts."""
-        raise NotImplementedError
+    @abstractmethod
+    def conditions(self) -> int:
+        """How many there are between people. Each has `participants` people."""
 
+    @abstractmethod
     def describe(self) -> str:
         """The effect and its test, to follow "Power to detect"."""
-        raise NotImplementedError
 
+    @abstractmethod
     def check(self) -> None:
         """Raise now what a study would raise later."""
-        raise NotImplementedError
 
+    @abstractmethod
     def rows(self, study: int) -> Iterator[tuple[Any, ...]]:
-        raise NotImplementedError
+        """What `run` tabulates."""
 
-    def run(self, study: int) -> pd.DataFrame:
-        """The numbered study, with a row for each size. It depends on no other."""
+    def run(self, studies: Iterable[int]) -> pd.DataFrame:
+        """The numbered studies, with a row for each size. None depends on another."""
         with blaming(), np.errstate(over="ignore"):
-            return pd.DataFrame(self.rows(study), columns=_COLUMNS.split())
+            rows = [row for study in studies for row in self.rows(study)]
+        return pd.DataFrame(rows, columns=_COLUMNS.split())

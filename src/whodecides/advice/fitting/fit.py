@@ -1,0 +1,326 @@
+"""`fit` and its result, `compare`, and `prior_predictive`."""
+
+import os
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from whodecides._support.checks import whole_number
+from whodecides._support.errors import InputError
+from whodecides._support.files import SETTINGS_FILE, PathLike, write_table, write_text
+from whodecides._support.processes import usable_cores
+from whodecides._support.provenance import digests_of
+from whodecides._support.settings import parse
+from whodecides.advice.fitting.analysis import Analysis
+from whodecides.advice.fitting.aversion_page import aversion_sections
+from whodecides.advice.fitting.files import REPORT_FILES, USE_FILE
+from whodecides.advice.fitting.use import use_config, use_sections
+from whodecides.advice.settings import USE_MODEL, AdviceSettings
+from whodecides.inference.design.formulas import parse_formula
+from whodecides.inference.fitting import prior_check
+from whodecides.inference.model_files import Entry
+from whodecides.inference.page.effects import effect_figure
+from whodecides.inference.page.sections import StudySections, fit_page
+from whodecides.inference.problem import Problem
+from whodecides.inference.results.stored import save_posterior
+from whodecides.inference.results.together import Estimates, Results, compared, together
+from whodecides.inference.settings import Dataset, FitSettings, Question, model_files
+from whodecides.report.result import Page, Result
+from whodecides.tables.sources import Paths, as_paths
+from whodecides.trials import Reading, as_trials, read_trials, write_trials
+from whodecides.trials.description.section import Description
+from whodecides.trials.joining import with_joined
+from whodecides.trials.names import STANDARD, column_named
+
+_MOST_LEVELS = 4
+_OF_THE_RUN = ("trials", "model", "models", "cores", "show_progress")
+
+
+def _conditions(table: pd.DataFrame, question: Question) -> list[str]:
+    """What the description is split by: `by`, or the first few factors of the formulas."""
+    if question.by:
+        return [column_named(table, question.by)]
+    variables = [each for text in question.formulas for each in parse_formula(text).variables]
+    named = dict.fromkeys(column_named(table, each.column) for each in variables)
+    return [n for n in named if n not in STANDARD and table[n].nunique() <= _MOST_LEVELS][:2]
+
+
+class Fit(Result):
+    """The fits of one model or several to a data set, compared and reported.
+
+    `tables` are those of docs/outputs.md, such as `comparison`. `fit["softmax"]` holds one model's
+    `posterior`, and these tables without the column `model`. A fit of one model has them itself.
+
+    Args:
+        analysis: What was asked.
+        estimates: Each model's results.
+
+    Attributes:
+        parameters: Each person's values.
+        population: The typical person, and the SDs.
+        coefficients: Those of the formulas, on each parameter's scale.
+        contrasts: Main effects and interactions.
+        levels: Each parameter, and the mean response, at each level of each term.
+        effects: Differences between the conditions of `by`.
+        beliefs: Every scored trial, with its elpd and the model's beliefs.
+        predictive: Statistics of the data against the fitted people's free runs.
+        prior_predictive: The same for people drawn from the priors.
+        aversion: Under `prior` and `sticky`, what keeps people from asking.
+        diagnostics: Whether the fit can be trusted.
+        left_out: Parameters on which the trials do not bear, with the reason.
+        formulas: Each parameter's, as it was fitted, with the terms that the design called for.
+    """
+
+    command, shown = "fit", "coefficients"
+    files = (*REPORT_FILES, SETTINGS_FILE, "plan.csv", "figures", "description", "models")
+
+    def __init__(self, analysis: Analysis, estimates: Mapping[str, Estimates]) -> None:
+        self._analysis, self.estimates, self.inputs = analysis, estimates, analysis.inputs
+
+    @cached_property
+    def _description(self) -> Description:
+        reading = self._analysis.reading
+        return Description(reading, _conditions(reading.table, self._analysis.question))
+
+    @cached_property
+    def _results(self) -> Results:
+        models, response = self._analysis.models, self._analysis.response
+        rivals = [name for name in self.estimates if models[name].response == response]
+        rivals = rivals or list(self.estimates)
+        tables = {name: each.stored_tables() for name, each in self.estimates.items()}
+        return together(tables, models[rivals[0]].predicted(), rivals)
+
+    @cached_property
+    def tables(self) -> dict[str, pd.DataFrame]:  # type: ignore[override]
+        return self._results.tables | self._description.tables
+
+    def __getitem__(self, model: str) -> Estimates:
+        if model not in self.estimates:
+            raise InputError(f"`{model}` was not fitted. Choose from {', '.join(self.estimates)}.")
+        return self.estimates[model]
+
+    def __getattr__(self, name: str) -> pd.DataFrame:
+        only = [*vars(self).get("estimates", {}).values()]
+        if len(only) == 1 and name in only[0].tables:
+            return only[0].tables[name]
+        return super().__getattr__(name)
+
+    @property
+    def model(self) -> str:
+        """The name of its only model."""
+        first, *others = self.estimates
+        if others:
+            raise InputError(f"This fit has several models. Choose one, as in fit[{first!r}].")
+        return first
+
+    @property
+    def posterior(self) -> Any:
+        """The draws of its only model, for ArviZ."""
+        return self[self.model].posterior
+
+    @property
+    def problem(self) -> Problem:
+        """Its only model and the data, as they were fitted."""
+        return self._analysis.problem(self.model)
+
+    def pymc_model(self, model: str | None = None) -> Any:
+        """The same posterior as a `pymc.Model`, to sample or to build on."""
+        from whodecides.inference.sampling.pymc_model import pymc_model  # slow to import
+
+        return pymc_model(self._analysis.problem(self[model or self.model].model))
+
+    def _page(self) -> Page:
+        analysis, results = self._analysis, self._results
+        tabulated = [name for name, model in analysis.models.items() if model.tabulated]
+        own = aversion_sections(results), use_sections(results), tabulated
+        reasons = zip(analysis.plan["model"], analysis.plan["why_not"], strict=True)
+        return fit_page(
+            results,
+            StudySections(self._description.section(), *own),
+            skipped={model: why for model, why in reasons if why},
+            question=analysis.question,
+            sampler=analysis.settings.sampler,
+            inputs=self.inputs,
+        )
+
+    def figures(self) -> dict[str, Figure]:
+        """The report's matplotlib figures. With one model, also one for each term, by its name."""
+        terms = self.levels.groupby("term", sort=False) if len(self.estimates) == 1 else ()
+        return super().figures() | {str(term): effect_figure(rows) for term, rows in terms}
+
+    def save(self, folder: PathLike) -> None:
+        """Write what the command writes. A path that ends in `.nc` gets the posterior alone."""
+        if Path(folder).suffix == ".nc":
+            save_posterior(folder, self[self.model].tree)
+        else:
+            super().save(folder)
+
+    def _write_others(self, folder: Path) -> None:
+        write_trials(folder / "description/trials.csv", self._analysis.reading.table)
+
+    def write_report(self, folder: Path) -> None:
+        """The last step alone, for a `folder` that holds the plan and the models' files."""
+        super().write(folder)
+
+    def write(self, folder: Path) -> None:
+        self._analysis.write_settings(folder)
+        write_table(folder / "plan.csv", self._analysis.plan)
+        for model, each in self.estimates.items():
+            each.write(folder / "models" / model)
+        if USE_MODEL in self.estimates:
+            write_text(
+                folder / USE_FILE, use_config(self[USE_MODEL], self._analysis.question.fixed)
+            )
+        self.write_report(folder)
+
+
+def _analysis(
+    trials: Any,
+    models: Sequence[Entry] | None,
+    *,
+    columns: Any = None,
+    people: pd.DataFrame | PathLike | None = None,
+    items: pd.DataFrame | PathLike | None = None,
+    forecast: bool = False,
+    seed: int = 1,
+    settings: Any = None,
+    advice: Any = None,
+    **asked: Any,
+) -> Analysis:
+    question = parse(Question, {name: given for name, given in asked.items() if given is not None})
+    how = parse(FitSettings, settings), parse(AdviceSettings, advice), whole_number("seed", seed)
+    named = {"columns": columns, "people": people, "items": items}
+    paths = {
+        name: str(given) for name, given in named.items() if isinstance(given, str | os.PathLike)
+    }
+    in_memory = isinstance(trials, pd.DataFrame | Reading)
+    only_files = all(given is None for name, given in named.items() if name not in paths)
+    if only_files and not in_memory and all(isinstance(each, str) for each in models or ()):
+        files = {"data": list(map(str, as_paths(trials))), "models": models, **paths}
+        return Analysis.of(parse(Dataset, {**dict(question), **files, "forecast": forecast}), *how)
+    if isinstance(trials, pd.DataFrame) and columns is None:
+        trials = Reading(as_trials(trials), [], {}, {}, [])
+    reading = trials if isinstance(trials, Reading) else read_trials(trials, columns)
+    files_read: list[Any] = [
+        *reading.files,
+        *paths.values(),
+        *model_files(m for m in models or () if isinstance(m, str)),
+    ]
+    inputs = digests_of(file for file in files_read if Path(file).is_file())
+    return Analysis(
+        with_joined(reading, people, items), question, models, forecast, *how, None, inputs
+    )
+
+
+def fit(
+    trials: pd.DataFrame | Reading | Paths,
+    model: Entry | None = None,
+    *,
+    models: Sequence[Entry] | None = None,
+    columns: PathLike | Mapping[str, Any] | None = None,
+    predict: str | None = None,
+    formulas: str | Sequence[str] | None = None,
+    as_written: bool = False,
+    people: pd.DataFrame | PathLike | None = None,
+    items: pd.DataFrame | PathLike | None = None,
+    by: str | None = None,
+    reference: Mapping[str, Any] | None = None,
+    priors: str | Sequence[str] | None = None,
+    fixed: Mapping[str, float] | None = None,
+    forecast: bool = False,
+    seed: int = 1,
+    settings: FitSettings | Mapping[str, Any] | None = None,
+    advice: AdviceSettings | Mapping[str, Any] | None = None,
+    cores: int | None = None,
+    show_progress: bool = False,
+) -> Fit:
+    """Fit and compare models, as in `fit(trials, "softmax", formulas=["cost ~ price"])`.
+
+    Args:
+        trials: Files or folders, what `read_trials` returns, or a trial table.
+        model: A built-in model's name, a `.py` file, or a subclass of `AskingModel`.
+        models: Several of those, in its place. With neither, all that the trials allow.
+        columns: A column map, as for `read_trials`.
+        predict: `asking`, `switching`, `agreement`, `weight` or `accuracy`. By default asking, or
+            what the table allows where nobody had the choice.
+        formulas: One for each parameter that has predictors, such as `cost ~ a * b + (1 | item)`.
+        as_written: Whether to fit the formulas as they stand, as for a published table. By default
+            they are completed with the slopes, items and parameters that the design calls for.
+        people: A file or DataFrame with one row a person, whose columns the formulas may use.
+        items: The same with one row an item.
+        by: A column of conditions, on which each of a person's own parameters depends.
+        reference: Reference levels by column, such as `{"group": "B"}`.
+        priors: In place of the defaults, such as `cost: price ~ normal(0, 0.05)`.
+        fixed: Values by parameter, such as `{"lapse": 0}`.
+        forecast: Whether also to fit early trials alone, and score the rest.
+        seed: The source of all randomness.
+        settings: Those of `fit` in the config, such as `{"sampler": {"draws": 2000}}`.
+        advice: The beliefs and the observer that the fit holds fixed. By default, the paper's.
+        cores: How many to use. By default, all. No result depends on it.
+        show_progress: Whether to show the formulas, the estimated time and the progress.
+
+    Returns:
+        The `Fit`, with its tables, findings and figures.
+    """
+    options = {name: given for name, given in locals().items() if name not in _OF_THE_RUN}
+    if model is not None and models is not None:
+        raise InputError("fit: give `model` or `models`, not both.")
+    entries: Any = models if model is None else model
+    if entries is not None:
+        entries = list(entries) if isinstance(entries, list | tuple) else [entries]
+    analysis = _analysis(trials, entries, **options)
+    for doubt in analysis.reading.warnings:
+        warnings.warn(doubt, stacklevel=2)
+    return Fit(analysis, analysis.run(usable_cores(cores), show_progress))
+
+
+def prior_predictive(
+    trials: pd.DataFrame, model: Entry, *, seed: int = 1, runs: int = 200, **options: Any
+) -> pd.DataFrame:
+    """See what the priors imply, before any fit: people drawn from them play these trials.
+
+    Args:
+        trials: A trial table.
+        model: As for `fit`.
+        seed: The source of all randomness.
+        runs: How many studies to simulate.
+        **options: `predict`, `formulas`, `as_written`, `people`, `items`, `by`, `reference`,
+            `priors`, `fixed` and `advice`, as for `fit`.
+
+    Returns:
+        For each statistic: its `observed` value, and its `mean`, `low` and `high` over the runs.
+    """
+    analysis = _analysis(trials, [model], seed=seed, **options)
+    problem = analysis.problem(analysis.steps[0].model)
+    return prior_check(problem, whole_number("runs", runs, 2), analysis.seed)
+
+
+def compare(fits: Iterable[Any] | Mapping[str, Any]) -> pd.DataFrame:
+    """Compare fits of the same responses by how well they predict each one when it is left out.
+
+    Args:
+        fits: Fits of one model each, or parts such as `fit["stay"]`. They take a dict's keys as
+            names, or else their model's, with a number added where that repeats.
+
+    Returns:
+        A row for each, best first, as in comparison.csv. Errors are clustered by participant.
+    """
+    named = fits.values() if isinstance(fits, Mapping) else fits
+    parts: list[Any] = list(named) if isinstance(named, Iterable) else []
+    if not parts or not all(isinstance(each, Fit | Estimates) for each in parts):
+        raise InputError("compare: needs a list or a dict of the results of `fit`.")
+    parts = [each[each.model] if isinstance(each, Fit) else each for each in parts]
+    names = list(map(str, fits)) if isinstance(fits, Mapping) else [each.model for each in parts]
+    tables: dict[str, Any] = {}
+    for number, (name, each) in enumerate(zip(names, parts, strict=True), start=1):
+        if not each.has_the_trials_of(parts[0]):
+            raise InputError(
+                "The fits are not of the same trials and response, so cannot be compared."
+            )
+        tables[f"{name} ({number})" if name in tables else name] = each.tables
+    return compared(tables)

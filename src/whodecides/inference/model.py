@@ -1,0 +1,194 @@
+"""What the engine fits: a model, its parameters, and the response that it predicts."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Literal, Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, logit
+
+from whodecides._support.arrays import Flags, Floats, Values
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """A free parameter of a model, with its default prior. People's values are normal on `scale`.
+
+    Args:
+        typical: The centre of the prior, in natural units. It is also the value simulated where
+            no setting or argument gives one.
+        uncertainty: The prior SD of the population's mean, on `scale`.
+        spread: The prior mean of the SD between people, on `scale`. With 0, all share one value.
+        scale: The link: `linear`, `log` for a positive number, or `logit` for one from 0 to 1.
+        shapes_beliefs: Whether `start`, `cues` or `learn` use it, as they do a learning rate. A
+            fit finds that out for itself, so the mark is optional.
+    """
+
+    typical: float
+    uncertainty: float = 1.5
+    spread: float = 1.0
+    scale: Literal["linear", "log", "logit"] = "linear"
+    shapes_beliefs: bool = False
+
+    def to_scale(self, natural: Any) -> Any:
+        if self.scale == "linear":
+            return natural
+        return np.log(natural) if self.scale == "log" else logit(natural)
+
+    def to_natural(self, scaled: Any) -> Any:
+        """Works on arrays and on symbolic variables alike."""
+        if self.scale == "linear":
+            return scaled
+        return np.exp(scaled) if self.scale == "log" else 1 / (1 + np.exp(-scaled))
+
+    @property
+    def centre(self) -> float:
+        return float(self.to_scale(self.typical))
+
+
+@dataclass(frozen=True)
+class Response:
+    """What a model predicts, and how its log-odds become a likelihood. This one is a yes or a no.
+
+    `log_odds` has one entry for each equally likely value of what is unseen, such as a percept.
+    The likelihoods use NumPy's arithmetic alone, so they serve arrays and the compiled fit alike.
+    """
+
+    name: str
+    title: str
+    """Of its report."""
+    measure: str
+    """What its mean is called in a sentence."""
+    rate: str
+    """What that mean is called in the table of predictive checks."""
+    observe: Callable[[pd.DataFrame], pd.Series]
+    """Its value on each trial of a table, and NaN where the trial offered none."""
+    why_absent: Callable[[pd.DataFrame], str | None] | None = None
+    consequences: tuple[str, ...] = ()
+    """Columns that the response itself determines, and that therefore cannot predict it."""
+    parameters: Mapping[str, Parameter] = field(default_factory=dict)
+    """Those that every model of it has, besides its own."""
+    caution: str = ""
+    """What every report on it must warn of."""
+    is_binary: ClassVar[bool] = True
+
+    def why_not(self, table: pd.DataFrame) -> str | None:
+        """Why the table does not hold this response, if it does not."""
+        if self.why_absent:
+            return self.why_absent(table)
+        return None if self.observe(table).notna().any() else f"no trial has {self.name}"
+
+    def statistics(self, observed: Floats) -> list[Floats]:
+        """All that the likelihood needs of the responses."""
+        return [2 * observed - 1]
+
+    def mean(self, log_odds: Sequence[Any], values: Values) -> Any:
+        chance = sum(map(expit, log_odds)) * (1 / len(log_odds))
+        return chance + values["lapse"] * (0.5 - chance)
+
+    def log_likelihood(self, log_odds: Sequence[Any], seen: Sequence[Any], values: Values) -> Any:
+        return np.log(self.mean([seen[0] * each for each in log_odds], values))
+
+    def draw(self, learner: "CognitiveModel", trial: Any, luck: Floats) -> Any:
+        """Each person's response, from a uniform number."""
+        return luck < learner.probability(trial)
+
+    def measured(self, observed: Floats) -> Floats:
+        """The responses on the scale of `mean`."""
+        return observed
+
+    def shares(self, measured: Floats) -> dict[str, Flags]:
+        """Kinds of response whose share a predictive check should match."""
+        return {}
+
+
+class CognitiveModel:
+    """An account of a response. A study subclasses it, and says what its trials and outcomes are.
+
+    It is written once, and serves simulating and fitting alike. An instance, a learner, holds the
+    beliefs of a group of people, so its arrays are by person.
+    """
+
+    name: ClassVar[str]
+    response: ClassVar[str]
+    parameters: ClassVar[dict[str, Parameter]]
+    needs: ClassVar[tuple[str, ...]] = ()
+    latents: ClassVar[tuple[str, ...]] = ()
+    tabulated: ClassVar[bool] = False
+    """Whether its beliefs are known to need a table, so that a fit need not warn of it."""
+
+    def __init__(self, people: int, values: Values) -> None:
+        self.people, self.values = people, values
+        self.start()
+
+    def start(self) -> None:
+        """Set up the beliefs held before the first trial."""
+
+    def cues(self, trial: Any) -> Sequence[Floats]:
+        """What bears on the response now: arrays by person, or by [node, person]."""
+        return []
+
+    @staticmethod
+    def weights(values: Values) -> Sequence[Any]:
+        """The intercept and each cue's weight. Use only arithmetic, as the values are symbolic."""
+        raise NotImplementedError
+
+    def learn(self, trial: Any, outcome: Any) -> None:
+        """Update the beliefs."""
+
+    def beliefs(self, trial: Any) -> dict[str, Floats]:
+        """What to report of people's beliefs on this trial."""
+        return {f"cue_{number}": cue for number, cue in enumerate(self.cues(trial), start=1)}
+
+    @staticmethod
+    def respond(log_odds: Floats) -> Floats:
+        return expit(log_odds)
+
+    def log_odds(self, trial: Any) -> Floats:
+        """[node, person]"""
+        intercept, *slopes = self.weights(self.values)
+        terms = (slope * cue for slope, cue in zip(slopes, self.cues(trial), strict=True))
+        return sum(terms, np.zeros((1, self.people)) + intercept)
+
+    def probability(self, trial: Any) -> Floats:
+        """Each person's chance of a yes now."""
+        chance = self.respond(self.log_odds(trial))
+        chance = chance[0] if len(chance) == 1 else chance.mean(axis=0)
+        return chance + self.values["lapse"] * (0.5 - chance)
+
+    def draw(self, trial: Any, luck: Floats) -> Any:
+        """Each person's response, from a uniform number."""
+        return self.predicted().draw(self, trial, luck)
+
+    @classmethod
+    def predicted(cls) -> Response:
+        """The response that it names."""
+        raise NotImplementedError
+
+    @classmethod
+    def predicting(cls, response: str) -> type[Self]:
+        """The same account, applied to another response."""
+        if cls.response == response:
+            return cls
+        attributes = {"response": response, "__module__": cls.__module__, "__doc__": cls.__doc__}
+        return type(cls.__name__, (cls,), attributes)
+
+    @classmethod
+    def flaw(cls) -> str | None:
+        """What its study finds wrong with a user's model, to follow "the model"."""
+        return None
+
+    @classmethod
+    def learns(cls) -> bool:
+        """Whether its beliefs change from trial to trial."""
+        return cls.learn is not CognitiveModel.learn
+
+    @classmethod
+    def fitted_parameters(cls) -> dict[str, Parameter]:
+        """Its own, and then those of its response."""
+        shared = cls.predicted().parameters
+        return cls.parameters | {name: cls.parameters.get(name, p) for name, p in shared.items()}
+
+
+ModelClass = type[CognitiveModel]
