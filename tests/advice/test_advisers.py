@@ -12,7 +12,7 @@ from whodecides.advice import kinematogram, motion_energy_adviser, simulate, tab
 from whodecides.advice.settings import AdviserSettings
 from whodecides.advice.task.adviser import chance_of_right_advice
 from whodecides.advice.task.real_advisers import opponent_energy
-from whodecides.papers.advisers.comparison import compare_advisers
+from whodecides.papers.advisers.section import compare_advisers
 from whodecides.trials import read_items
 
 COHERENCES = np.linspace(-0.3, 0.3, 20_001)

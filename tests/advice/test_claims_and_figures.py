@@ -4,11 +4,15 @@ import pytest
 from scipy import stats
 
 from whodecides.advice.settings import PAPER_MODELS, AdviceSettings
-from whodecides.papers.advice.asking_figures import draw_ask_rates, draw_confidence, draw_rasters
-from whodecides.papers.advice.belief_figure import choose_three, draw_beliefs
 from whodecides.papers.advice.claims import _difference_of_shares, advice_claims
-from whodecides.papers.advice.study import study_tables
-from whodecides.papers.advice.summaries import by_confidence, people_of, read_people
+from whodecides.papers.advice.figures import (
+    choose_three,
+    draw_ask_rates,
+    draw_beliefs,
+    draw_confidence,
+    draw_rasters,
+)
+from whodecides.papers.advice.study import by_confidence, people_of, read_people, study_tables
 from whodecides.papers.claims import claims_table
 from whodecides.papers.sensitivity.readings import rerun_claims, shares_that_hold
 from whodecides.papers.sensitivity.settings import READINGS

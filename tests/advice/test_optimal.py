@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from whodecides.advice import simulate
 from whodecides.advice.models.bandits import BANDITS
 from whodecides.advice.settings import AdviceSettings
-from whodecides.papers.advice.summaries import by_person
+from whodecides.papers.advice.study import by_person
 from whodecides.papers.optimal.exact import (
     bandit_policy,
     compare_policies,

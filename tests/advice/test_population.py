@@ -9,8 +9,8 @@ from whodecides.advice.settings import AdviceSettings
 from whodecides.advice.simulation import play
 from whodecides.advice.task.sessions import draw_sessions
 from whodecides.inference.model import Parameter
-from whodecides.papers.advice.summaries import read_people
-from whodecides.papers.population.checks import (
+from whodecides.papers.advice.study import read_people
+from whodecides.papers.population.section import (
     diagnostics,
     further_checks,
     parameter_table,

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import special, stats
 
 from whodecides.learning import Agent, IBLSettings
-from whodecides.learning.ibl.offers import new_offer
+from whodecides.learning.ibl.memory import new_offer
 from whodecides.learning.ibl.retrieval import count_choices
 
 

@@ -7,8 +7,7 @@ from llvmlite.binding import get_host_cpu_features
 from whodecides._support.compiled import hot_kernel
 from whodecides.delegation import generate_grid, navigation_task
 from whodecides.learning import Agent, IBLLearner, IBLSettings, fastmath
-from whodecides.learning.ibl.memory import CLOCK
-from whodecides.learning.ibl.offers import list_blocks, new_offer
+from whodecides.learning.ibl.memory import CLOCK, list_blocks, new_offer
 from whodecides.learning.ibl.retrieval import count_choices
 from whodecides.learning.ibl.screening import clear_winner, weight_error
 

@@ -6,7 +6,7 @@ import pytest
 
 from whodecides._support.errors import InputError
 from whodecides.learning import trace
-from whodecides.learning.tracing.options import stray_options
+from whodecides.learning.tracing.histories import stray_options
 from whodecides.learning.tracing.reading import read_inputs
 from whodecides.learning.tracing.settings import TraceSettings
 

@@ -1,5 +1,5 @@
 from whodecides.jobs.context import workflow_job
-from whodecides.papers.advice.belief_figure import draw_beliefs
+from whodecides.papers.advice.figures import draw_beliefs
 from whodecides.papers.advice.study import read_simulated
 from whodecides.report.style import save_figure
 

@@ -1,7 +1,6 @@
 from whodecides.jobs.context import workflow_job
-from whodecides.papers.advice.asking_figures import draw_ask_rates
-from whodecides.papers.advice.study import read_simulated
-from whodecides.papers.advice.summaries import read_people
+from whodecides.papers.advice.figures import draw_ask_rates
+from whodecides.papers.advice.study import read_people, read_simulated
 from whodecides.report.style import save_figure
 
 with workflow_job() as job:

@@ -1,6 +1,6 @@
 from whodecides.jobs.context import workflow_job
 from whodecides._support.files import read_table
-from whodecides.papers.delegation.figures import preferences_figure
+from whodecides.papers.delegation.section import preferences_figure
 from whodecides.report.style import save_figure
 
 with workflow_job() as job:

@@ -4,8 +4,7 @@ from whodecides.jobs.context import workflow_job
 from whodecides._support.files import write_table
 from whodecides._support.provenance import remove_leftovers
 from whodecides.papers.advice.study import read_simulated
-from whodecides.papers.advisers.comparison import compare_advisers
-from whodecides.papers.advisers.section import advisers_figure, advisers_section
+from whodecides.papers.advisers.section import advisers_figure, advisers_section, compare_advisers
 from whodecides.report.style import save_figure
 
 with workflow_job() as job:

@@ -1,7 +1,11 @@
 from whodecides.jobs.context import workflow_job
 from whodecides._support.files import read_table
-from whodecides.papers.managers.figures import change_figure, costs_figure, learning_figure
-from whodecides.papers.managers.section import rival_section
+from whodecides.papers.managers.section import (
+    change_figure,
+    costs_figure,
+    learning_figure,
+    rival_section,
+)
 from whodecides.papers.managers.settings import RivalSettings
 from whodecides.report.style import save_figure
 

@@ -6,13 +6,14 @@ from whodecides.jobs.context import workflow_job
 from whodecides._support.files import read_table, write_table
 from whodecides._support.provenance import remove_leftovers
 from whodecides.advice.settings import AdviceSettings
-from whodecides.papers.population.checks import (
+from whodecides.papers.population.section import (
     diagnostics,
     further_checks,
     parameter_table,
+    population_figure,
+    population_section,
     predictive_table,
 )
-from whodecides.papers.population.section import population_figure, population_section
 from whodecides.papers.population.settings import PopulationSettings
 from whodecides.papers.population.traits import COMPARED, Bank, traits_of
 from whodecides.report.style import save_figure

@@ -1,6 +1,6 @@
 from whodecides.jobs.context import workflow_job
 from whodecides._support.files import read_table
-from whodecides.papers.sweeps.section import sweep_figure, sweep_section
+from whodecides.papers.sweeps.variants import sweep_figure, sweep_section
 from whodecides.report.style import save_figure
 
 with workflow_job() as job:

@@ -3,8 +3,7 @@ from whodecides._support.files import read_table, write_table
 from whodecides._support.progress import progress
 from whodecides.advice.settings import AdviceSettings
 from whodecides.advice.simulation import simulated_groups
-from whodecides.papers.advice.study import study_table
-from whodecides.papers.advice.summaries import by_person
+from whodecides.papers.advice.study import by_person, study_table
 
 with workflow_job() as job:
     settings, seed = AdviceSettings(**job.params.advice), job.params.seed

@@ -1,8 +1,7 @@
 from whodecides.jobs.context import workflow_job
 from whodecides._support.files import read_table
 from whodecides.papers.advice.section import advice_section
-from whodecides.papers.advice.study import read_simulated
-from whodecides.papers.advice.summaries import read_people
+from whodecides.papers.advice.study import read_people, read_simulated
 
 with workflow_job() as job:
     people = read_people(list(job.params.files), published=job.params.published)

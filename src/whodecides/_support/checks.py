@@ -39,10 +39,11 @@ def whole_number(name: str, value: Any, least: int = 0, most: int = LARGEST_WHOL
     raise InputError(f"`{name}` must be a whole number{span}, not {shown(value)}.")
 
 
-def number_within(name: str, value: Any, least: float, most: float) -> float:
+def number_within(name: str, value: Any, least: float, most: float = math.inf) -> float:
     if is_number(value) and least <= value <= most:
         return float(value)
-    raise InputError(f"`{name}` must be a number from {least:g} to {most:g}, not {shown(value)}.")
+    span = f", {least:g} or more" if most == math.inf else f" from {least:g} to {most:g}"
+    raise InputError(f"`{name}` must be a number{span}, not {shown(value)}.")
 
 
 def checked_seed(seed: Any) -> int:

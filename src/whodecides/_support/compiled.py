@@ -1,4 +1,10 @@
-"""numba decorators whose disk cache is safe to share and never stale."""
+"""numba decorators whose disk cache is safe to share and never stale.
+
+numba lets us choose only the cache's folder, and not how it is written, so we replace two private
+parts. With its own index, jobs that race can file one signature's code under another, and a full
+disk or a damaged file is an error. A file lock around its compiler would stall every other job, and
+may not hold across a cluster's nodes.
+"""
 
 import hashlib
 import inspect
@@ -72,7 +78,7 @@ class _FilePerSignature:
 
 
 def _load_unrefreshed(load: Callable[..., Any], signature: Any, context: Any) -> Any:
-    """numba would first import all that compiling needs, which takes longer than many a job."""
+    """numba would first import all that compiling needs, which slows a short job by half."""
     rtsys.initialize(context)
     return load(signature, context)
 

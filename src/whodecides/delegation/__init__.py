@@ -8,8 +8,7 @@ if TYPE_CHECKING:
     from whodecides.delegation.choices import who_should_act
     from whodecides.delegation.evaluation import exact_lengths, fixed_controllers
     from whodecides.delegation.grids.generation import add_error_cells, generate_grid
-    from whodecides.delegation.grids.grid import Grid
-    from whodecides.delegation.grids.maps import read_map
+    from whodecides.delegation.grids.grid import Grid, read_map
     from whodecides.delegation.grids.navigation import (
         Navigator,
         navigation_task,
@@ -19,9 +18,8 @@ if TYPE_CHECKING:
     )
     from whodecides.delegation.logs.plans import DelegationPlan, plan_from_logs
     from whodecides.delegation.logs.simulation import simulate_logs
-    from whodecides.delegation.managers.base import Manager
     from whodecides.delegation.managers.storage import load_manager, save_manager
-    from whodecides.delegation.managers.training import TeamManager, train_manager
+    from whodecides.delegation.managers.training import Manager, TeamManager, train_manager
     from whodecides.delegation.policies import best_policy, erring
     from whodecides.delegation.settings import Learning
     from whodecides.delegation.storage import load_navigator, save_navigator

@@ -91,7 +91,7 @@ def erring(
     require_task(task)
     rate, share = number_within("rate", rate, 0, 1), number_within("share", share, 0, 1)
     ranks = stream(checked_seed(seed), "erring states").permutation(task.states)
-    errs = rate * (ranks < round(share * task.states))[:, None]
+    errs = np.where(ranks < round(share * task.states), rate, 0)[:, None]
     return (1 - errs) * as_policy(task, policy, "`policy`") + errs / task.actions
 
 

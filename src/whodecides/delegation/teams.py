@@ -10,9 +10,8 @@ from numpy.typing import NDArray
 
 from whodecides._support.checks import is_number, require, shown
 from whodecides._support.errors import InputError
-from whodecides.delegation.grids.erring import GridSetting, grid_setting
 from whodecides.delegation.grids.grid import Grid
-from whodecides.delegation.grids.navigation import Navigator
+from whodecides.delegation.grids.navigation import GridSetting, Navigator, grid_setting
 from whodecides.delegation.policies import listed_policies
 from whodecides.delegation.settings import MOST_AGENTS, MOST_COST, GameSettings
 from whodecides.learning.task import TabularTask, require_task, tabular_task
@@ -226,10 +225,8 @@ class Team:
     def reward_range(self) -> tuple[float, float]:
         """Bounds on a game's total, from the sizes of the rewards and the step limit alone."""
         task, costs = self.task, self.step_costs()
-        going, ending = (
-            task.reward[~task.ends],
-            np.append(task.reward[task.ends], task.timeout_reward),
-        )
+        going = task.reward[~task.ends]
+        ending = np.append(task.reward[task.ends], task.timeout_reward)
         least = task.max_steps * min(going.min(initial=0) - costs.max(), 0) + min(ending.min(), 0)
         return float(least), float(task.max_steps * going.max(initial=0) + max(ending.max(), 0))
 

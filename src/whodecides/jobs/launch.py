@@ -22,7 +22,7 @@ def workflow_root() -> Path:
 
 def find_profile(name: str) -> str:
     """`profiles/slurm` means the packaged profile, unless this folder has its own."""
-    places = [Path(name), *[workflow_root() / name] * name.startswith("profiles/")]
+    places = [Path(name), *([workflow_root() / name] if name.startswith("profiles/") else [])]
     return next((str(place.resolve()) for place in places if place.exists()), name)
 
 

@@ -30,7 +30,11 @@ def quoted_for_the_shell(path: str, platform: str = sys.platform) -> str:
 
 
 def quote_python_for_the_shell() -> None:
-    """Snakemake pastes `sys.executable` into commands as it is, so a space there fails all jobs."""
+    """Snakemake pastes `sys.executable` into commands as it is, so a space there fails all jobs.
+
+    It has no setting for the interpreter, short of conda or a container, and its executors read
+    the same variable. A path that needs no quotes is left as it is.
+    """
     if Path(sys.executable).exists():  # else it is quoted already
         sys.executable = quoted_for_the_shell(sys.executable)
 

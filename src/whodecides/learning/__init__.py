@@ -7,8 +7,7 @@ from whodecides._support.lazy import lazy_exports
 if TYPE_CHECKING:
     from whodecides.learning.environments import from_gymnasium
     from whodecides.learning.ibl.agent import Agent
-    from whodecides.learning.ibl.learner import IBLLearner
-    from whodecides.learning.ibl.population import train_many
+    from whodecides.learning.ibl.learner import IBLLearner, train_many
     from whodecides.learning.qlearning import QLearner
     from whodecides.learning.settings import IBLSettings, QSettings
     from whodecides.learning.solver import Expectation, Solution, evaluate, play, solve

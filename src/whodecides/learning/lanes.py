@@ -119,10 +119,8 @@ def _function(result: Callable[[_Lanes], Any] = lambda kind: kind) -> Callable[[
 
 def _call(builder: Any, name: str, *vectors: Any) -> Any:
     kind = vectors[0].type
-    signature, full_name = (
-        ir.FunctionType(kind, [kind] * len(vectors)),
-        f"llvm.{name}.v{kind.count}f32",
-    )
+    signature = ir.FunctionType(kind, [kind] * len(vectors))
+    full_name = f"llvm.{name}.v{kind.count}f32"
     return builder.call(
         cgutils.get_or_insert_function(builder.module, signature, full_name), vectors
     )

@@ -1,4 +1,4 @@
-"""What every learner of tabular tasks offers, and playing from Python for those not compiled."""
+"""What every learner of tabular tasks offers, and playing a game from Python or compiled code."""
 
 import json
 from bisect import bisect_right
@@ -11,7 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whodecides._support.checks import require
+from whodecides._support.compiled import inlined
 from whodecides._support.progress import Advance
+from whodecides.learning.randomness import Counter, pick_by_chance
 from whodecides.learning.task import Games, TabularTask
 
 State = dict[str, NDArray[Any]]
@@ -97,7 +99,8 @@ class Runner:
         self.state, reward, ended = self._results[entry]
         self.steps += 1
         timed_out = not ended and self.steps >= self.task.max_steps
-        return self.state, reward + timed_out * self.task.timeout_reward, ended, timed_out
+        reward += self.task.timeout_reward if timed_out else 0.0
+        return self.state, reward, ended, timed_out
 
     def play(
         self, choose: Callable[[int], int], after_step: Callable[[Game], None] | None = None
@@ -112,3 +115,34 @@ class Runner:
                 after_step(game)
         game.final_state = state
         return game
+
+
+@inlined
+def draw_start(task: TabularTask, counter: Counter) -> int:
+    count = len(task.start_states)
+    index = pick_by_chance(task.start_cumulative, 0, count, counter) if count > 1 else 0
+    return task.start_states[index]
+
+
+@inlined
+def draw_step(
+    task: TabularTask, pair: int, steps: int, counter: Counter
+) -> tuple[int, float, bool, bool]:
+    """Take the game's `steps`-th step: next state, reward, whether it ended, whether it is over."""
+    entry = pick_by_chance(task.cumulative, task.offsets[pair], task.offsets[pair + 1], counter)
+    ended, last = task.ends[entry], steps == task.max_steps
+    reward = task.reward[entry] + (task.timeout_reward if last and not ended else 0.0)
+    return task.next_state[entry], reward, ended, ended or last
+
+
+@inlined
+def record_game(log: Any, game: int, length: int, total: float, ended: bool) -> None:
+    """`log` is `Games.flat()`."""
+    log[0][game], log[1][game], log[2][game] = length, total, ended
+
+
+@inlined
+def record_decision(log: Any, game: int, steps_before: int, pair: int, action: int) -> None:
+    log[4][pair] += 1
+    if steps_before == 0:
+        log[3][game] = action

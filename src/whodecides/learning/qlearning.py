@@ -9,11 +9,19 @@ from whodecides._support.checks import checked_seed, checked_settings, number_wi
 from whodecides._support.compiled import hot_kernel
 from whodecides._support.progress import Advance, unwatched
 from whodecides._support.streams import stream_key
-from whodecides.learning.protocol import State, copy_into, require_saved, saved_array
+from whodecides.learning.protocol import (
+    State,
+    copy_into,
+    draw_start,
+    draw_step,
+    record_decision,
+    record_game,
+    require_saved,
+    saved_array,
+)
 from whodecides.learning.randomness import Counter, new_counter, pick_best, uniform
 from whodecides.learning.settings import LARGEST_OUTCOME, QSettings
 from whodecides.learning.solver import greedy
-from whodecides.learning.stepping import draw_start, draw_step, record_decision, record_game
 from whodecides.learning.task import Games, TabularTask, require_shape, require_task
 
 _STEPS_PER_CALL = 5_000_000

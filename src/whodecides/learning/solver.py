@@ -10,8 +10,8 @@ from whodecides._support.checks import checked_seed, require, shown, whole_numbe
 from whodecides._support.compiled import hot_kernel
 from whodecides._support.errors import InputError
 from whodecides._support.streams import stream_key
+from whodecides.learning.protocol import draw_start, draw_step, record_decision, record_game
 from whodecides.learning.randomness import Counter, new_counter, pick_by_chance
-from whodecides.learning.stepping import draw_start, draw_step, record_decision, record_game
 from whodecides.learning.task import Games, TabularTask, as_numbers, require_task
 
 _NEGLIGIBLE = 1e-30  # a chance of being in a state that no printed digit can show

@@ -3,16 +3,18 @@
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, astuple, dataclass, fields
+from inspect import signature
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from whodecides.report.page import Block, paragraph, table
 
 Verdict = Literal["reproduced", "not reproduced", "not testable"]
 RESAMPLES = 10_000
+_VALUES_AT_ONCE = 2_000_000
 _IN_WORDS = {
     r"in E-J": "where all agents err",
     r"in E-(\d)": r"where only agent \1 errs",
@@ -81,7 +83,7 @@ def above_zero(estimate: Estimate) -> bool:
 def bootstrap(
     units: ArrayLike,
     rng: np.random.Generator,
-    statistic: Callable[[NDArray[Any]], Any] = np.mean,
+    statistic: Callable[..., Any] = np.mean,
     resamples: int = RESAMPLES,
 ) -> Estimate:
     """`statistic` of the units along the first axis, with a percentile interval over units."""
@@ -89,7 +91,12 @@ def bootstrap(
     count = len(values)
     if count < 2:
         return Estimate(float(statistic(values))) if count else Estimate()
-    draws = [statistic(values[rng.integers(count, size=count)]) for _ in range(resamples)]
+    # Many resamples at once where the statistic allows it: the claims are rerun a thousand times.
+    at_once = values.ndim == 1 and "axis" in signature(statistic).parameters
+    batch, draws = max(1, _VALUES_AT_ONCE // max(values.size, 1)), list[float]()
+    for done in range(0, resamples, batch):
+        drawn = values[rng.integers(count, size=(min(batch, resamples - done), count))]
+        draws.extend(statistic(drawn, axis=1) if at_once else map(statistic, drawn))
     low, high = np.nanquantile(draws, [0.025, 0.975])
     return Estimate(float(statistic(values)), float(low), float(high))
 
@@ -115,7 +122,7 @@ def with_interval(claim: Any) -> str:
         return ""
     digits = 3 if claim.high - claim.low < 0.05 else 2
     interval = f" ({claim.low:z.{digits}f} to {claim.high:z.{digits}f})"
-    return f"{claim.measured:z.{digits}f}" + interval * bool(np.isfinite(claim.low))
+    return f"{claim.measured:z.{digits}f}{interval if np.isfinite(claim.low) else ''}"
 
 
 def tally(claims: pd.DataFrame) -> str:

@@ -10,8 +10,7 @@ import pandas as pd
 
 from whodecides._support.provenance import Origin
 from whodecides._support.version import __version__
-from whodecides.papers.advice.departures import DEPARTURES as ADVICE_DEPARTURES
-from whodecides.papers.delegation.departures import DEPARTURES as DELEGATION_DEPARTURES
+from whodecides.papers.departures import DEPARTURES
 from whodecides.report.page import (
     Section,
     inputs_section,
@@ -34,7 +33,6 @@ ORDER = (
     "delegation_sweeps",
 )
 _PACKAGES = "snakemake numpy scipy pandas numba matplotlib pymc pyibl"
-DEPARTURES = {"Advice": ADVICE_DEPARTURES, "Delegation": DELEGATION_DEPARTURES}
 
 
 class BuiltSection(NamedTuple):

@@ -7,9 +7,10 @@ import warnings
 from array import array
 from collections.abc import Hashable, Iterable, Mapping, MutableSequence, Sequence
 from itertools import count
-from numbers import Integral, Real
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
+from whodecides._support.checks import whole_number
 from whodecides.pyibl import records
 from whodecides.pyibl.blending import EVERY_USE, NOISE, PROBABILITY, ROW, TAU, compiled_blend
 from whodecides.pyibl.memory import Family, Key
@@ -342,9 +343,7 @@ class Agent(Parameters):
         self._last_learnt = max(self._last_learnt, time)
 
     def _past(self, when: Any) -> int:
-        if when > self._time or not isinstance(when, Integral) or when < -_LATEST:
-            raise ValueError(f"The time {when} must be an integer, {self._time} at the latest.")
-        return int(when)
+        return whole_number("when", when, -_LATEST, self._time)
 
     def advance(self, increment: int | None = 1, target: int | None = None) -> int:
         """Move the clock on, so that memories fade.
@@ -356,9 +355,9 @@ class Agent(Parameters):
         Returns:
             The new time.
         """
-        step = _whole("increment", 0 if increment is None else increment, 0)
-        end = self._time if target is None else _whole("target", target, self._time)
-        self._time = _whole("time", max(self._time + step, end), 0)
+        step = whole_number("increment", 0 if increment is None else increment, 0, _LATEST)
+        end = self._time if target is None else whole_number("target", target, self._time, _LATEST)
+        self._time = whole_number("time", max(self._time + step, end), 0, _LATEST)
         return self._time
 
     def reset(self, preserve_prepopulated: bool = False) -> None:
@@ -527,9 +526,3 @@ class DelayedResponse:
 def _require_outcome(outcome: Any) -> None:
     if not isinstance(outcome, float | int | Real) or outcome != outcome:
         raise ValueError(f"An outcome must be a real number, not {outcome!r}.")
-
-
-def _whole(name: str, value: Any, least: int) -> int:
-    if not (issubclass(type(value), Real) and least <= value <= _LATEST and value % 1 == 0):
-        raise ValueError(f"`{name}` must be a whole number from {least} to 2^53, not {value!r}.")
-    return int(value)

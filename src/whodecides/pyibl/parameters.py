@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from numbers import Real
 from typing import Any
 
-from whodecides._support.checks import is_number
+from whodecides._support.checks import is_number, number_within
 from whodecides.pyibl.blending import (
     DECAY,
     EVERY_USE,
@@ -40,12 +40,6 @@ def attribute_names(names: str | Iterable[str] | None) -> tuple[str, ...]:
     if len(set(found)) < len(found):
         raise ValueError(f"An attribute is named twice in {found}.")
     return found
-
-
-def _at_least(least: float, name: str, value: Any) -> float:
-    if not least <= float(value) < math.inf:
-        raise ValueError(f"`{name}` must be a number of {least} or more, not {value!r}.")
-    return float(value)
 
 
 def _off(value: Any) -> bool:
@@ -88,7 +82,9 @@ class Parameters:
 
     @noise.setter
     def noise(self, value: Any) -> None:
-        sigma = self._numbers[SIGMA] = 0.0 if value is None else _at_least(0, "noise", value)
+        sigma = self._numbers[SIGMA] = (
+            0.0 if value is None else number_within("noise", float(value), 0)
+        )
         too_low = self._temperature is None and sigma * math.sqrt(2) < LOWEST_TEMPERATURE
         self.temperature = 1 if too_low else self._temperature
         if too_low:
@@ -119,7 +115,7 @@ class Parameters:
 
     @decay.setter
     def decay(self, value: Any) -> None:
-        decay = 0.0 if value is None else _at_least(0, "decay", value)
+        decay = 0.0 if value is None else number_within("decay", float(value), 0)
         _require_mild_decay(decay, self._memory.kept)
         self._numbers[DECAY] = decay
         self._numbers[POWERS:] = array("d", bytes(8 * (len(self._numbers) - POWERS)))
@@ -156,7 +152,7 @@ class Parameters:
         if not _off(value) and (value is True or not isinstance(value, Real)):
             raise ValueError(f"`mismatch_penalty` must be None or a number, not {value!r}.")
         before = self._penalty
-        self._penalty = None if _off(value) else _at_least(0, "mismatch_penalty", value)
+        self._penalty = None if _off(value) else number_within("mismatch_penalty", float(value), 0)
         self._numbers[PENALTY] = self._penalty or 0
         if (before is None) != (self._penalty is None):
             self._regroup()

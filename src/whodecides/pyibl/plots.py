@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -152,13 +152,8 @@ def draw(
     return figure
 
 
-if TYPE_CHECKING:
-    import pandas as pd
-    from matplotlib.figure import Figure
-
-
 def df_plot(
-    df: "pd.DataFrame",
+    df: pd.DataFrame,
     kind: str,
     title: str | None = None,
     xlabel: str | None = None,
@@ -173,7 +168,7 @@ def df_plot(
     limits: Any = None,
     filename: Any = None,
     show: bool | None = None,
-) -> "Figure":
+) -> Figure:
     """Plot a table of `aggregate_details`, such as those of several agents joined.
 
         df_plot(pd.concat([first.aggregate_details, second.aggregate_details]), "choice")
@@ -188,7 +183,6 @@ def df_plot(
     Returns:
         The matplotlib figure.
     """
-
     rows = rows_of_table(df, kind)
     found = lines(rows, kind, include, exclude, (min, max), (earliest, latest))
     return draw(found, kind, (title, xlabel, ylabel), legend, limits, filename, show)

@@ -112,7 +112,7 @@ def trace(
 ) -> str:
     header = [
         *("id", *(attributes or ["decision"]), "created", "occurrences", "outcome"),
-        *("base activation", "activation noise", *["mismatch adjustment"] * partly),
+        *("base activation", "activation noise", *(["mismatch adjustment"] if partly else [])),
         *("total activation", "exp(act / temp)", "retrieval probability"),
     ]
 
@@ -121,7 +121,7 @@ def trace(
         weight = math.exp(exponent) if exponent < _LARGEST_EXPONENT else math.inf
         return [
             *(f"{instance.serial:04d}", *instance.values, instance.created, instance.times),
-            *(instance.outcome, each.base, each.noise, *[each.mismatch] * partly),
+            *(instance.outcome, each.base, each.noise, *([each.mismatch] if partly else [])),
             *(each.activation, weight, each.probability),
         ]
 

@@ -1,4 +1,4 @@
-"""Navigators: agents that learn to cross a grid, and are then frozen."""
+"""Navigators: agents that learn to cross a grid, are frozen, and then err in its error cells."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from whodecides._support.checks import require, shown, whole_number
+from whodecides._support.checks import is_number, require, shown, whole_number
+from whodecides._support.errors import InputError
 from whodecides._support.progress import Advance, unwatched
-from whodecides.delegation.grids.grid import Grid, require_grid
-from whodecides.delegation.settings import GameSettings, NavigatorSettings
+from whodecides.delegation.grids.grid import AGENT_SIGNS, JOINT, Grid, require_grid
+from whodecides.delegation.settings import MOST_AGENTS, GameSettings, NavigatorSettings
 from whodecides.learning.engines import new_ibl_learner
 from whodecides.learning.qlearning import QLearner
 from whodecides.learning.settings import POLICY_DRAWS, Engine, IBLSettings, QSettings
@@ -75,7 +76,7 @@ def navigation_task(grid: Grid, game: GameSettings | None = None) -> TabularTask
     """
     require_grid(grid)
     game = checked_game(game)
-    reward = game.success * (grid.destinations == grid.goal) - 1
+    reward = np.where(grid.destinations == grid.goal, game.success, 0) - 1
     return moving_task(grid, reward, game.max_steps, game.failure)
 
 
@@ -180,3 +181,74 @@ def train_navigator(
 def errorless_result(navigator: Navigator, grid: Grid, game: GameSettings) -> Expectation:
     """How the frozen navigator does from the start of `grid`, if it never errs."""
     return evaluate(navigation_task(grid, game), navigator.policy)
+
+
+@dataclass(frozen=True)
+class GridSetting:
+    grid: Grid
+    error_rates: tuple[float, ...]
+    agents: list[Navigator]
+    game: GameSettings
+    errors_bump: bool
+
+    def task(self) -> TabularTask:
+        """It has no rewards: the team charges for each step."""
+        return moving_task(self.grid, 0 * self.grid.destinations, self.game.max_steps, 0)
+
+    def outcome_task(self) -> TabularTask:
+        arrival = np.where(self.grid.destinations == self.grid.goal, self.game.success, 0)
+        return moving_task(self.grid, arrival, self.game.max_steps, self.game.failure)
+
+    def move_chances(self) -> NDArray[np.float64]:
+        """By cell, agent and move. An error is any move that gets no nearer the goal."""
+        mistakes, allowed = ~self.grid.shortens, self.errors_bump | ~self.grid.bumps
+        possible = (mistakes & allowed).any(axis=1, keepdims=True)
+        # Where no such move is left, as in a dead end without bumps, an agent cannot err.
+        chances = []
+        for sign, rate, agent in zip(AGENT_SIGNS, self.error_rates, self.agents, strict=False):
+            errs = np.where(np.isin(self.grid.signs, [sign, JOINT])[:, None] & possible, rate, 0)
+            chances.append((1 - errs) * agent.policy + errs * uniform_among(mistakes & allowed))
+        return np.stack(chances, axis=1)
+
+
+def checked_error_rates(error_rates: Any) -> tuple[float, ...]:
+    listed = hasattr(error_rates, "__iter__") and not isinstance(error_rates, str)
+    rates = tuple(error_rates) if listed else ()
+    require(
+        1 <= len(rates) <= MOST_AGENTS, f"Give 1 to {MOST_AGENTS} error rates, one for each agent."
+    )
+    for rate in rates:
+        require(
+            is_number(rate) and 0 <= rate <= 1,
+            f"Error rates must be from 0 to 1, not {shown(rate)}.",
+        )
+    return rates
+
+
+def grid_setting(
+    grid: Any, error_rates: Any, agents: Any, game: Any, errors_bump: Any
+) -> GridSetting:
+    require_grid(grid)
+    rates = checked_error_rates(error_rates)
+    require(
+        errors_bump in (True, False),
+        f"`errors_bump` must be True or False, not {shown(errors_bump)}.",
+    )
+    require(agents is None or hasattr(agents, "__iter__"), "`agents` must be a list of navigators.")
+    agents = [shortest_path_navigator(grid)] * len(rates) if agents is None else list(agents)
+    if len(agents) != len(rates):
+        raise InputError(
+            f"There are {len(agents)} agents but {len(rates)} error rates. Give one each."
+        )
+    if strangers := sorted(set(grid.signs.tolist()) & set(AGENT_SIGNS[len(rates) :])):
+        raise InputError(
+            f"The map has error cells of agent {strangers[-1]}, so give {strangers[-1]} error "
+            f"rates, not {len(rates)}."
+        )
+    for number, agent in enumerate(agents, 1):
+        require_navigator(agent, f"Agent {number}")
+        if not grid.has_same_routes(agent.grid):
+            raise InputError(
+                f"Agent {number} learnt a map with other walls or another goal. Train a new one."
+            )
+    return GridSetting(grid, rates, agents, checked_game(game), bool(errors_bump))

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whodecides._support.streams import stream
-from whodecides.delegation.managers.base import Manager
+from whodecides.delegation.managers.training import Manager
 from whodecides.delegation.settings import Learning
 from whodecides.delegation.teams import Team
 from whodecides.learning.protocol import Game, State, require_saved, saved_array

@@ -19,14 +19,16 @@ from whodecides.delegation.teams import Team
 from whodecides.learning.protocol import (
     State,
     copy_into,
+    draw_start,
     generator_state,
+    record_decision,
+    record_game,
     require_saved,
     restore_generator,
     saved_array,
 )
 from whodecides.learning.randomness import Counter, new_counter, pick_best, pick_by_chance
 from whodecides.learning.solver import uniform_among
-from whodecides.learning.stepping import draw_start, record_decision, record_game
 from whodecides.learning.task import Games, TabularTask, require_shape
 
 _PRIOR = 0.5  # Jeffreys' prior
@@ -142,10 +144,8 @@ def _train(
             entry = pick_by_chance(
                 task.cumulative, task.offsets[pair], task.offsets[pair + 1], counter
             )
-            reward, total = (
-                task.reward[entry] + model.step_costs[state, agent],
-                total + task.reward[entry],
-            )
+            reward = task.reward[entry] + model.step_costs[state, agent]
+            total = total + task.reward[entry]
             state, ended = task.next_state[entry], task.ends[entry]
             _observe(model, cell, agent, _FINISH if ended else model.cell_of_state[state], reward)
         record_game(log, game, steps, total if ended else total + task.timeout_reward, ended)

@@ -23,11 +23,11 @@ class BuiltIn(NamedTuple):
 
 MANAGERS = {
     "ibl": BuiltIn(
-        "whodecides.delegation.managers.learners:ibl_manager",
+        "whodecides.delegation.managers.training:ibl_manager",
         "Each game's outcome, for the cells and choices in it. It forgets as memories age.",
     ),
     "q": BuiltIn(
-        "whodecides.delegation.managers.learners:q_manager",
+        "whodecides.delegation.managers.training:q_manager",
         "The cost of each step and the cell that it led to, for one update.",
     ),
     "bandit": BuiltIn(

@@ -12,10 +12,9 @@ from whodecides._support.files import PathLike
 from whodecides._support.plugins import blaming
 from whodecides.delegation.grids.grid import Grid
 from whodecides.delegation.grids.navigation import Navigator
-from whodecides.delegation.managers.base import Manager
 from whodecides.delegation.managers.planner import Planner
 from whodecides.delegation.managers.registry import MANAGERS
-from whodecides.delegation.managers.training import TeamManager
+from whodecides.delegation.managers.training import Manager, TeamManager
 from whodecides.delegation.settings import GameSettings, Learning
 from whodecides.delegation.storage import reading_agent, write_agent
 from whodecides.delegation.teams import Costs, Team

@@ -16,8 +16,7 @@ from whodecides._support.provenance import digests_of
 from whodecides._support.streams import stream_key
 from whodecides.delegation.evaluation import coin_tossing
 from whodecides.delegation.grids.generation import add_error_cells
-from whodecides.delegation.grids.grid import Cell, Grid
-from whodecides.delegation.grids.maps import read_map
+from whodecides.delegation.grids.grid import Cell, Grid, read_map
 from whodecides.delegation.grids.navigation import (
     Navigator,
     errorless_result,

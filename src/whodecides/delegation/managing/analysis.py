@@ -6,8 +6,7 @@ from typing import Any
 from whodecides._support.checks import whole_number
 from whodecides._support.errors import InputError
 from whodecides._support.settings import parse
-from whodecides.delegation.grids.grid import Grid
-from whodecides.delegation.grids.maps import is_map
+from whodecides.delegation.grids.grid import Grid, is_map
 from whodecides.delegation.managing.agents import OnMap, OnTask
 from whodecides.delegation.managing.comparison import KnownTeam
 from whodecides.delegation.managing.from_logs import Logs

@@ -21,8 +21,7 @@ from whodecides.delegation.managers.storage import load_manager, save_manager
 from whodecides.delegation.managers.training import TeamManager
 from whodecides.delegation.managing.settings import ManageSettings
 from whodecides.delegation.managing.source import MOST_ROWS, Delegation, Source, files_among
-from whodecides.delegation.page.animation import animate_game
-from whodecides.delegation.page.choices import choices_figure
+from whodecides.delegation.page.maps import animate_game, choices_figure
 from whodecides.delegation.page.task_choices import task_figure
 from whodecides.delegation.settings import ManagerSettings
 from whodecides.delegation.storage import SAVED, save_navigator

@@ -11,8 +11,7 @@ import pandas as pd
 from whodecides._support.files import SETTINGS_FILE
 from whodecides._support.settings import write_settings
 from whodecides.delegation.managing.settings import ManageSettings
-from whodecides.delegation.tasks.environments import gymnasium_task
-from whodecides.delegation.tasks.files import USUAL_LIMIT, read_task
+from whodecides.delegation.tasks.files import USUAL_LIMIT, gymnasium_task, read_task
 from whodecides.delegation.tasks.named import NamedTask, named
 from whodecides.report import page
 from whodecides.report.result import WARNING, Page, Result

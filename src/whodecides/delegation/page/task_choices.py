@@ -96,10 +96,8 @@ def task_figure(
         bars.remove()
         halves: Any = figure.add_gridspec(1, 2, width_ratios=(2 if len(panels) > 1 else 1.4, 1))
         left, right = halves
-        places, bars = (
-            left.subgridspec(-(-len(panels) // columns), columns),
-            figure.add_subplot(right),
-        )
+        places = left.subgridspec(-(-len(panels) // columns), columns)
+        bars = figure.add_subplot(right)
         for place, own in zip(places, panels, strict=False):
             axes = figure.add_subplot(place)
             _draw_map(axes, own)

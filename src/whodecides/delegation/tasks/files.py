@@ -1,5 +1,7 @@
-"""A task from a table of transitions, and a policy from a table, an array or a function."""
+"""A task from a table or a Gymnasium id, and a policy from a table, an array or a function."""
 
+import warnings
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -18,11 +20,13 @@ from whodecides.delegation.tasks.named import (
     filled_numbers,
     in_order,
     labels,
+    named,
     numbered,
     probabilities,
     stated_ends,
     summing_to_one,
 )
+from whodecides.learning.environments import from_gymnasium
 from whodecides.learning.task import tabular_task
 from whodecides.tables import UserTable, read_data
 from whodecides.tables.labels import whole_numbers_plain
@@ -30,6 +34,7 @@ from whodecides.tables.spelling import is_missing
 
 USUAL_LIMIT = 200
 _NAMES = ("state", "action", "next_state")
+_STANDS = "RGYB"
 
 
 def _start(data: UserTable, state: NDArray[Any], names: tuple[str, ...], start: Any) -> Any:
@@ -168,3 +173,47 @@ def read_policy(source: str, named: NamedTask) -> NDArray[np.float64]:
     except (ValueError, EOFError):
         raise InputError(f"{source} is not an array of numbers. Write it with np.save.") from None
     return as_policy(named.task, array, source)
+
+
+def _taxi_layout(core: Any, states: int) -> pd.DataFrame:
+    rows = []
+    for row, column, passenger, goal in (core.decode(state) for state in range(states)):
+        at = f"Fare at {_STANDS[passenger]}" if passenger < len(_STANDS) else "Fare on board"
+        sign = _STANDS[core.locs.index((row, column))] if (row, column) in core.locs else ""
+        rows.append((f"{at}, to {_STANDS[goal]}", row, column, sign))
+    return pd.DataFrame(rows, columns=["panel", "row", "column", "sign"])
+
+
+def _layout(core: Any, states: int) -> pd.DataFrame | None:
+    if hasattr(core, "decode") and len(getattr(core, "locs", ())) == len(_STANDS):
+        return _taxi_layout(core, states)
+    if hasattr(core, "_cliff"):
+        signs = np.where(core._cliff, "C", "")
+        signs.flat[core.start_state_index], signs.flat[-1] = "S", "G"
+    elif np.size(getattr(core, "desc", ())) == states and np.ndim(core.desc) == 2:
+        signs = np.char.replace(core.desc.astype(str), "F", "")
+    else:
+        return None
+    row, column = np.indices(signs.shape).reshape(2, -1)
+    return pd.DataFrame({"panel": "", "row": row, "column": column, "sign": signs.ravel()})
+
+
+def gymnasium_task(name: str, options: Mapping[str, Any], max_steps: int | None) -> NamedTask:
+    try:
+        import gymnasium
+    except ModuleNotFoundError:
+        raise InputError(
+            f"{name} is not a file. If it is a Gymnasium id, run `pip install gymnasium` first."
+        ) from None
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            environment = gymnasium.make(name, **options)
+    except (gymnasium.error.Error, ModuleNotFoundError) as error:
+        raise InputError(f"{name} is neither a file nor a Gymnasium id. {error}") from None
+    except (TypeError, ValueError, LookupError) as error:
+        cause = str(error).partition(" was raised")[0]
+        raise InputError(f"--env-options: {name} does not take {dict(options)}: {cause}") from None
+    limit = max_steps or getattr(environment.spec, "max_episode_steps", None) or USUAL_LIMIT
+    plain = named(from_gymnasium(environment, limit))
+    layout = _layout(environment.unwrapped, plain.task.states)
+    return NamedTask(plain.task, plain.states, plain.actions, layout)

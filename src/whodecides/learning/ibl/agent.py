@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from whodecides._support.checks import checked_settings, require, shown, whole_number
+from whodecides._support.checks import LARGEST_WHOLE, checked_settings, require, shown, whole_number
 from whodecides._support.compiled import hot_kernel
 from whodecides._support.errors import InputError
 from whodecides.learning.ibl.adjustable import Adjustable
@@ -21,14 +21,15 @@ from whodecides.learning.ibl.matching import (
 from whodecides.learning.ibl.memory import (
     CLOCK,
     Memory,
+    Offer,
     add_option,
     add_use,
     follow_clock,
     new_memory,
+    new_offer,
     start_afresh,
     with_room,
 )
-from whodecides.learning.ibl.offers import Offer, new_offer
 from whodecides.learning.ibl.retrieval import decide, next_partial_value
 from whodecides.learning.ibl.snapshot import Matches, instance_table, under_settings
 from whodecides.learning.randomness import Counter, pick_best
@@ -240,13 +241,10 @@ class Agent(Adjustable):
             when: Their time, no later than the clock. By default, the present.
             state: Their state.
         """
-        value, time = _checked(outcome), self._clock if when is None else when
-        if not isinstance(time, int | np.integer) or not -(2**62) < time <= self._clock:
-            raise InputError(
-                f"`when` must be a whole number, no later than the clock ({self._clock})."
-            )
+        value, now = _checked(outcome), self._clock
+        time = now if when is None else whole_number("when", when, 1 - LARGEST_WHOLE, now)
         for key in _keyed(options, state, repeats=True)[1]:
-            self._remember(key, value, int(time))
+            self._remember(key, value, time)
 
     def instances(self, *, noisy: bool = False) -> "pd.DataFrame":
         """Every instance with its activation, and its option's blended value, at the next decision.

@@ -1,14 +1,19 @@
-"""An IBL agent for tabular tasks."""
+"""An IBL agent for tabular tasks, and many of them in one call."""
 
+import threading
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from whodecides._support.checks import checked_seed, checked_settings, require, whole_number
-from whodecides._support.progress import Advance, unwatched
+from whodecides._support.processes import usable_cores
+from whodecides._support.progress import Advance, progress, unwatched
 from whodecides._support.streams import stream_key
 from whodecides.learning.ibl.adjustable import Adjustable
 from whodecides.learning.ibl.matching import (
@@ -18,8 +23,14 @@ from whodecides.learning.ibl.matching import (
     new_matching,
     restored_matching,
 )
-from whodecides.learning.ibl.memory import CLOCK, Memory, new_memory, start_afresh, with_room
-from whodecides.learning.ibl.offers import new_offer
+from whodecides.learning.ibl.memory import (
+    CLOCK,
+    Memory,
+    new_memory,
+    new_offer,
+    start_afresh,
+    with_room,
+)
 from whodecides.learning.ibl.playing import Playbook, new_plan, play_some, starting_utility
 from whodecides.learning.ibl.retrieval import count_choices, list_matches
 from whodecides.learning.ibl.snapshot import (
@@ -82,10 +93,8 @@ class IBLLearner(Adjustable):
         self._settings = checked_settings(IBLSettings, settings)
         self.shape, self._options = (task.states, task.actions), task.states * task.actions
         self._matching = new_matching(self.shape, similarity, mismatch_penalty)
-        self.memory, default = (
-            new_memory(self._settings, self._options),
-            starting_utility(self._settings),
-        )
+        self.memory = new_memory(self._settings, self._options)
+        default = starting_utility(self._settings)
         number = whole_number("number", number)
         start_afresh(self.memory, self._options, default, agents_key(seed), number)
 
@@ -131,10 +140,8 @@ class IBLLearner(Adjustable):
         """
         require_shape(task, self.shape)
         games = whole_number("games", games)
-        log, plan = (
-            Games.blank(task, games),
-            new_plan(task, self.settings, self._matching, learns=True),
-        )
+        log = Games.blank(task, games)
+        plan = new_plan(task, self.settings, self._matching, learns=True)
         for memory, played in play_in_pieces(task, self.memory, plan, log, range(games)):
             self.memory = memory
             advance(played)
@@ -152,10 +159,8 @@ class IBLLearner(Adjustable):
         """
         require_shape(task, self.shape)
         games = whole_number("games", games)
-        log, plan = (
-            Games.blank(task, games),
-            new_plan(task, self.settings, self._matching, learns=False),
-        )
+        log = Games.blank(task, games)
+        plan = new_plan(task, self.settings, self._matching, learns=False)
         self.memory, clock = with_room(self.memory, task.max_steps), self.clock
         try:
             for _ in play_in_pieces(task, borrowed(self.memory), plan, log, range(games)):
@@ -216,3 +221,68 @@ class IBLLearner(Adjustable):
 def _matches(matching: Matching, actions: int, state: int, action: int) -> Matches:
     list_matches(matching, actions, state * actions + action)
     return matching.lists, matching.losses
+
+
+def train_many(
+    task: TabularTask,
+    agents: int,
+    games: int,
+    settings: IBLSettings | None = None,
+    seed: int = 0,
+    *,
+    similarity: Similarity | None = None,
+    mismatch_penalty: float | None = None,
+    threads: int | None = None,
+    show_progress: bool = True,
+) -> Games:
+    """Train independent IBL agents, as the simulated participants of a study.
+
+    Row i is what `IBLLearner(task, settings, seed, number=i)` does, whatever the threads. Memories
+    are not kept, so train that learner to look inside it.
+
+    Args:
+        task: The task that each agent learns.
+        agents: The number of agents.
+        games: The number of games (episodes, or trials of a repeated choice) for each.
+        settings: Decay, noise and the rest. None gives the delegation paper's.
+        seed: Fixes all randomness.
+        similarity: For partial matching, as for `IBLLearner`.
+        mismatch_penalty: What a similarity of 0 takes off an instance's activation.
+        threads: How many to use. None takes every core.
+        show_progress: Whether to show a progress bar.
+
+    Returns:
+        The games, in arrays of [agent, game].
+    """
+    require_task(task)
+    agents, games = whole_number("agents", agents, 1), whole_number("games", games, 1)
+    chosen, options = checked_settings(IBLSettings, settings), task.states * task.actions
+    workers = min(
+        agents, usable_cores() if threads is None else whole_number("threads", threads, 1)
+    )
+    matching = new_matching((task.states, task.actions), similarity, mismatch_penalty)
+    shares = list(pairwise(agents * worker // workers * games for worker in range(workers + 1)))
+    log, lock, stop = Games.blank(task, agents, games), threading.Lock(), threading.Event()
+
+    def work(share: tuple[int, int]) -> None:
+        own = replace(log, visits=np.zeros_like(log.visits))
+        plan = new_plan(task, chosen, matching, learns=True, games_each=games, key=agents_key(seed))
+        memory = with_room(new_memory(chosen, 0), options + task.max_steps)
+        for _, played in play_in_pieces(task, memory, plan, own, range(*share)):
+            if stop.is_set():
+                return
+            with lock:
+                advance(played)
+        with lock:
+            log.visits[:] += own.visits
+
+    with progress("Games", agents * games, show=show_progress) as advance:
+        if workers == 1:
+            work(shares[0])
+            return log
+        with ThreadPoolExecutor(workers) as pool:
+            try:
+                list(pool.map(work, shares))
+            finally:
+                stop.set()
+    return log

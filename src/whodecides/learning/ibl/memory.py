@@ -23,7 +23,7 @@ from whodecides.learning.ibl.older_uses import (
     span_ratio,
     working_space,
 )
-from whodecides.learning.lanes import WIDTH, first_equal_lane, get, load, put, spread, store
+from whodecides.learning.lanes import WIDTH, Floats, first_equal_lane, get, load, put, spread, store
 from whodecides.learning.randomness import LANE_STATE, mix, seed_lanes
 from whodecides.learning.settings import IBLSettings
 
@@ -33,6 +33,7 @@ NEVER = -1e36  # the time of a use that has not happened
 _ROWS_OF_EVERY_USE = 4  # few instances have more uses, and each row costs all of them time
 _EPOCH_LENGTH = 2**23
 _SHORTEST_LOG = 2**14
+_OCCUPIED = np.repeat(np.array([1, 0], np.float32), WIDTH)  # from WIDTH − n on, n ones lead
 
 
 class Memory(NamedTuple):
@@ -297,3 +298,49 @@ def add_uses(
 def add_option(memory: Memory) -> int:
     """A new list, still without instances."""
     return add_block(memory)
+
+
+class Offer(NamedTuple):
+    """The options of a decision, and room for what is worked out about each."""
+
+    options: NDArray[np.int64]
+    ends: NDArray[np.int64]
+    """Where each option's blocks end in `Memory.listed`."""
+    values: NDArray[np.float64]
+
+
+def new_offer(size: int) -> Offer:
+    return Offer(np.zeros(size, np.int64), np.zeros(size, np.int64), np.zeros(size))
+
+
+@inlined
+def occupied(memory: Memory, position: int) -> Floats:
+    return load(_OCCUPIED, WIDTH - get(memory.filled, get(memory.listed, position)))
+
+
+@inlined
+def outcomes_at(memory: Memory, position: int) -> Floats:
+    return load(memory.rows, row_start(memory, get(memory.listed, position), OUTCOME))
+
+
+@inlined
+def list_blocks(memory: Memory, offer: Offer, every_option: bool) -> int:
+    """An option with one instance is left out: it is worth that outcome, whatever the noise."""
+    count = instances = 0
+    for index in range(len(offer.options)):
+        block = offer.options[index]
+        if every_option or get(memory.filled, block) > 1:
+            while block >= 0:
+                put(memory.listed, count, block)
+                count += 1
+                instances += get(memory.filled, block)
+                block = get(memory.next_block, block)
+        offer.ends[index] = count
+    memory.listed[count] = memory.listed[max(count - 1, 0)]  # a partner for an odd block
+    memory.tally[EVALUATED] += instances
+    return count
+
+
+@inlined
+def pair_at(memory: Memory, position: int) -> tuple[int, int]:
+    return get(memory.listed, position), get(memory.listed, position + 1)

@@ -12,15 +12,16 @@ from whodecides.learning.ibl.memory import (
     CLOCK,
     EVALUATED,
     Memory,
+    Offer,
     add_use,
     follow_clock,
     has_room,
+    new_offer,
     start_afresh,
 )
-from whodecides.learning.ibl.offers import Offer, new_offer
 from whodecides.learning.ibl.retrieval import decide_in_state
+from whodecides.learning.protocol import draw_start, draw_step, record_decision, record_game
 from whodecides.learning.settings import IBLSettings
-from whodecides.learning.stepping import draw_start, draw_step, record_decision, record_game
 from whodecides.learning.task import TabularTask
 
 _WORK_PER_CALL = 30_000_000  # instances: a fraction of a second between chances to stop

@@ -16,10 +16,14 @@ from whodecides.learning.ibl.memory import (
     EPOCH,
     OUTCOME,
     Memory,
+    Offer,
     follow_clock,
+    list_blocks,
+    occupied,
+    outcomes_at,
+    pair_at,
     row_start,
 )
-from whodecides.learning.ibl.offers import Offer, list_blocks, occupied, outcomes_at, pair_at
 from whodecides.learning.ibl.screening import clear_winner
 from whodecides.learning.ibl.strength import (
     add_older_uses,

@@ -17,8 +17,17 @@ from whodecides.learning.fastmath import (
     crude_log2_ratio,
     rough_log2,
 )
-from whodecides.learning.ibl.memory import CLOCK, EPOCH, OUTCOME, Memory, row_start
-from whodecides.learning.ibl.offers import Offer, occupied, outcomes_at, pair_at
+from whodecides.learning.ibl.memory import (
+    CLOCK,
+    EPOCH,
+    OUTCOME,
+    Memory,
+    Offer,
+    occupied,
+    outcomes_at,
+    pair_at,
+    row_start,
+)
 from whodecides.learning.ibl.strength import roughly_at_half_decay
 from whodecides.learning.lanes import (
     WIDTH,

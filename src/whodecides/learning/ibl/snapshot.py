@@ -18,10 +18,10 @@ from whodecides.learning.ibl.memory import (
     add_uses,
     move_epoch,
     new_memory,
+    new_offer,
     parameters_of,
     with_room,
 )
-from whodecides.learning.ibl.offers import new_offer
 from whodecides.learning.ibl.older_uses import span_ratio
 from whodecides.learning.ibl.retrieval import count_choices, next_partial_value
 from whodecides.learning.lanes import WIDTH

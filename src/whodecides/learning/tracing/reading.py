@@ -15,8 +15,8 @@ from whodecides.learning.ibl.similarities import (
     bounded_linear_similarity,
     bounded_quadratic_similarity,
 )
+from whodecides.learning.tracing.histories import means_no_choice, stray_options
 from whodecides.learning.tracing.model import PARAMETERS, TracedModel, model_of
-from whodecides.learning.tracing.options import means_no_choice, stray_options
 from whodecides.learning.tracing.settings import TraceSettings
 from whodecides.tables import UserTable, read_data, read_matrix, refuse_flawed
 from whodecides.tables.cells import ROW_NAMES

@@ -17,7 +17,7 @@ from whodecides.learning.randomness import Counter, mix, uniform
 from whodecides.learning.tracing.fits import BLOCKS, fits_of
 from whodecides.learning.tracing.histories import History, numbers_in, require_columns
 from whodecides.learning.tracing.model import Setting, TracedModel, model_of, resolved
-from whodecides.learning.tracing.remembering import (
+from whodecides.learning.tracing.replay import (
     NO_MATCH,
     TIE,
     Instances,
@@ -138,11 +138,9 @@ def _simulate(
                     continue
                 # A stream for each trial keeps the settings' draws in step.
                 counter[0] = mix(np.uint64(key) + mix(np.uint64(run * len(powers) + row)))
-                now, situation, luck = (
-                    row - history.known + 1,
-                    history.situations[row],
-                    uniform(counter),
-                )
+                now = row - history.known + 1
+                situation = history.situations[row]
+                luck = uniform(counter)
                 for option in range(len(values)):
                     if history.offered[row, option]:
                         count = match(memory, history, situation, option, setting[_DEFAULT])
@@ -169,10 +167,8 @@ def simulated(
     numbers[:, _PENALTY] = np.nan_to_num(numbers[:, _PENALTY])
     repeats = len(settings), runs, 1
     choices, outcomes = np.tile(history.choices, repeats), np.tile(history.outcomes, repeats)
-    key, spans = (
-        stream_key(model.seed, purpose, str(name)),
-        pools.spans[model.histories.rows[person]],
-    )
+    key = stream_key(model.seed, purpose, str(name))
+    spans = pools.spans[model.histories.rows[person]]
     stuck = _simulate(history, numbers, key, pools.outcomes, spans, choices, outcomes)
     if stuck[0] != NO_MATCH:
         raise model.unmatched(person, *stuck)

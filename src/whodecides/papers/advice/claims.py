@@ -6,20 +6,18 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 from whodecides._support.arrays import Flags, Floats
 from whodecides._support.streams import stream
 from whodecides.advice.settings import PAPER_MODELS, AdviceSettings
-from whodecides.papers.advice.summaries import by_person, opening_and_close
-from whodecides.papers.claims import RESAMPLES, Claim, Estimate, above_zero, judge
+from whodecides.papers.advice.study import by_person, opening_and_close
+from whodecides.papers.claims import RESAMPLES, Claim, Estimate, above_zero, bootstrap, judge
 from whodecides.trials.rates import wilson_interval
 
 Tables = Mapping[str, pd.DataFrame]
 EARLY_TRIALS = 5
 PEOPLES_ACCURACY = 0.69
 NOISE_THAT_MATCHES_PEOPLE = 0.2895
-_VALUES_AT_ONCE = 2_000_000
 
 _judge = partial(judge, "advice")
 
@@ -33,19 +31,8 @@ class _Resampler:
         self, name: str, people: Floats, statistic: Callable[..., float] = np.mean
     ) -> Estimate:
         """Over participants, leaving out those for whom the measure does not exist."""
-        people = people[np.isfinite(people)]
-        if len(people) < 2:
-            return Estimate(float(statistic(people))) if len(people) else Estimate()
-        # SciPy's takes all resamples at once, which the thousand reruns of the claims need.
-        interval = stats.bootstrap(
-            (people,),
-            statistic,
-            n_resamples=self.resamples,
-            batch=max(1, _VALUES_AT_ONCE // len(people)),
-            method="percentile",
-            rng=stream(self.seed, "advice", "claim", name),
-        ).confidence_interval
-        return Estimate(float(statistic(people)), float(interval.low), float(interval.high))
+        rng = stream(self.seed, "advice", "claim", name)
+        return bootstrap(people[np.isfinite(people)], rng, statistic, self.resamples)
 
 
 def _rates(table: pd.DataFrame, column: str) -> Floats:

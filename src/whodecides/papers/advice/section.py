@@ -6,8 +6,8 @@ from pathlib import Path
 import pandas as pd
 
 from whodecides.advice.settings import PAPER_MODELS
-from whodecides.papers.advice.belief_figure import CHOICE_RULE
-from whodecides.papers.advice.summaries import People, asking_compared
+from whodecides.papers.advice.figures import CHOICE_RULE
+from whodecides.papers.advice.study import People, asking_compared
 from whodecides.papers.claims import claims_blocks, failures, tally
 from whodecides.report.page import Section, heading, paragraph, picture, table
 
@@ -86,10 +86,8 @@ def advice_section(
     people: People,
     tables: Mapping[str, pd.DataFrame],
 ) -> Section:
-    comparison, files = (
-        asking_compared(people, tables),
-        {Path(file).stem: file for file in pictures},
-    )
+    comparison = asking_compared(people, tables)
+    files = {Path(file).stem: file for file in pictures}
     return Section(
         title="Asking an AI for advice (Kumar et al. 2021)",
         findings=[tally(claims), *_held(claims), *failures(claims), _spread(comparison)],

@@ -1,22 +1,59 @@
-"""A real AI in the loop: the table, the figure and the section."""
+"""How simulated people fare with a real AI in the loop: the table, the figure and the section."""
 
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from whodecides._support.arrays import Floats
 from whodecides._support.files import PathLike
+from whodecides.papers.advice.study import by_person
 from whodecides.report import page
 from whodecides.report.style import BLACK, BLUE, GREY, ORANGE, new_figure
+from whodecides.trials.rates import clustered_interval, mean_interval
 
 _PANELS = {
     "(a) Accuracy": {"own_accuracy": GREY, "ai_accuracy": ORANGE, "team_accuracy": BLUE},
     "(b) Use of the AI": {"ask_rate": BLUE, "gives_up": ORANGE},
     "(c) Gain from the AI, net of costs": {"gain": BLUE, "gain_if_always_asked": ORANGE},
 }
+
+
+def _share(events: Floats) -> tuple[float, float, float]:
+    """`events` is [person, occasion]."""
+    occasions = np.full(len(events), events.shape[1])
+    return float(events.mean()), *clustered_interval(events.sum(axis=1), occasions)
+
+
+def _mean(values: Floats) -> tuple[float, float, float]:
+    return float(values.mean()), *mean_interval(values, np.ones(len(values)))
+
+
+def _measures(table: pd.DataFrame, cost: float) -> dict[str, tuple[float, float, float]]:
+    names = ("asked", "own_correct", "advice_correct", "final_correct")
+    asked, own, ai, team = (by_person(table, name) for name in names)
+    return {
+        "own_accuracy": _share(own),
+        "ai_accuracy": _share(ai),
+        "team_accuracy": _share(team),
+        "ask_rate": _share(asked),
+        "gives_up": _share(1 - asked[:, asked.shape[1] // 2 :].max(axis=1, keepdims=True)),
+        "gain": _mean((team - own - cost * asked).sum(axis=1)),
+        "gain_if_always_asked": _mean((ai - own - cost).sum(axis=1)),
+    }
+
+
+def compare_advisers(tables: Iterable[tuple[str, pd.DataFrame]], cost: float) -> pd.DataFrame:
+    """Each measure under each adviser, with a 95 % interval over participants."""
+    rows = [
+        (adviser, measure, *estimate)
+        for adviser, table in tables
+        for measure, estimate in _measures(table, cost).items()
+    ]
+    return pd.DataFrame(rows, columns=["adviser", "measure", "value", "low", "high"])
 
 
 def _draw_measures(axes: Axes, comparison: pd.DataFrame, colours: Mapping[str, str]) -> None:

@@ -106,10 +106,8 @@ def optimal_section(
     figure: PathLike,
     settings: AdviceSettings,
 ) -> page.Section:
-    prior, own = (
-        _beta(settings.ai_prior_right, settings.ai_prior_wrong),
-        aversion["own_accuracy"][0],
-    )
+    prior = _beta(settings.ai_prior_right, settings.ai_prior_wrong)
+    own = aversion["own_accuracy"][0]
     summary = _when_ai_is_better(aversion)
     return page.Section(
         title="Is aversion near-optimal?",
