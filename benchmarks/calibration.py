@@ -23,7 +23,7 @@ from whodecides._support.fingerprint import fingerprint
 from whodecides._support.processes import in_parallel, usable_cores
 from whodecides._support.progress import progress
 from whodecides._support.streams import stream
-from whodecides.inference.results.comparison import behind
+from whodecides.inference.results.scoring import behind
 
 SHORT_CHAINS = {"chains": 2, "tune": 150, "draws": 500, "target_accept": 0.8, "second_try": 0}
 RIVALS = ("constant", "stay", "softmax", "delta")

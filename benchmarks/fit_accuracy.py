@@ -16,8 +16,7 @@ from whodecides._support.processes import in_parallel, usable_cores
 from whodecides._support.streams import stream
 from whodecides.advice.fitting.analysis import problem_of
 from whodecides.advice.models import FITTED_MODELS
-from whodecides.inference.results.comparison import compare
-from whodecides.inference.results.scoring import leave_one_out, pointwise
+from whodecides.inference.results.scoring import compare, leave_one_out, pointwise
 from whodecides.inference.sampling.nuts import Sampler
 from whodecides.inference.sampling.target import Target
 from whodecides.planning.settings import ShortSamplerSettings

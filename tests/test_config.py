@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from whodecides._support.errors import InputError
 from whodecides.config import Config, load_config
 from whodecides.config.reference import config_file, settings_page
-from whodecides.jobs.delegation import DelegationJobs
+from whodecides.jobs.papers import DelegationJobs
 
 DEFAULTS = Config().model_dump(mode="json")
 

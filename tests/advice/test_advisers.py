@@ -10,8 +10,8 @@ from scipy import stats
 from whodecides._support.errors import InputError
 from whodecides.advice import kinematogram, motion_energy_adviser, simulate, table_adviser
 from whodecides.advice.settings import AdviserSettings
-from whodecides.advice.task.adviser import chance_of_right_advice
 from whodecides.advice.task.real_advisers import opponent_energy
+from whodecides.advice.task.sessions import chance_of_right_advice
 from whodecides.papers.advisers.section import compare_advisers
 from whodecides.trials import read_items
 

@@ -3,8 +3,8 @@ import pytest
 from scipy import integrate, optimize, stats
 
 from whodecides.advice import simulate
+from whodecides.advice.models.beliefs import sample_bounds
 from whodecides.advice.models.rasch import RaschBelief
-from whodecides.advice.models.rasch_nuts import sample_bounds
 from whodecides.advice.settings import AdviceSettings
 
 

@@ -14,7 +14,7 @@ from whodecides.advice.models import REGISTRY
 from whodecides.advice.models.rasch import RaschBelief
 from whodecides.advice.models.responses import RESPONSES
 from whodecides.advice.settings import AdviceSettings
-from whodecides.inference.history import retrace
+from whodecides.inference.model import retrace
 from whodecides.trials import as_trials
 
 ASKING = {

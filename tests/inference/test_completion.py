@@ -10,7 +10,7 @@ from scipy.special import expit, ndtr
 import whodecides as wd
 from whodecides import InputError
 from whodecides.advice.models import FITTED_MODELS
-from whodecides.inference.results.verdicts import clear_among, shared_tail
+from whodecides.inference.results.estimates import clear_among, shared_tail
 
 PERSON, TRIAL = np.arange(12)[:, None], np.arange(24)
 ITEM = (TRIAL + 5 * PERSON) % 24

@@ -8,9 +8,13 @@ from scipy.special import expit, logit
 from scipy.stats import gamma, norm
 
 from whodecides import simulate
-from whodecides.inference.sampling.coordinates import first_coordinates, fitted_coordinates
 from whodecides.inference.sampling.pymc_model import log_posterior
-from whodecides.inference.sampling.target import Density, Target
+from whodecides.inference.sampling.target import (
+    Density,
+    Target,
+    first_coordinates,
+    fitted_coordinates,
+)
 
 
 def people(response="asking", count=6):

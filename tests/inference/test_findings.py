@@ -8,18 +8,17 @@ import pytest
 import yaml
 
 import whodecides as wd
-from whodecides.advice.fitting.aversion import without_bad_luck
-from whodecides.advice.fitting.aversion_page import cause
+from whodecides.advice.fitting.aversion import cause, without_bad_luck
 from whodecides.advice.fitting.files import MODEL_TABLES
 from whodecides.advice.fitting.use import use_config, use_sections
 from whodecides.advice.models.asking import Outcome
 from whodecides.advice.models.responses import RESPONSES
 from whodecides.inference.page import findings
 from whodecides.inference.page.effects import effect_sections
-from whodecides.inference.results.comparison import best_for_each_person, compare
 from whodecides.inference.results.predictive import Runs, statistics
+from whodecides.inference.results.scoring import best_for_each_person, compare
 from whodecides.inference.results.together import together
-from whodecides.report.wording import interval
+from whodecides.report.page import interval
 
 
 def scores(*elpd):

@@ -15,10 +15,8 @@ from whodecides import InputError, simulate
 from whodecides.inference.fitting import forecast
 from whodecides.inference.libraries import arviz, for_arviz
 from whodecides.inference.model_files import load_model
-from whodecides.inference.results.comparison import compare
-from whodecides.inference.results.diagnostics import problems
-from whodecides.inference.results.psis import leave_out
-from whodecides.inference.results.scoring import early_trials
+from whodecides.inference.results.posterior import problems
+from whodecides.inference.results.scoring import compare, early_trials, leave_out
 from whodecides.inference.results.stored import load_posterior
 from whodecides.inference.settings import FitSettings
 

@@ -75,7 +75,7 @@ def test_a_session_worked_by_hand(problem_of):
 
 def test_beliefs_use_only_what_was_seen():
     from whodecides.advice.history import history_of
-    from whodecides.inference.history import retrace
+    from whodecides.inference.model import retrace
     from whodecides.trials import as_trials
 
     def margins(**columns):

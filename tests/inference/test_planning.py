@@ -12,7 +12,7 @@ import whodecides as wd
 from whodecides._support.errors import InputError
 from whodecides.advice.models import REGISTRY
 from whodecides.advice.settings import AdviceSettings
-from whodecides.planning import quick_costs
+from whodecides.planning import by_conditions
 from whodecides.planning.by_formula import configured_columns
 from whodecides.planning.power import design_of, power_table
 from whodecides.planning.recovery import models_to_recover
@@ -87,7 +87,7 @@ def test_with_costs_all_but_observed_power_is_that_of_a_t_test(design, monkeypat
     def one_row_each(model, people, advice, seed):
         return pd.DataFrame({"participant": range(12), "trial": 1, "asked": 0, **people})
 
-    monkeypatch.setattr(quick_costs, "likelihoods", spikes)
+    monkeypatch.setattr("whodecides.planning.by_conditions.likelihoods", spikes)
     monkeypatch.setattr("whodecides.planning.cohorts.sessions_of", one_row_each)
     found = power_table(chosen.run(range(150)), 0.05).iloc[0]
     freedom, shared = (11, 0.75) if design == "within" else (22, 0)
@@ -99,9 +99,11 @@ def test_with_costs_all_but_observed_power_is_that_of_a_t_test(design, monkeypat
 def test_quick_costs_agree_with_nuts(fit):
     chosen = plan(participants=[25], trials=[100], people=consistent(temperature=0.03))
     table, cohort = chosen.arms(1, 100)[0], chosen.cohort(1)
-    costs = quick_costs.grid_of(cohort, "cost", 0)
-    likelihoods = quick_costs.likelihoods(table, cohort, "cost", costs, AdviceSettings(), 1, False)
-    quick = quick_costs.estimates(likelihoods, costs)[np.argsort([str(n) for n in range(1, 26)])]
+    costs = by_conditions.grid_of(cohort, "cost", 0)
+    likelihoods = by_conditions.likelihoods(
+        table, cohort, "cost", costs, AdviceSettings(), 1, False
+    )
+    quick = by_conditions.estimates(likelihoods, costs)[np.argsort([str(n) for n in range(1, 26)])]
     slow = fit(table, "softmax", draws=1500).parameters.query("parameter == 'cost'")["mean"]
     assert quick == pytest.approx(slow.to_numpy(), abs=0.015)
     assert slow.std() > 0.03

@@ -75,7 +75,7 @@ class Twins:
                 try:
                     result = act(library, agent, delayed)
                 except (ValueError, TypeError, RuntimeError) as error:
-                    result = (ValueError if isinstance(error, ValueError) else type(error))
+                    result = ValueError if isinstance(error, ValueError) else type(error)
             results.append((result, bool(caught), agent.time))
         assert_same(*results, (self.step,))
         return results[0][0]

@@ -10,7 +10,7 @@ from whodecides._support.errors import InputError
 from whodecides.tables import read_data, refuse_flawed
 from whodecides.tables.columns import by_sureness
 from whodecides.trials import as_trials, read_trials, write_trials
-from whodecides.trials.scales import unit_scale
+from whodecides.trials.responses import unit_scale
 
 STUDY = pd.DataFrame(
     {"participant": np.repeat(list("abcdef"), 4), "trial": [1, 2, 3, 4] * 6, "asked": [0, 1] * 12}

@@ -11,8 +11,7 @@ from whodecides.trials import as_trials, read_trials, responses
 from whodecides.trials.description.section import Description
 from whodecides.trials.description.sentences import findings
 from whodecides.trials.metrics import by_participant, describe, unavailable_metrics
-from whodecides.trials.rates import clustered_interval, mean_interval, summary
-from whodecides.trials.splits import levels_of
+from whodecides.trials.rates import clustered_interval, levels_of, mean_interval, summary
 
 STUDY = """\
 participant,trial,asked,own_correct,advice_correct,final_correct,feedback,episode,confidence,group

@@ -13,7 +13,7 @@ from whodecides._support.errors import InputError
 from whodecides.tables.flaws import odd_values
 from whodecides.trials import read_trials, responses, write_trials
 from whodecides.trials.design import forced, has, has_estimates, order_is_known
-from whodecides.trials.scales import unit_scale
+from whodecides.trials.responses import unit_scale
 
 START = "participant,trial,asked"
 

@@ -23,8 +23,14 @@ from whodecides._support.errors import exit_on_bad_input
 from whodecides._support.files import FIGURE_KINDS
 from whodecides._support.fingerprint import fingerprint
 from whodecides.jobs import sections, supervision
-from whodecides.jobs.advice_rules import AdviceJobs, dotted, millions_of_rows
-from whodecides.jobs.delegation import STUDY_PATTERN, DelegationJobs, navigator_priority
+from whodecides.jobs.papers import (
+    STUDY_PATTERN,
+    AdviceJobs,
+    DelegationJobs,
+    dotted,
+    millions_of_rows,
+    navigator_priority,
+)
 from whodecides.jobs.rules import (
     PAGE_TEMPLATE,
     complete_rules,

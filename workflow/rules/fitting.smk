@@ -1,5 +1,5 @@
 from whodecides.advice.fitting.files import MODEL_TABLES, REPORT_FILES, USE_FILE, Step
-from whodecides.jobs.fitting import FitJobs
+from whodecides.jobs.analyses import FitJobs
 
 FITS = FitJobs(CONFIG.fit)
 FIT_FILES = FITS.user_files

@@ -1,4 +1,4 @@
-from whodecides.jobs.planning import PowerJobs, RecoveryJobs
+from whodecides.jobs.analyses import PowerJobs, RecoveryJobs
 
 RECOVERY = RecoveryJobs(CONFIG)
 POWER = PowerJobs(CONFIG)

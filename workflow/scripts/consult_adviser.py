@@ -3,8 +3,8 @@ from whodecides._support.files import write_table
 from whodecides._support.progress import progress
 from whodecides.advice.settings import AdviceSettings
 from whodecides.advice.simulation import simulated_groups
-from whodecides.advice.task.adviser import advise
 from whodecides.advice.task.real_advisers import motion_energy_adviser, table_adviser
+from whodecides.advice.task.sessions import advise
 from whodecides.papers.advice.study import study_table
 from whodecides.trials import read_items
 

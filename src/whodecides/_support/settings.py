@@ -69,6 +69,11 @@ class Settings(BaseModel):
                 raise ValueError(f"unknown key `{key}`. {hint}")
         return values
 
+    @classmethod
+    def of(cls, given: Any, **changes: Any) -> Self:
+        """From an argument: such settings, a dict of some of them, or None for the defaults."""
+        return parse(cls, given).changed(**changes)
+
     def changed(self, **changes: Any) -> Self:
         """A validated copy. Nested settings change key by key."""
         return parse(type(self), merge(self.model_dump(), changes))

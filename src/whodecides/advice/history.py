@@ -13,11 +13,10 @@ from whodecides._support.arrays import Flags, Floats, Values, Whole
 from whodecides._support.errors import InputError
 from whodecides.advice.applicability import shown, sureness_source
 from whodecides.advice.models.asking import AdviceModel, Outcome, TrialSequence
-from whodecides.inference.history import History
+from whodecides.inference.model import History
 from whodecides.trials import responses
-from whodecides.trials.design import has, order_is_known
-from whodecides.trials.names import column_named, quoted
-from whodecides.trials.scales import unit_scale
+from whodecides.trials.design import column_named, has, order_is_known, quoted
+from whodecides.trials.responses import unit_scale
 
 _GRID_POINTS = 2001
 _EASE_STEPS = 100

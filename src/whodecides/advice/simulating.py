@@ -12,13 +12,11 @@ from whodecides._support.checks import whole_number
 from whodecides._support.errors import InputError
 from whodecides.advice.models import MODELS
 from whodecides.advice.models.asking import AskingModel
-from whodecides.advice.models.values import resolve
 from whodecides.advice.settings import AdviceSettings
-from whodecides.advice.simulation import Group, simulate_groups, simulated_groups
-from whodecides.advice.task.adviser import Adviser, advise
-from whodecides.advice.task.sessions import draw_sessions
+from whodecides.advice.simulation import Group, resolve, simulate_groups, simulated_groups
+from whodecides.advice.task.sessions import Adviser, advise, draw_sessions
 from whodecides.inference.model_files import find_model, models_of
-from whodecides.trials.names import STANDARD
+from whodecides.trials.design import STANDARD
 
 WRITTEN = {*STANDARD, "percept"} - {"item", "adviser", "difficulty"}
 """Columns that a simulation fills in for itself, or cannot follow."""

@@ -10,7 +10,7 @@ from whodecides._support.errors import exit_on_bad_input
 from whodecides._support.plugins import blaming
 from whodecides._support.processes import stopping_on_signals
 from whodecides._support.version import __version__
-from whodecides.cli import check, experiment, fit, manage, power, project, trace
+from whodecides.cli import analyses, experiment, manage, project, trace
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -35,9 +35,9 @@ app.command()(project.init)
 app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(
     project.run
 )
-app.command()(check.check)
-app.command()(fit.fit)
-app.command()(power.power)
+app.command()(analyses.check)
+app.command()(analyses.fit)
+app.command()(analyses.power)
 app.command()(manage.manage)
 app.command()(trace.trace)
 app.add_typer(experiment.app, name="experiment")

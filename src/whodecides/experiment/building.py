@@ -15,7 +15,7 @@ from whodecides.experiment.jspsych import jspsych_script
 from whodecides.experiment.settings import MOST_TRIALS, ExperimentSettings, Texts
 from whodecides.experiment.storage import only_writer, session_files, stored_sessions
 from whodecides.experiment.study import DATA, PUBLIC, STUDY_FILE, Item, Study, digest_of
-from whodecides.trials.names import counted
+from whodecides.trials.design import counted
 
 _PAGE = Path(__file__).parent / "page"
 MOST_DOT_STEPS = 500_000

@@ -13,12 +13,14 @@ from whodecides.tables import UserTable, read_data
 from whodecides.tables.cells import ROW_NAMES
 from whodecides.tables.labels import label_key, whole_numbers_plain
 from whodecides.tables.layout import LONE_CELL
-from whodecides.tables.names import listed, name_key, quoted
 from whodecides.tables.spelling import (
     comparable,
     is_missing,
+    listed,
+    name_key,
     plain,
     plain_among_percentages,
+    quoted,
     to_numbers,
 )
 

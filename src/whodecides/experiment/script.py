@@ -13,8 +13,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from whodecides.advice.settings import KinematogramSettings
-from whodecides.advice.task.dots import kinematogram
-from whodecides.advice.task.observer import CONFIDENCE_LEVELS
+from whodecides.advice.task.dots import CONFIDENCE_LEVELS, kinematogram
 from whodecides.experiment.settings import PLACEHOLDER
 from whodecides.experiment.study import Block, Study, Trial
 

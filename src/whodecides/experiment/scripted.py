@@ -10,11 +10,11 @@ import pandas as pd
 
 from whodecides._support.errors import InputError
 from whodecides._support.files import PathLike
-from whodecides.advice.task.observer import CONFIDENCE_LEVELS
+from whodecides.advice.task.dots import CONFIDENCE_LEVELS
 from whodecides.experiment.sessions import Answer, Arrival, Refusal, Sessions, TooEarly
 from whodecides.experiment.storage import only_writer
 from whodecides.experiment.study import DIRECTIONS, Study, load_study
-from whodecides.tables.pseudonyms import scripted_secret
+from whodecides.tables.ids import scripted_secret
 from whodecides.trials import as_trials
 
 Request = tuple[str, dict[str, Any]]

@@ -9,7 +9,7 @@ import pandas as pd
 from whodecides.experiment.sessions import replayed
 from whodecides.experiment.storage import stored_sessions
 from whodecides.experiment.study import Study, block_orders, load_study
-from whodecides.tables.pseudonyms import pseudonym
+from whodecides.tables.ids import pseudonym
 from whodecides.tables.sessions import SessionFile
 
 

@@ -12,8 +12,8 @@ from pydantic import BaseModel, ValidationError
 from whodecides._support.errors import InputError
 from whodecides._support.streams import stream, stream_key
 from whodecides.advice.settings import AdviceSettings, AdviserSettings, KinematogramSettings
-from whodecides.advice.task.adviser import advise
-from whodecides.advice.task.stimuli import draw_coherences
+from whodecides.advice.task.dots import draw_coherences
+from whodecides.advice.task.sessions import advise
 from whodecides.experiment.settings import Condition, ExperimentSettings
 
 STUDY_FILE, PUBLIC, DATA = "study.json", "public", "data"

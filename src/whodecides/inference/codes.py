@@ -12,7 +12,7 @@ from whodecides._support.errors import InputError
 from whodecides.inference.design.linear import LinearPredictor
 from whodecides.inference.design.predictors import Block, Predictor
 from whodecides.inference.problem import Problem
-from whodecides.trials.names import quoted
+from whodecides.trials.design import quoted
 
 MOST_CODES = 10
 _LEVEL, _SMALLEST_MISS = 0.01, 0.02

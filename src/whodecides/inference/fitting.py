@@ -8,12 +8,11 @@ import pandas as pd
 
 from whodecides._support.arrays import Flags, Floats
 from whodecides._support.streams import stream, stream_key
-from whodecides.inference.history import retrace
-from whodecides.inference.model import CognitiveModel
+from whodecides.inference.model import CognitiveModel, retrace
 from whodecides.inference.problem import Problem
-from whodecides.inference.results import diagnostics, estimates, scoring
+from whodecides.inference.results import estimates, scoring
 from whodecides.inference.results.effects import term_effects
-from whodecides.inference.results.posterior import Posterior
+from whodecides.inference.results.posterior import Posterior, pareto_diagnostics, problems
 from whodecides.inference.results.predictive import predictive_check
 from whodecides.inference.results.stored import as_tree
 from whodecides.inference.results.together import Estimates
@@ -35,9 +34,9 @@ def sample(
 
 
 def _verdict(found: dict[str, Any], others: tuple[str, ...] = ()) -> pd.DataFrame:
-    problems = [*diagnostics.problems(found), *others]
+    flaws = [*problems(found), *others]
     shown = {name: value for name, value in found.items() if name != "efficiency"}
-    return pd.DataFrame([{**shown, "trusted": not problems, "problems": "; ".join(problems)}])
+    return pd.DataFrame([{**shown, "trusted": not flaws, "problems": "; ".join(flaws)}])
 
 
 def _beliefs(problem: Problem, scaled: dict[str, Floats]) -> pd.DataFrame:
@@ -74,7 +73,7 @@ def estimate(
     at_mean = problem.scaled_at(posterior.draws.mean(axis=(0, 1)))
     beliefs = _beliefs(problem, at_mean).rename(columns={n: f"{n}_belief" for n in scores})
     strays = ("its compiled likelihood strays from the model's own code at these estimates",)
-    checks = posterior.convergence | diagnostics.pareto_diagnostics(scores)
+    checks = posterior.convergence | pareto_diagnostics(scores)
     verdict = _verdict(checks, () if problem.is_faithful_at(at_mean) else strays)
     made_with = {
         "seed": seed,

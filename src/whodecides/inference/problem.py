@@ -1,6 +1,6 @@
 """One model and one table, made ready to be fitted."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -22,19 +22,70 @@ from whodecides.inference.design.linear import (
 )
 from whodecides.inference.design.predictors import Block, labels_of, predictor_of
 from whodecides.inference.design.specification import Specification, refuse_consequences
-from whodecides.inference.history import History, distinct_rows, retrace
+from whodecides.inference.likelihood.beliefs import HOW_TO_WRITE, Beliefs, record, tabulate
 from whodecides.inference.likelihood.compiled import Likelihood
 from whodecides.inference.likelihood.graph import inputs_of
-from whodecides.inference.likelihood.recording import Beliefs, record
 from whodecides.inference.likelihood.symbols import parameter
-from whodecides.inference.likelihood.tabulating import HOW_TO_WRITE, tabulate
-from whodecides.inference.model import CognitiveModel, ModelClass, Parameter, Response
-from whodecides.inference.uninformed import uninformed
-from whodecides.trials.names import column_named
+from whodecides.inference.model import (
+    CognitiveModel,
+    History,
+    ModelClass,
+    Parameter,
+    Response,
+    distinct_rows,
+    retrace,
+)
+from whodecides.trials.design import column_named
 
+_FEWEST_CHANCES_FOR_LAPSE = 6
+"""A lapse is the floor at which a person's chance levels off, and few points cannot show one."""
 _LATENT = Parameter(0, uncertainty=1, spread=0)
 _MOST_ERROR = 0.01
 """By which a trial's compiled log-likelihood may differ from that of the model's own Python."""
+
+
+def uninformed(
+    model: ModelClass,
+    likelihood: Likelihood,
+    free: Mapping[str, Parameter],
+    session: Whole,
+    named: Collection[str],
+) -> dict[str, tuple[float, str]]:
+    """For each: the scaled value at which it is held, and why.
+
+    `likelihood` has a pattern for each `session`. A lapse stays if it is `named` by the user.
+    """
+    usual = {
+        name: each.centre + each.uncertainty * (0.3 + 0.07 * place)
+        for place, (name, each) in enumerate(free.items())
+    }
+
+    def pointwise(name: str, step: float) -> Floats:
+        moved = usual | {name: usual[name] + step * free[name].uncertainty}
+        by_pattern = {key: np.full(session[-1] + 1, value) for key, value in moved.items()}
+        return likelihood.pointwise(likelihood.inputs(by_pattern))
+
+    def scores(name: str, step: float) -> Floats:
+        return pointwise(name, step)[0]
+
+    def shows_a_floor() -> bool:
+        chances = pd.Series(pointwise("lapse", 0)[1][likelihood.distinct_of_row].round(12))
+        return (
+            chances.groupby(session[likelihood.rows]).nunique().max() >= _FEWEST_CHANCES_FOR_LAPSE
+        )
+
+    found, leaning = {}, next(iter(model.parameters))
+    for name, each in free.items():
+        if all(np.array_equal(scores(name, 0), scores(name, step)) for step in (-1, 1)):
+            found[name] = each.centre, "nothing that it acts on occurs in these trials"
+        elif name == "lapse" and name not in (*named, *model.parameters) and not shows_a_floor():
+            found[name] = -np.inf, "these trials cannot tell it from the other parameters"
+        elif name in model.parameters and name != leaning and leaning in free:
+            own, first = (scores(n, 1e-4) - scores(n, -1e-4) for n in (name, leaning))
+            rest = own - first * (own @ first) / (first @ first or 1)
+            if each.scale == "linear" and own.any() and rest @ rest < 1e-12 * (own @ own):
+                found[name] = 0.0, f"what it acts on never varies, so it is part of `{leaning}`"
+    return found
 
 
 def symbolic(values: Values, free: Mapping[str, Parameter]) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from whodecides._support import provenance
-from whodecides._support.user_files import content_digest
+from whodecides._support.provenance import content_digest
 from whodecides.jobs.launch import WorkflowFiles
 
 _DETAIL = {"job_info", "group_info", "job_started", "job_finished"}

@@ -11,14 +11,7 @@ import pandas as pd
 from whodecides._support.provenance import Origin
 from whodecides._support.version import __version__
 from whodecides.papers.departures import DEPARTURES
-from whodecides.report.page import (
-    Section,
-    inputs_section,
-    literal,
-    paragraph,
-    table,
-    write_page,
-)
+from whodecides.report.page import Section, inputs_section, literal, paragraph, table, write_page
 
 ORDER = (
     "advice",

@@ -7,20 +7,27 @@ studies take the first people of the largest.
 import warnings
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
+from itertools import product
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
+from scipy.special import logsumexp, softmax
 from scipy.stats import ttest_ind, ttest_rel
 
 from whodecides._support.arrays import Floats
 from whodecides._support.errors import InputError
 from whodecides._support.streams import stream, stream_key
+from whodecides.advice.history import history_of
 from whodecides.advice.settings import AdviceSettings
 from whodecides.inference.fitting import sample
+from whodecides.inference.likelihood.beliefs import record, tabulate
+from whodecides.inference.likelihood.compiled import Likelihood
+from whodecides.inference.problem import symbolic
 from whodecides.inference.results.estimates import condition_of, typical_by_condition
 from whodecides.inference.settings import Question
-from whodecides.planning import cohorts, quick_costs
+from whodecides.planning import cohorts
 from whodecides.planning.cohorts import Cohort
 from whodecides.planning.design import StudyDesign, two_sided
 from whodecides.trials import responses
@@ -31,6 +38,8 @@ Test = Callable[[int, int], tuple[float, float]]
 _ON_THE_AI = ("ai_accuracy", "early_errors")
 _USUAL_CHANGE_IN_ACCURACY, _USUAL_SIZE = 0.04, 0.5
 _PEOPLE_TO_PROBE = 10
+_GRID_POINTS, _GRID_SDS, _NARROWEST_SD = 61, 4, 0.005
+_NODES, _EM_STEPS = 3, 30
 
 
 class TwoConditions(StudyDesign):
@@ -185,9 +194,9 @@ class TwoConditions(StudyDesign):
         return self.problem(table).beliefs.tabulated
 
     def _on_estimates(self, tables: list[pd.DataFrame], cohort: Cohort) -> Test:
-        grid = quick_costs.grid_of(cohort, self.effect, self.size)
-        likelihoods = [
-            quick_costs.likelihoods(
+        grid = grid_of(cohort, self.effect, self.size)
+        by_arm = [
+            likelihoods(
                 table,
                 cohort,
                 self.effect,
@@ -200,8 +209,8 @@ class TwoConditions(StudyDesign):
         ]
 
         def test(arm: int, people: int) -> tuple[float, float]:
-            both = np.vstack([likelihoods[FIRST][:people], likelihoods[arm][:people]])
-            return self._t_test(*np.split(quick_costs.estimates(both, grid), 2))
+            both = np.vstack([by_arm[FIRST][:people], by_arm[arm][:people]])
+            return self._t_test(*np.split(estimates(both, grid), 2))
 
         return test
 
@@ -233,3 +242,60 @@ class TwoConditions(StudyDesign):
                 run = self._on_rates(tables, trials)
             for people in sorted(self.settings.participants):
                 yield study, people, trials, *run(EFFECT, people), *run(NULL, people)
+
+
+def grid_of(cohort: Cohort, name: str, change: float) -> Floats:
+    """On the parameter's scale."""
+    reach = _GRID_SDS * max(cohort.sd[name], _NARROWEST_SD) + abs(change) / 2
+    return cohort.scaled(name) + change / 2 + reach * np.linspace(-1, 1, _GRID_POINTS)
+
+
+def likelihoods(
+    table: pd.DataFrame,
+    cohort: Cohort,
+    name: str,
+    grid: Floats,
+    advice: AdviceSettings,
+    nodes: int,
+    tabulated: bool,
+) -> Floats:
+    """[person, grid point], as logarithms. Gauss-Hermite nodes stand for the other parameters."""
+    model, values = cohort.model, cohort.model.default_values(advice) | cohort.typical
+    free = {key: each for key, each in model.fitted_parameters().items() if key in cohort.sd}
+    history, symbols = history_of(table, model, values, nodes), symbolic(values, free)
+    beliefs = (
+        tabulate(model, history, values, free) if tabulated else record(model, history, symbols)
+    )
+    likelihood = Likelihood(
+        model, beliefs, history, symbols, ~np.isnan(history.choice), history.session
+    )
+    people, places = (
+        history.session[-1] + 1,
+        (history.session[likelihood.rows], likelihood.distinct_of_row),
+    )
+    summing = sparse.csr_array(
+        (np.ones(len(likelihood.rows)), places), (people, places[1].max() + 1)
+    )
+    standard, weights = np.polynomial.hermite_e.hermegauss(_NODES)
+    others = [key for key in cohort.sd if key != name]
+    picks, found = np.array(list(product(range(_NODES), repeat=len(others))), dtype=int), []
+    for pick, value in product(picks, grid):
+        scaled = {
+            k: cohort.scaled(k) + cohort.sd[k] * standard[i]
+            for k, i in zip(others, pick, strict=True)
+        }
+        by_person = {key: np.full(people, each) for key, each in (scaled | {name: value}).items()}
+        found.append(summing @ likelihood.pointwise(likelihood.inputs(by_person))[0])
+    by_node = np.reshape(found, (len(picks), len(grid), people))
+    return logsumexp(by_node, axis=0, b=weights[picks].prod(axis=1)[:, None, None]).T
+
+
+def estimates(log_likelihoods: Floats, grid: Floats) -> Floats:
+    """The posterior mean for each row."""
+    log_prior, finest = np.zeros(len(grid)), (grid[1] - grid[0]) ** 2
+    for _ in range(_EM_STEPS):
+        posterior = softmax(log_likelihoods + log_prior, axis=1)
+        pooled = posterior.mean(axis=0)
+        squares = (grid - pooled @ grid) ** 2
+        log_prior = -squares / (2 * max(pooled @ squares, finest))
+    return posterior @ grid

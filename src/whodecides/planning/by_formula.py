@@ -24,7 +24,7 @@ from whodecides.planning import cohorts
 from whodecides.planning.cohorts import usual_sd
 from whodecides.planning.design import StudyDesign, two_sided
 from whodecides.planning.settings import PredictorSettings, split_coefficient
-from whodecides.trials.names import listed, name_key, quoted
+from whodecides.trials.design import listed, name_key, quoted
 
 
 def configured_columns(

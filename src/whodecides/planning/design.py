@@ -18,7 +18,7 @@ from whodecides._support.streams import stream
 from whodecides.advice.fitting.analysis import problem_of
 from whodecides.advice.models.asking import AdviceModel
 from whodecides.advice.settings import PRIOR_KEYS, AdviceSettings
-from whodecides.advice.task.adviser import overall_accuracy
+from whodecides.advice.task.sessions import overall_accuracy
 from whodecides.inference.model_files import load_model
 from whodecides.inference.problem import Problem
 from whodecides.inference.results.stored import load_posterior

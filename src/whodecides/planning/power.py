@@ -14,7 +14,7 @@ from whodecides._support.files import SETTINGS_FILE, as_stored
 from whodecides._support.processes import in_parallel, usable_cores
 from whodecides._support.progress import duration, progress
 from whodecides._support.provenance import digests_of
-from whodecides._support.settings import parse, write_settings
+from whodecides._support.settings import write_settings
 from whodecides.advice.settings import AdviceSettings
 from whodecides.inference.settings import FitSettings
 from whodecides.planning.by_conditions import TwoConditions
@@ -23,9 +23,9 @@ from whodecides.planning.cohorts import real_studies
 from whodecides.planning.design import StudyDesign
 from whodecides.planning.settings import PowerSettings
 from whodecides.report import page
+from whodecides.report.page import and_list
 from whodecides.report.result import Page, Result
 from whodecides.report.style import GREY, new_figure
-from whodecides.report.wording import and_list
 from whodecides.trials.rates import wilson_interval
 
 P_VALUES = {"power": "p_value", "false_positive": "null_p_value"}
@@ -210,7 +210,7 @@ def power(
     Returns:
         The result, with the tables `power` and `studies`.
     """
-    chosen, task = parse(PowerSettings, settings).changed(**changes), parse(AdviceSettings, advice)
+    chosen, task = PowerSettings.of(settings, **changes), AdviceSettings.of(advice)
     design = design_of(chosen, task, percept_nodes, whole_number("seed", seed))
     design.check()
     numbers, cores = range(1, chosen.studies + 1), min(usable_cores(cores), chosen.studies)

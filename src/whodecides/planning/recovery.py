@@ -14,10 +14,9 @@ from whodecides.advice.models import REGISTRY
 from whodecides.advice.settings import AdviceSettings
 from whodecides.inference.fitting import sample
 from whodecides.inference.model_files import load_model, responses_of
-from whodecides.inference.results.comparison import compare
 from whodecides.inference.results.estimates import summarise
 from whodecides.inference.results.posterior import Posterior
-from whodecides.inference.results.scoring import leave_one_out, pointwise
+from whodecides.inference.results.scoring import compare, leave_one_out, pointwise
 from whodecides.planning.cohorts import Cohort, refuse_unknown_parameters, sessions_of, usual_cohort
 from whodecides.planning.settings import RecoverySettings
 from whodecides.trials import as_trials

@@ -13,7 +13,6 @@ from whodecides._support.files import as_stored
 from whodecides._support.processes import in_parallel, usable_cores
 from whodecides._support.progress import progress
 from whodecides._support.provenance import digests_of
-from whodecides._support.settings import parse
 from whodecides.advice.settings import AdviceSettings
 from whodecides.inference.page.figures import panels
 from whodecides.inference.settings import FitSettings, model_files
@@ -28,9 +27,9 @@ from whodecides.planning.recovery import (
 )
 from whodecides.planning.settings import RecoverySettings
 from whodecides.report import page
+from whodecides.report.page import joined
 from whodecides.report.result import Page, Result
 from whodecides.report.style import BLUE, GREY, new_figure
-from whodecides.report.wording import joined
 
 TEXT = ("participant", "model", "generating", "fitted")
 _TOLD_APART, _TRADE_OFF, _LOW_COVERAGE, _SHAKY_RHAT = 0.8, 0.5, 0.9, 1.1
@@ -208,8 +207,8 @@ def recovery(
         The result, with the tables `confusion`, `fits`, `parameters` and `estimates`.
     """
     chosen, task = (
-        parse(RecoverySettings, settings).changed(**changes),
-        parse(AdviceSettings, advice),
+        RecoverySettings.of(settings, **changes),
+        AdviceSettings.of(advice),
     )
     (response, entries), found = models_to_recover(chosen), {}
     inputs = digests_of(model_files(entries))

@@ -1,9 +1,9 @@
-"""Self-contained HTML pages, built from sections of text, tables and pictures."""
+"""Self-contained HTML pages, built from sections of sentences, tables and pictures."""
 
 import base64
 import math
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
@@ -189,3 +189,34 @@ def write_page(
     page = jinja.get_template(TEMPLATE.name)
     text = page.render(title=title, sections=sections, warnings=warnings, by_section=by_section)
     write_text(path, text)
+
+
+def and_list(parts: Iterable[str]) -> str:
+    *others, last = parts
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def joined(names: Iterable[str]) -> str:
+    return and_list(f"`{name}`" for name in names)
+
+
+def rounded(row: pd.Series, column: str = "median") -> str:
+    """To about a tenth of the interval's width, and finer if that would hide an end's sign."""
+    low, high = row["low"], row["high"]
+    decimals = max(-math.floor(math.log10((high - low) / 8)), 0) if high > low else 2
+    if (low > 0 or high < 0) and round(nearest := min(abs(low), abs(high)), decimals) == 0:
+        decimals = min(-math.floor(math.log10(nearest)), decimals + 3)
+    return f"{row[column]:z.{decimals}f}"
+
+
+def interval(row: pd.Series) -> str:
+    return f"{rounded(row)} ({rounded(row, 'low')} to {rounded(row, 'high')})"
+
+
+def direction(row: pd.Series) -> int:
+    """+1 or −1 where the 95 % interval leaves out 0, and else 0."""
+    return int(row["low"] > 0) - int(row["high"] < 0)
+
+
+def yes_no(column: pd.Series) -> pd.Series:
+    return column.astype(bool).map({True: "yes", False: "no"})

@@ -11,9 +11,17 @@ import pandas as pd
 
 from whodecides._support.errors import InputError
 from whodecides.tables.declared import Declared
-from whodecides.tables.names import counted, name_key, quoted
 from whodecides.tables.sources import JATOS_RESULT
-from whodecides.tables.spelling import YES_NO, clean_column, decimal_marks, is_missing, is_number
+from whodecides.tables.spelling import (
+    YES_NO,
+    clean_column,
+    counted,
+    decimal_marks,
+    is_missing,
+    is_number,
+    name_key,
+    quoted,
+)
 from whodecides.tables.views import UNCALCULATED
 
 LeftOut = dict[tuple[str, Path], list[int]]

@@ -11,10 +11,9 @@ import pandas as pd
 
 from whodecides._support.errors import InputError
 from whodecides._support.files import decode
-from whodecides.tables import frames, json_records, sources
+from whodecides.tables import records, sources
 from whodecides.tables.cells import ROW_NAMES, Cells
 from whodecides.tables.declared import LEVEL_ORDER, Declared, is_level_order, read_level_order
-from whodecides.tables.frames import Block
 from whodecides.tables.layout import (
     ANOTHER_HEADER,
     Layout,
@@ -22,10 +21,10 @@ from whodecides.tables.layout import (
     drop_rows_of_no_data,
     find_layout,
 )
-from whodecides.tables.names import counted, listed, name_key, quoted
+from whodecides.tables.records import Block
 from whodecides.tables.sessions import SESSION_START, SessionReader
 from whodecides.tables.sources import ZIP_START, DataFile, Paths, unpacked
-from whodecides.tables.spelling import per_value, plain
+from whodecides.tables.spelling import counted, listed, name_key, per_value, plain, quoted
 from whodecides.tables.views import Row, View, text_views, workbook_views
 
 _ASIDES = (".txt", ".json")
@@ -124,7 +123,7 @@ class _Collector:
             self._flush()
             self._use_header(plain(block.header), keys)
             self.total += len(block.text)
-            frames.refuse_oversize(file, self.total, len(self.cells.headers))
+            records.refuse_oversize(file, self.total, len(self.cells.headers))
             text = block.text[list(self.keys)].rename(columns=self.keys)
             for position, declared in block.declared.items():
                 if key := self.keys.get(position):
@@ -168,7 +167,7 @@ class _Collector:
             numbers.append(number)
             self.waiting.append(row)
             if self.total + len(numbers) > room:
-                frames.refuse_oversize(file, sources.MAX_ROWS + 1, 1)
+                records.refuse_oversize(file, sources.MAX_ROWS + 1, 1)
             if len(self.waiting) * width > _CHUNK_CELLS:
                 self._flush()
         self.total += len(numbers)
@@ -244,8 +243,8 @@ def _add_file(
         return _add_views(collector, path, workbook_views(path, content), wanted, sheet)
     if content.startswith(_OLD_WORKBOOK):
         raise InputError(f"{path} is neither text nor an .xlsx workbook. Save it as CSV or .xlsx.")
-    if content.startswith(frames.SPSS_STARTS):
-        return collector.add_blocks(path, [frames.spss_block(path, content, cells.notes)])
+    if content.startswith(records.SPSS_STARTS):
+        return collector.add_blocks(path, [records.spss_block(path, content, cells.notes)])
     if content.startswith(SESSION_START):
         cells.sparse.add(path)
         return collector.add_blocks(path, collector.sessions.blocks(path, content))
@@ -257,13 +256,13 @@ def _add_file(
             f"{path} does not state its encoding, and was read as {encoding}, which gives "
             f"{quoted(around)}. If that is garbled, save the file as CSV UTF-8."
         )
-    if json_records.is_json(text):
+    if records.is_json(text):
         about_a_study = path.name in _DESCRIPTIONS and _DESCRIPTIONS[path.name] in text
         names = map(name_key, re.findall(r'"([^"\\]{1,80})"\s*:', text[:1_000_000]))
         if about_a_study or (optional and wanted.isdisjoint(names)):
             return cells.notes.append(f"{path} was skipped: it has none of the columns.")
         cells.sparse.add(path)
-        return collector.add_blocks(path, json_records.json_blocks(path, text))
+        return collector.add_blocks(path, records.json_blocks(path, text))
     views = text_views(path, text)
     del text
     if (
@@ -319,8 +318,8 @@ def read_cells(
     cells = Cells(decimal=decimal, mapped=mapped)
     if isinstance(data, pd.DataFrame):
         collector = _Collector(cells)
-        collector.add_blocks(frames.IN_MEMORY, [frames.frame_block(data)])
-        return collector.finish(frames.IN_MEMORY)
+        collector.add_blocks(records.IN_MEMORY, [records.frame_block(data)])
+        return collector.finish(records.IN_MEMORY)
     named = sources.as_paths(data)
     files = unpacked(_files_to_read(cells, named, subfolders), cells.notes)
     collector, wanted_keys = _Collector(cells), {name_key(name) for name in wanted}

@@ -12,7 +12,6 @@ from whodecides.tables.cells import Cells
 from whodecides.tables.declared import MOST_LEVELS, Declared
 from whodecides.tables.flaws import PLACES, flawed, out_of_range, range_problem
 from whodecides.tables.labels import one_spelling
-from whodecides.tables.names import listed, quoted
 from whodecides.tables.spelling import (
     RANK,
     YES_NO,
@@ -20,7 +19,9 @@ from whodecides.tables.spelling import (
     is_code,
     is_missing,
     is_number,
+    listed,
     per_value,
+    quoted,
     to_numbers,
 )
 

@@ -7,8 +7,7 @@ import pandas as pd
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
 from whodecides._support.errors import InputError
-from whodecides.tables.names import quoted
-from whodecides.tables.spelling import AMBIGUOUS_NUMBER, NUMBER
+from whodecides.tables.spelling import AMBIGUOUS_NUMBER, NUMBER, quoted
 
 MISSING_CODES = (-9999, -999, -99, -98, -88, -77, -66, -9, -1, 9, 77, 88, 98, 99, 998, 999, 9999)
 SURE_CODES = (-9999, -999, -99, 999, 9999)

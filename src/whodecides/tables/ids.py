@@ -1,13 +1,16 @@
-"""What can be wrong with a column of ids."""
+"""What can be wrong with a column of ids, and the pseudonyms that stand for our server's."""
 
+import hashlib
 import re
+from collections.abc import Mapping
+from typing import Any
 
 import pandas as pd
 
 from whodecides.tables.cells import Cells
 from whodecides.tables.declared import MOST_LEVELS
 from whodecides.tables.labels import label_key, one_spelling, whole_numbers_plain
-from whodecides.tables.names import CONDITION_NAME, listed, name_key, quoted
+from whodecides.tables.spelling import CONDITION_NAME, listed, name_key, quoted
 
 JOINER = "-"
 """Between the parts of an id that several columns make."""
@@ -22,6 +25,11 @@ _DAMAGED_ID = re.compile(
     r"|\d{4}-\d\d-\d\d(?: 00:00:00)?|\d\d?/\d\d?/(?:\d\d){1,2}|\d\d\.\d\d\.\d{4}",
     re.IGNORECASE,
 )
+_PSEUDONYM = re.compile(r"p\d{4,}-[0-9a-f]{6}")
+_UNMISTAKABLE = 8
+_PRIVATE: dict[str, tuple[str, ...]] = {}
+"""By pseudonym, the person's id and then their session's. This is kept apart from any table, so
+that no copy of one can carry it into a file."""
 
 
 def damaged_ids(ids: pd.Series) -> list[str]:
@@ -109,3 +117,46 @@ def one_id_each(cells: Cells, ids: pd.Series, trials: pd.Series | None) -> pd.Se
             f"These ids look alike, and are different people: {listed(sorted(alike))}."
         )
     return ids
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()
+
+
+def scripted_secret(name: str) -> str:
+    """What a rehearsal's participant sends in place of a browser's random secret."""
+    return f"simulated-session-{name}"
+
+
+def pseudonym(header: Mapping[str, Any]) -> str:
+    """From a session's first line. Its secret keeps a list of ids from being matched to results."""
+    real, secret = header["participant"], header.get("secret_sha256")
+    if header["simulated"] and secret == _digest(scripted_secret(real)):
+        return str(real)  # our own script made it up
+    name = f"p{header['number']:04}-{_digest(f'{secret} {real}')[:6]}"
+    _PRIVATE[name] = (real, *filter(None, [header.get("session_id")]))
+    return name
+
+
+def is_pseudonym(name: str) -> bool:
+    return _PSEUDONYM.fullmatch(name) is not None
+
+
+def private_ids(name: str) -> tuple[str, ...]:
+    """The real id and the session's, if this process has read that person's session."""
+    return _PRIVATE.get(name, ())
+
+
+def holds_private_ids(column: pd.Series, names: pd.Series) -> bool:
+    """Whether text about people gives any away. `names` is each row's pseudonym, or NaN."""
+    secrets = {each for name in names.dropna() for each in private_ids(name)}
+    text = "\n".join(column).casefold()
+    words = set(re.findall(r"\w[\w.-]*\w", text))
+    for secret in map(str.casefold, secrets):
+        if (len(secret) >= _UNMISTAKABLE and secret in text) or (
+            secret in words and not secret.isdigit()
+        ):
+            return True
+    # An id such as 23 may be somebody's age too, but not everybody's own.
+    own = [cell in private_ids(name) for cell, name in zip(column, names.fillna(""), strict=True)]
+    return sum(own) > max(1, names.count() / 2)

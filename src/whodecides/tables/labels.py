@@ -8,8 +8,15 @@ import pandas as pd
 
 from whodecides.tables.cells import Cells
 from whodecides.tables.declared import MOST_LEVELS
-from whodecides.tables.names import CONDITION_NAME, listed, name_key, quoted
-from whodecides.tables.spelling import is_number, per_value, plain
+from whodecides.tables.spelling import (
+    CONDITION_NAME,
+    is_number,
+    listed,
+    name_key,
+    per_value,
+    plain,
+    quoted,
+)
 
 _WHOLE = re.compile(r"(-?\d+)[.,]0+")
 _FEW = 0.1

@@ -11,8 +11,7 @@ import pandas as pd
 
 from whodecides._support.errors import InputError
 from whodecides.tables.cells import Cells
-from whodecides.tables.names import counted, listed, name_key, quoted
-from whodecides.tables.spelling import is_missing, plain
+from whodecides.tables.spelling import counted, is_missing, listed, name_key, plain, quoted
 from whodecides.tables.views import UNCALCULATED, Row, View, regularity
 
 LONE_CELL = "a lone cell of text, such as END OF FILE"

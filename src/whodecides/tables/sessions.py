@@ -14,11 +14,9 @@ import numpy as np
 from whodecides._support.errors import InputError
 from whodecides.tables.cells import Cells
 from whodecides.tables.declared import Declared
-from whodecides.tables.frames import Block
-from whodecides.tables.json_records import records_blocks
-from whodecides.tables.names import counted, quoted
-from whodecides.tables.pseudonyms import pseudonym
-from whodecides.tables.spelling import is_missing
+from whodecides.tables.ids import pseudonym
+from whodecides.tables.records import Block, records_blocks
+from whodecides.tables.spelling import counted, is_missing, quoted
 
 FORMAT_VERSION = 1
 MARK = "whodecides_session"

@@ -1,4 +1,4 @@
-"""The many ways to write nothing, yes, no and a number, each brought to one spelling."""
+"""The many ways to write a header, nothing, yes, no and a number, each brought to one."""
 
 import re
 import unicodedata
@@ -10,6 +10,8 @@ import pandas as pd
 
 from whodecides._support.files import unguard_formulas
 
+CONDITION_NAME = re.compile(r"cond|group|treat|^arm$|^between$|^within$|manipulation")
+"""Searched for in a name key."""
 _MISSING = {"", "na", "n/a", "#n/a", "#na", "<na>", "nan", "null", "none", "undefined", "[]", "\\n"}
 # Among words these can be an answer or the name of a condition. Among numbers they cannot.
 _MISSING_AMONG_NUMBERS = {"none", "-", "--", "–", "—", ".", "?", "#NULL!", "#DIV/0!", "#VALUE!"}
@@ -28,6 +30,31 @@ _AS_ASCII = str.maketrans("−－．，０１２３４５６７８９", "--.,012
 RANK = re.compile(r"[0-9]{1,9}(?=\s*[:=)–-]?\s+\D|[:=)]\s|\.\s)")  # as in "1 - guessing"
 _NEGATIVE = re.compile(r"\(([0-9][0-9.,]*)\)|([0-9][0-9.,]*)-")
 _ONE_ITEM_LIST = re.compile(r"""\[u?(?:'([^']*)'|"([^"]*)"|([0-9.eE+-]+))\]""")
+
+
+def name_key(header: str) -> str:
+    """What is left of a header without its case and spacing."""
+    return re.sub(r"[\s_.\-\ufeff\u200b]+", "", unicodedata.normalize("NFC", header)).casefold()
+
+
+def tidy_name(header: str) -> str:
+    return "_".join(unicodedata.normalize("NFC", header).lower().split())
+
+
+def quoted(text: object) -> str:
+    """A user's text for a message: short, with control characters made visible."""
+    text = str(text)
+    return repr(text if len(text) <= 60 else f"{text[:57]}...")
+
+
+def listed(texts: Iterable[object], most: int = 12) -> str:
+    items = list(texts)
+    more = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(quoted(item) for item in items[:most]) + more
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def per_value(column: pd.Series, change: Callable[[list[str]], Iterable[object]]) -> pd.Series:

@@ -18,19 +18,22 @@ from whodecides.tables.columns import (
     remember_flaws,
 )
 from whodecides.tables.flaws import SPREADSHEET_ERROR, SURE_CODES, missing_codes
-from whodecides.tables.frames import IN_MEMORY
 from whodecides.tables.ids import damaged_ids, id_doubt, joined_id, one_id_each
 from whodecides.tables.labels import label_key, one_spelling, whole_numbers_plain, with_level_words
-from whodecides.tables.names import listed, name_key, quoted, tidy_name
+from whodecides.tables.records import IN_MEMORY
 from whodecides.tables.sources import Paths
 from whodecides.tables.spelling import (
     YES_NO,
     comparable,
     comparables,
     is_missing,
+    listed,
+    name_key,
     per_value,
     plain,
     plain_among_percentages,
+    quoted,
+    tidy_name,
 )
 
 

@@ -11,9 +11,16 @@ import pandas as pd
 from whodecides._support.errors import InputError
 from whodecides.tables.cells import Cells
 from whodecides.tables.declared import Declared
-from whodecides.tables.frames import refuse_oversize
-from whodecides.tables.names import counted, listed, name_key, quoted
-from whodecides.tables.spelling import is_missing, is_number, plain
+from whodecides.tables.records import refuse_oversize
+from whodecides.tables.spelling import (
+    counted,
+    is_missing,
+    is_number,
+    listed,
+    name_key,
+    plain,
+    quoted,
+)
 
 _BRACKETED = re.compile(r"\[(.*)\]|c\((.*)\)", re.DOTALL)
 _SEPARATORS = (";", "|", ",")

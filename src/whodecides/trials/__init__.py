@@ -2,8 +2,8 @@
 
 from whodecides.tables.sources import data_files
 from whodecides.tables.table import UserTable, read_data
-from whodecides.trials.items import read_items
-from whodecides.trials.names import column_named
+from whodecides.trials.design import column_named
+from whodecides.trials.joining import read_items
 from whodecides.trials.reading import Reading, as_trials, read_trials
 from whodecides.trials.tidy import write_trials
 

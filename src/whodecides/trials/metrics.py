@@ -8,12 +8,18 @@ import pandas as pd
 
 from whodecides.trials import exclusions as why
 from whodecides.trials import responses
-from whodecides.trials.design import forced, has, has_estimates, order_is_known, without_ai
-from whodecides.trials.names import OUTCOMES, column_named
-from whodecides.trials.rates import summary
+from whodecides.trials.design import (
+    OUTCOMES,
+    column_named,
+    forced,
+    has,
+    has_estimates,
+    order_is_known,
+    without_ai,
+)
+from whodecides.trials.rates import splits_of, summary
 from whodecides.trials.reading import as_trials
 from whodecides.trials.responses import numbers, seen
-from whodecides.trials.splits import splits_of
 
 PerTrial = Callable[[pd.DataFrame], pd.Series]
 COLUMNS = ["metric", "by", "level", "events", "trials", "participants", "rate", "low", "high"]

@@ -1,10 +1,22 @@
-"""Shares, means and medians of trials, with intervals that treat participants as the sample."""
+"""Rates with participants as the sample, and the levels by which they are broken down."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import betaincinv, ndtri, stdtrit
+
+from whodecides._support.errors import InputError
+from whodecides.trials.design import column_named, has, order_is_known, quoted
+from whodecides.trials.responses import unit_scale
+
+TIME_BINS, SCALE_BINS, MOST_LEVELS = 10, 5, 12
+MOST_CONDITIONS = 100
+NO_LEVEL = "(empty)"
+TIME, POSITION = "time", "trial position"
+"""The split by the order of play, and its name where a condition is called `time`."""
 
 
 def _limit(events: NDArray, trials: NDArray, newcomer: float, tail: float) -> float:
@@ -80,3 +92,93 @@ def summary(kind: str, values: NDArray, person: NDArray) -> dict[str, float]:
         "high": high,
         "value": value,
     }
+
+
+def position(table: pd.DataFrame) -> pd.Series:
+    """1 on each participant's first recorded trial, 2 on the next, and so on."""
+    return table.groupby("participant", observed=True).cumcount() + 1
+
+
+def _label(value: object) -> str:
+    return f"{value:.10g}" if isinstance(value, float) else str(value)
+
+
+def _spans(numbers: pd.Series, bins: pd.Series, digits: str = ".3g") -> pd.Series:
+    """Name each bin by the smallest and largest number in it."""
+    ends = numbers.groupby(bins).agg(["min", "max"])
+    for form in (digits, ".6g", ".17g"):
+        names = [
+            f"{a:{form}}" if a == b else f"{a:{form}} to {b:{form}}" for a, b in ends.to_numpy()
+        ]
+        if len(set(names)) == len(names):
+            break
+    return bins.map(dict(zip(ends.index, names, strict=True))).astype(pd.CategoricalDtype(names))
+
+
+def levels_of(column: pd.Series) -> pd.Series:
+    """A column as ordered labels. A scale with many values is cut into bins of similar size."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        if pd.api.types.is_numeric_dtype(column.cat.categories):
+            column = column.astype(float)
+        else:
+            return column.cat.remove_unused_categories()
+    if pd.api.types.is_float_dtype(column):  # 0.2 and 0.19999999999999996 are one level
+        column = column.map({value: float(_label(value)) for value in column.dropna().unique()})
+    if pd.api.types.is_numeric_dtype(column) and column.nunique() > MOST_LEVELS:
+        share_below = (column.rank() - 0.5) / column.count()  # ties stay together
+        return _spans(column, np.floor(SCALE_BINS * share_below))
+    categories = column.astype("category")
+    return categories.cat.rename_categories([_label(value) for value in categories.cat.categories])
+
+
+def conditions_of(column: pd.Series) -> pd.Series:
+    """Like `levels_of`, with a level for the trials that have none, so that all are counted."""
+    levels = levels_of(column)
+    if levels.isna().any() and NO_LEVEL not in levels.cat.categories:
+        levels = levels.cat.add_categories(NO_LEVEL)
+    return levels.fillna(NO_LEVEL) if levels.isna().any() else levels
+
+
+def condition_columns(table: pd.DataFrame, by: str | Sequence[str] | None) -> list[str]:
+    """The columns asked for, or else one called `condition` if it has few enough levels."""
+    if not by:
+        few = "condition" in table and levels_of(table["condition"]).nunique() <= MOST_CONDITIONS
+        return ["condition"] if few else []
+    names = [column_named(table, name) for name in ([by] if isinstance(by, str) else by)]
+    for name in names:
+        if (count := levels_of(table[name]).nunique()) > MOST_CONDITIONS:
+            raise InputError(
+                f"{quoted(name)} has {count:,} levels, over the limit of {MOST_CONDITIONS} for a "
+                "condition. Choose a column with fewer."
+            )
+    return names
+
+
+def splits_of(table: pd.DataFrame, conditions: Sequence[str] = ()) -> dict[str, pd.Series]:
+    """Each trial's level on every split that the table allows."""
+    found = {}
+    if order_is_known(table):
+        step = position(table)
+        found[TIME] = _spans(step, (step - 1) // -(-step.max() // TIME_BINS), "d")
+    for name in ("confidence", "advice_confidence"):
+        if has(table, name):
+            seen = table[name].where((table["asked"] == 1) | (name == "confidence"))
+            found[name] = levels_of(seen.where(unit_scale(seen).notna()))
+    if "difficulty" in table:
+        found["difficulty"] = levels_of(table["difficulty"])
+    elif "coherence" in table:
+        found["|coherence|"] = levels_of(table["coherence"].abs())
+    advisers = has(table, "adviser") and 1 < table["adviser"].nunique() <= MOST_CONDITIONS
+    factors = list(dict.fromkeys([*(["adviser"] if advisers else []), *conditions]))
+    if TIME in factors and TIME in found:
+        found = {POSITION if name == TIME else name: levels for name, levels in found.items()}
+    found |= {name: conditions_of(table[name]) for name in factors}
+    if len(factors) == 2:
+        one, other = (found[name].cat for name in factors)
+        if len(one.categories) * len(other.categories) <= MOST_LEVELS:
+            cells = [f"{a} × {b}" for a in one.categories for b in other.categories]
+            codes = one.codes * len(other.categories) + other.codes
+            if len(set(cells)) == len(cells):
+                crossed = pd.Categorical.from_codes(codes, cells)
+                found[" × ".join(factors)] = pd.Series(crossed, index=table.index)
+    return found

@@ -16,19 +16,7 @@ from whodecides.tables.cells import Cells, LeftOut, left_out_notes
 from whodecides.tables.collecting import read_cells
 from whodecides.tables.sessions import ONLY_FINISHED
 from whodecides.tables.sources import JATOS_RESULT, Paths, as_paths
-from whodecides.trials.design import UNSEEN, has, has_estimates
-from whodecides.trials.mapping.column_map import FORMAT_VERSION, read_column_map
-from whodecides.trials.mapping.doubts import Doubts
-from whodecides.trials.mapping.matching import (
-    ColumnPlan,
-    plan_columns,
-    skip_stubs,
-    to_one_row_a_trial,
-)
-from whodecides.trials.mapping.rows import text_of_trials
-from whodecides.trials.mapping.rules import Mapper, describe_rule
-from whodecides.trials.mapping.table import check_scales, look_like_estimates, typed_table
-from whodecides.trials.names import (
+from whodecides.trials.design import (
     ALWAYS,
     ANSWERS,
     CORRECTNESS_OF,
@@ -40,9 +28,23 @@ from whodecides.trials.names import (
     REQUIRED,
     SINCE_FORMAT_2,
     STANDARD,
+    UNSEEN,
+    has,
+    has_estimates,
     listed,
     quoted,
 )
+from whodecides.trials.mapping.column_map import FORMAT_VERSION, read_column_map
+from whodecides.trials.mapping.doubts import Doubts
+from whodecides.trials.mapping.matching import (
+    ColumnPlan,
+    plan_columns,
+    skip_stubs,
+    to_one_row_a_trial,
+)
+from whodecides.trials.mapping.rows import text_of_trials
+from whodecides.trials.mapping.rules import Mapper, describe_rule
+from whodecides.trials.mapping.table import check_scales, look_like_estimates, typed_table
 
 
 @dataclass(frozen=True)

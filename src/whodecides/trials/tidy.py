@@ -12,9 +12,9 @@ from whodecides._support.files import PathLike, guard_formulas, write_text
 from whodecides._support.provenance import digest
 from whodecides.tables.columns import states_its_order
 from whodecides.tables.declared import LEVEL_ORDER, Declared, level_order_text
-from whodecides.tables.frames import cell_text
+from whodecides.tables.records import cell_text
 from whodecides.tables.sources import SUFFIXES, receipt_of
-from whodecides.trials.names import OUTCOMES, RATINGS, STANDARD
+from whodecides.trials.design import OUTCOMES, RATINGS, STANDARD
 
 
 def _with_level_order(table: pd.DataFrame) -> pd.DataFrame:

@@ -17,7 +17,7 @@ from whodecides._support.processes import usable_cores
 from whodecides._support.provenance import digests_of
 from whodecides._support.settings import parse
 from whodecides.advice.fitting.analysis import Analysis
-from whodecides.advice.fitting.aversion_page import aversion_sections
+from whodecides.advice.fitting.aversion import aversion_sections
 from whodecides.advice.fitting.files import REPORT_FILES, USE_FILE
 from whodecides.advice.fitting.use import use_config, use_sections
 from whodecides.advice.settings import USE_MODEL, AdviceSettings
@@ -34,8 +34,8 @@ from whodecides.report.result import Page, Result
 from whodecides.tables.sources import Paths, as_paths
 from whodecides.trials import Reading, as_trials, read_trials, write_trials
 from whodecides.trials.description.section import Description
+from whodecides.trials.design import STANDARD, column_named
 from whodecides.trials.joining import with_joined
-from whodecides.trials.names import STANDARD, column_named
 
 _MOST_LEVELS = 4
 _OF_THE_RUN = ("trials", "model", "models", "cores", "show_progress")
@@ -193,7 +193,7 @@ def _analysis(
     **asked: Any,
 ) -> Analysis:
     question = parse(Question, {name: given for name, given in asked.items() if given is not None})
-    how = parse(FitSettings, settings), parse(AdviceSettings, advice), whole_number("seed", seed)
+    how = FitSettings.of(settings), AdviceSettings.of(advice), whole_number("seed", seed)
     named = {"columns": columns, "people": people, "items": items}
     paths = {
         name: str(given) for name, given in named.items() if isinstance(given, str | os.PathLike)

@@ -10,7 +10,7 @@ from whodecides.inference.page import findings
 from whodecides.inference.page.effects import effects_section
 from whodecides.inference.results.together import Estimates, Results, together
 from whodecides.report import page
-from whodecides.report.wording import interval
+from whodecides.report.page import interval
 
 _SENTENCES = {
     "use_bias": "The log-odds of switching to it are {}.",

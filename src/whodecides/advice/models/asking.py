@@ -17,7 +17,7 @@ from whodecides._support.plugins import blaming
 from whodecides.advice.models.responses import RESPONSES
 from whodecides.advice.settings import AdviceSettings
 from whodecides.inference.model import CognitiveModel, Parameter, Response
-from whodecides.trials.names import name_key
+from whodecides.trials.design import name_key
 
 COST = Parameter(0.1, uncertainty=0.5, spread=0.4)
 TEMPERATURE = Parameter(0.1, spread=0.4, scale="log")

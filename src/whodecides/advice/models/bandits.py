@@ -8,9 +8,14 @@ from scipy.special import expit
 
 from whodecides._support.arrays import Floats, Values
 from whodecides.advice.models.asking import COST, TEMPERATURE, AskingModel, Need, Outcome, Trial
-from whodecides.advice.models.beliefs import BetaBelief, ai_belief, evidence_about_ai, own_belief
-from whodecides.advice.models.rasch_nuts import SampledBelief
-from whodecides.advice.task.observer import felt_difficulty
+from whodecides.advice.models.beliefs import (
+    BetaBelief,
+    SampledBelief,
+    ai_belief,
+    evidence_about_ai,
+    own_belief,
+)
+from whodecides.advice.task.dots import felt_difficulty
 from whodecides.inference.model import Parameter
 
 

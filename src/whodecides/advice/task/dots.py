@@ -1,11 +1,38 @@
-"""Random-dot kinematograms."""
+"""The dots: their coherences, their frames, and what a person makes of them. Positive is right."""
 
 import numpy as np
+import pandas as pd
 
-from whodecides._support.arrays import Floats
+from whodecides._support.arrays import Floats, Values, Whole
 from whodecides._support.errors import InputError
 from whodecides._support.streams import stream
 from whodecides.advice.settings import KinematogramSettings
+
+CONFIDENCE_LEVELS = ("low", "medium", "high")
+
+
+def draw_coherences(trials: int, max_coherence: float, seed: int, participant: int) -> Floats:
+    """Uniform coherences, rounded so that a CSV file holds them exactly."""
+    rng = stream(seed, "advice", "coherence", participant)
+    return rng.uniform(-max_coherence, max_coherence, trials).round(8)
+
+
+def direction(evidence: Floats) -> Whole:
+    """+1 for right and −1 for left."""
+    return np.where(evidence >= 0, 1, -1).astype(np.int8)
+
+
+def stimuli_table(participants: int, trials: int, max_coherence: float, seed: int) -> pd.DataFrame:
+    """`participant`, `trial` and `coherence`. Both are numbered from 1."""
+    numbers = np.arange(1, participants + 1)
+    coherences = [draw_coherences(trials, max_coherence, seed, int(n)) for n in numbers]
+    return pd.DataFrame(
+        {
+            "participant": numbers.repeat(trials),
+            "trial": np.tile(np.arange(1, trials + 1), participants),
+            "coherence": np.concatenate(coherences),
+        }
+    )
 
 
 def kinematogram(
@@ -42,3 +69,26 @@ def kinematogram(
     angles = rng.permuted(angles, axis=1)
     steps = settings.speed / settings.frame_rate * np.stack([np.cos(angles), np.sin(angles)], -1)
     return np.concatenate([start, steps]).cumsum(axis=0) % 1
+
+
+def perceive(coherence: Floats, standard_noise: Floats, values: Values) -> Floats:
+    """ω ~ N(C, σ²). The first answer is its sign."""
+    return coherence + values["perceptual_noise"] * standard_noise
+
+
+def confidence_level(percept: Floats, values: Values) -> Whole:
+    """0, 1 or 2 for low, medium or high (the paper's Figure 5)."""
+    size = np.abs(percept)
+    medium, high = size >= values["medium_confidence"], size >= values["high_confidence"]
+    return medium.astype(np.int8) + high
+
+
+def sureness(level: Floats | Whole) -> Floats:
+    """Confidence on a common scale: −1 for the lowest level and +1 for the highest."""
+    return np.subtract(level, 1.0)
+
+
+def felt_difficulty(percept: Floats, values: Values) -> Floats:
+    """d = k / (|ω| + ε)."""
+    evidence = percept if values["difficulty_from"] == "signed" else np.abs(percept)
+    return values["difficulty_scale"] / (evidence + values["difficulty_offset"])

@@ -8,9 +8,8 @@ from whodecides._support.arrays import Floats
 from whodecides._support.errors import InputError
 from whodecides._support.streams import stream
 from whodecides.advice.settings import AdviceSettings
-from whodecides.advice.task.adviser import Adviser, Items
-from whodecides.advice.task.dots import kinematogram
-from whodecides.advice.task.stimuli import direction
+from whodecides.advice.task.dots import direction, kinematogram
+from whodecides.advice.task.sessions import Adviser, Items
 
 ROWS, COLUMNS = 16, 64
 """The camera. Its pixels are tall, as filters for horizontal motion pool along the vertical."""

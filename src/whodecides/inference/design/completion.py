@@ -25,9 +25,8 @@ from whodecides.inference.design.formulas import (
 )
 from whodecides.inference.design.linear import PERSON, grouping_of, has_full_rank
 from whodecides.inference.design.predictors import Predictor, is_empty, predictor_of
-from whodecides.inference.history import distinct_rows
-from whodecides.trials.design import has
-from whodecides.trials.names import column_named
+from whodecides.inference.model import distinct_rows
+from whodecides.trials.design import column_named, has
 
 PEOPLE: Term = (Variable(PERSON),)
 ITEMS: Term = (Variable("item", may_be_empty=True),)

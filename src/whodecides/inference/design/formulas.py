@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from whodecides._support.errors import InputError
-from whodecides.trials.names import name_key, quoted
+from whodecides.trials.design import name_key, quoted
 
 TRANSFORMS = {"C": "factor", "T": "factor", "factor": "factor"}
 TRANSFORMS |= {name: name for name in ("log", "center", "scale")}

@@ -15,7 +15,7 @@ from whodecides._support.arrays import Flags, Floats
 from whodecides._support.errors import InputError
 from whodecides.inference.design.formulas import Term, Variable, term_key
 from whodecides.tables import refuse_flawed
-from whodecides.trials.names import column_named, listed, quoted
+from whodecides.trials.design import column_named, listed, quoted
 
 MOST_LEVELS = 30
 Coding = Literal["own", "standard", "centred", "scaled"]

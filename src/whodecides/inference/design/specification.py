@@ -16,11 +16,11 @@ from whodecides.inference.design.formulas import (
     distinct_terms,
     parse_formula,
 )
-from whodecides.inference.design.priors import Statement, parse_prior
+from whodecides.inference.design.linear import Statement, parse_prior
 from whodecides.inference.model import ModelClass, Parameter, Response
 from whodecides.inference.settings import Question
-from whodecides.trials.names import OUTCOMES, REQUIRED, column_named, name_key, quoted
-from whodecides.trials.splits import MOST_LEVELS
+from whodecides.trials.design import OUTCOMES, REQUIRED, column_named, name_key, quoted
+from whodecides.trials.rates import MOST_LEVELS
 
 _FEWEST_TO_TELL = 30
 

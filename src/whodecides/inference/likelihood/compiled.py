@@ -7,12 +7,11 @@ import numpy as np
 
 from whodecides._support.arrays import Flags, Floats, Values, Whole
 from whodecides._support.errors import InputError
-from whodecides.inference.history import History, distinct_rows
+from whodecides.inference.likelihood.beliefs import Beliefs
 from whodecides.inference.likelihood.graph import in_order, inputs_of, node
 from whodecides.inference.likelihood.machine_code import LANES, Function, Program, compile_program
-from whodecides.inference.likelihood.recording import Beliefs
 from whodecides.inference.likelihood.symbols import Symbol, Untraceable, node_of
-from whodecides.inference.model import ModelClass
+from whodecides.inference.model import History, ModelClass, distinct_rows
 
 
 def _log_odds(model: ModelClass, beliefs: Beliefs, values: Values) -> list[Symbol]:

@@ -5,11 +5,10 @@ from itertools import combinations
 
 import pandas as pd
 
-from whodecides.inference.results.comparison import behind
+from whodecides.inference.results.estimates import LITTLE_LEARNED
+from whodecides.inference.results.scoring import behind
 from whodecides.inference.results.together import Results
-from whodecides.inference.results.verdicts import LITTLE_LEARNED
-from whodecides.report.page import literal
-from whodecides.report.wording import and_list, interval, joined, rounded
+from whodecides.report.page import and_list, interval, joined, literal, rounded
 
 
 def ranking(comparison: pd.DataFrame, what: str) -> str:

@@ -3,12 +3,11 @@
 import pandas as pd
 
 from whodecides._support.version import __version__
-from whodecides.inference.results import diagnostics
+from whodecides.inference.results import posterior
 from whodecides.inference.results.together import Results
 from whodecides.inference.settings import Question, SamplerSettings
 from whodecides.report import page
-from whodecides.report.page import literal
-from whodecides.report.wording import and_list, joined, yes_no
+from whodecides.report.page import and_list, joined, literal, yes_no
 
 _CITATIONS = (
     "Hoffman, M. D., & Gelman, A. (2014). The No-U-Turn Sampler. Journal of Machine Learning "
@@ -76,11 +75,11 @@ def diagnostics_section(results: Results) -> page.Section:
             page.paragraph(
                 "R-hat is 1 where independent chains of the sampler agree, and the effective draws "
                 "(ess) say how precise its intervals are. "
-                f"A fit is trusted if no parameter has R-hat over {diagnostics.MOST_RHAT} or under "
-                f"{diagnostics.FEWEST_EFFECTIVE_DRAWS} effective draws, at most "
-                f"{100 * diagnostics.MOST_DIVERGENT:g} % of draws diverged, and at most "
-                f"{100 * diagnostics.MOST_HIGH_PARETO_K:g} % of trials have a Pareto k over "
-                f"{diagnostics.HIGH_PARETO_K}, which marks a trial whose score is unreliable. That "
+                f"A fit is trusted if no parameter has R-hat over {posterior.MOST_RHAT} or under "
+                f"{posterior.FEWEST_EFFECTIVE_DRAWS} effective draws, at most "
+                f"{100 * posterior.MOST_DIVERGENT:g} % of draws diverged, and at most "
+                f"{100 * posterior.MOST_HIGH_PARETO_K:g} % of trials have a Pareto k over "
+                f"{posterior.HIGH_PARETO_K}, which marks a trial whose score is unreliable. That "
                 "vouches for the sampling, not for the model."
             ),
             page.table(rows, "The worst value over each fit's parameters.", folded=True),

@@ -13,12 +13,12 @@ from whodecides.inference.page.methods import (
     methods_section,
     missing_terms,
 )
-from whodecides.inference.results.comparison import SMALLEST_LEAD
+from whodecides.inference.results.scoring import SMALLEST_LEAD
 from whodecides.inference.results.together import Results
 from whodecides.inference.settings import Question, SamplerSettings
 from whodecides.report import page
+from whodecides.report.page import joined, yes_no
 from whodecides.report.result import Page
-from whodecides.report.wording import joined, yes_no
 
 _MOST_ROWS = 2000
 _ELPD = "(The elpd scores how well a model predicts choices that it was not shown.)"

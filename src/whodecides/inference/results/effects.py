@@ -17,11 +17,17 @@ import pandas as pd
 from whodecides._support.arrays import Floats, Whole
 from whodecides.inference.design.formulas import term_key
 from whodecides.inference.design.predictors import Block, Predictor
-from whodecides.inference.results.estimates import SUMMARY, summarise, summarise_effect
+from whodecides.inference.results.estimates import (
+    LITTLE_LEARNED,
+    SUMMARY,
+    clear_among,
+    is_the_priors_doing,
+    summarise,
+    summarise_effect,
+)
 from whodecides.inference.results.posterior import Posterior, thinned
 from whodecides.inference.results.predictive import MOST_CELLS, missed_differences
-from whodecides.inference.results.verdicts import LITTLE_LEARNED, clear_among, is_the_priors_doing
-from whodecides.trials.names import name_key
+from whodecides.trials.design import name_key
 
 LEVELS = ["term", "quantity", "level", "within", *SUMMARY]
 CONTRASTS = ["term", "quantity", "scale", "kind", "contrast", *SUMMARY, "above_zero"]

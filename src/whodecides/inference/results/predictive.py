@@ -14,10 +14,10 @@ from whodecides._support.arrays import Flags, Floats, Whole
 from whodecides.inference.codes import codes_of
 from whodecides.inference.design.linear import GroupEffect
 from whodecides.inference.design.predictors import Block, Predictor
-from whodecides.inference.history import History, by_row
+from whodecides.inference.model import History, by_row
 from whodecides.inference.problem import Problem
 from whodecides.trials.design import order_is_known
-from whodecides.trials.splits import TIME_BINS
+from whodecides.trials.rates import TIME_BINS
 
 OVER_TIME = " over time"
 DIFFERENCE = "difference in "

@@ -10,7 +10,7 @@ import pandas as pd
 
 from whodecides._support.files import as_stored, copy_file, read_table, write_table
 from whodecides.inference.model import Response
-from whodecides.inference.results.comparison import behind, best_for_each_person, compare
+from whodecides.inference.results.scoring import behind, best_for_each_person, compare
 from whodecides.inference.results.stored import open_posterior, save_posterior
 
 POSTERIOR = "posterior.nc"

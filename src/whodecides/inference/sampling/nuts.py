@@ -13,15 +13,15 @@ from numba import types
 from whodecides._support.arrays import Floats
 from whodecides._support.streams import stream_key
 from whodecides.inference.libraries import nutpie, nutpie_model
-from whodecides.inference.results.diagnostics import sampling_problems
-from whodecides.inference.results.posterior import Posterior
+from whodecides.inference.results.posterior import Posterior, sampling_problems
 from whodecides.inference.sampling import density as kernels
-from whodecides.inference.sampling.coordinates import (
+from whodecides.inference.sampling.target import (
     Coordinates,
+    Density,
+    Target,
     first_coordinates,
     fitted_coordinates,
 )
-from whodecides.inference.sampling.target import Density, Target
 from whodecides.inference.settings import SamplerSettings
 
 _STATISTICS = ("diverging", "energy", "step_size", "n_steps")

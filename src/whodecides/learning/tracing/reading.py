@@ -21,8 +21,7 @@ from whodecides.learning.tracing.settings import TraceSettings
 from whodecides.tables import UserTable, read_data, read_matrix, refuse_flawed
 from whodecides.tables.cells import ROW_NAMES
 from whodecides.tables.ids import restart_cause, restarts_in
-from whodecides.tables.names import counted, listed, quoted, tidy_name
-from whodecides.tables.spelling import is_number
+from whodecides.tables.spelling import counted, is_number, listed, quoted, tidy_name
 
 _FILE = "file"
 ROLES = ("participant", "trial", "choice", "outcome")

@@ -14,11 +14,10 @@ from whodecides._support.progress import Advance, unwatched
 from whodecides.advice.models.bandits import BANDITS
 from whodecides.advice.settings import SIMULATION_KEYS, AdviceSettings
 from whodecides.advice.simulation import Group, simulate_groups, simulated_groups
-from whodecides.advice.task.observer import CONFIDENCE_LEVELS
+from whodecides.advice.task.dots import CONFIDENCE_LEVELS
 from whodecides.trials import read_trials
 from whodecides.trials.design import forced
-from whodecides.trials.rates import mean_interval
-from whodecides.trials.splits import position
+from whodecides.trials.rates import mean_interval, position
 
 
 def study_table(

@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from whodecides._support.provenance import UserFiles
 from whodecides._support.settings import Distinct, Number, Settings
-from whodecides._support.user_files import UserFiles
 from whodecides.advice.settings import SIMULATION_KEYS, AdviceSettings
 
 

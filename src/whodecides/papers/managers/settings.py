@@ -5,8 +5,8 @@ from typing import Annotated
 from pydantic import AfterValidator, Field
 
 from whodecides._support.plugins import is_reference, split_reference
+from whodecides._support.provenance import UserFiles
 from whodecides._support.settings import Count, Distinct, Number, Probability, Settings, distinct
-from whodecides._support.user_files import UserFiles
 from whodecides.delegation.managers.registry import MANAGERS, known_manager, manager_label
 from whodecides.delegation.settings import (
     MOST_COST,

@@ -21,7 +21,7 @@ from whodecides._support.progress import Advance, unwatched
 from whodecides.advice.models.bandits import Basic, Softmax
 from whodecides.advice.models.beliefs import BetaBelief, ai_belief, own_belief
 from whodecides.advice.settings import AdviceSettings
-from whodecides.advice.task.adviser import overall_accuracy
+from whodecides.advice.task.sessions import overall_accuracy
 from whodecides.papers.optimal.settings import MOST_EXACT_TRIALS, OptimalSettings
 
 Policy = Callable[[int], Callable[[int], Floats]]

@@ -16,7 +16,7 @@ from whodecides.advice.models.asking import AskingModel
 from whodecides.advice.models.bandits import Difficulty
 from whodecides.advice.settings import AdviceSettings
 from whodecides.advice.simulation import GROUP_SIZE, Play, play
-from whodecides.advice.task.observer import CONFIDENCE_LEVELS
+from whodecides.advice.task.dots import CONFIDENCE_LEVELS
 from whodecides.advice.task.sessions import Sessions, draw_sessions
 from whodecides.inference.model import Parameter
 from whodecides.papers.population.settings import TRAIT_SCALES, PopulationSettings

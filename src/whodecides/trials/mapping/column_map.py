@@ -13,7 +13,7 @@ from whodecides._support.files import PathLike, read_yaml
 from whodecides._support.settings import OneOrMany, Settings, as_list, parse
 from whodecides.tables.spelling import comparable, is_missing
 from whodecides.tables.wide import LISTS, header_pattern
-from whodecides.trials.names import FORMAT_1, STANDARD, name_key, quoted
+from whodecides.trials.design import FORMAT_1, STANDARD, name_key, quoted
 
 FORMAT_VERSION = "2"
 RUN_CHOICES = ("longest", "first", "last", "all")

@@ -8,7 +8,7 @@ import pandas as pd
 from whodecides.tables.columns import BINARY_WORDS
 from whodecides.tables.flaws import SURE_CODES, missing_codes, odd_values
 from whodecides.tables.ids import damaged_ids, id_doubt
-from whodecides.tables.json_records import keys_in
+from whodecides.tables.records import keys_in
 from whodecides.tables.spelling import (
     comparables,
     is_missing,
@@ -16,10 +16,7 @@ from whodecides.tables.spelling import (
     to_numbers,
     without_labels,
 )
-from whodecides.trials.mapping.column_map import Rule, as_yaml
-from whodecides.trials.mapping.matching import ColumnPlan
-from whodecides.trials.mapping.rules import Mapper, declared_for
-from whodecides.trials.names import (
+from whodecides.trials.design import (
     ANSWERS,
     CORRECTNESS_OF,
     RATING_OF,
@@ -28,6 +25,9 @@ from whodecides.trials.names import (
     listed,
     quoted,
 )
+from whodecides.trials.mapping.column_map import Rule, as_yaml
+from whodecides.trials.mapping.matching import ColumnPlan
+from whodecides.trials.mapping.rules import Mapper, declared_for
 
 _MOST_OTHER_COLUMNS = 3
 _MOST_LABELS = 1000  # a column with more is free text, not a condition

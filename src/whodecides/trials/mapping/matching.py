@@ -12,8 +12,7 @@ from whodecides.tables import wide
 from whodecides.tables.cells import ROW_NAMES, Cells
 from whodecides.tables.columns import binary_in, by_its_labels, confidence_in
 from whodecides.tables.spelling import comparables
-from whodecides.trials.mapping.column_map import FORMAT_VERSION, ColumnMap, Rule, as_yaml
-from whodecides.trials.names import (
+from whodecides.trials.design import (
     CORRECTNESS_OF,
     RATINGS,
     REQUIRED,
@@ -24,6 +23,7 @@ from whodecides.trials.names import (
     quoted,
     tidy_name,
 )
+from whodecides.trials.mapping.column_map import FORMAT_VERSION, ColumnMap, Rule, as_yaml
 
 _ALSO_CONDITIONS = ("episode", "item", "adviser")
 """Their columns stay under their own names as well."""

@@ -18,10 +18,10 @@ from whodecides.tables.ids import (
     restarts_in,
 )
 from whodecides.tables.spelling import comparables, to_numbers
+from whodecides.trials.design import KEY, counted, listed, name_key, quoted
 from whodecides.trials.mapping.column_map import Rule, as_yaml
 from whodecides.trials.mapping.matching import ColumnPlan
 from whodecides.trials.mapping.rules import Mapper, stated, with_empty
-from whodecides.trials.names import KEY, counted, listed, name_key, quoted
 
 _COUNTER = re.compile(r"trial(index|n|no|nr|num|number|id)?|.*thisn|round|.*roundnumber")
 

@@ -8,7 +8,7 @@ import pandas as pd
 from whodecides.tables.cells import Cells
 from whodecides.tables.columns import binary_in
 from whodecides.tables.spelling import comparables
-from whodecides.trials.names import ANSWERS, CORRECTNESS_OF, counted, listed, quoted
+from whodecides.trials.design import ANSWERS, CORRECTNESS_OF, counted, listed, quoted
 
 _ENOUGH_TO_SEE_BOTH_ANSWERS = 20
 

@@ -9,13 +9,13 @@ from whodecides.tables.ids import one_id_each
 from whodecides.tables.labels import with_level_words
 from whodecides.tables.layout import TOTALS
 from whodecides.tables.spelling import comparable, comparables
+from whodecides.trials.design import KEY, OUTCOMES, listed, name_key, quoted
 from whodecides.trials.mapping import ordering, outcomes
 from whodecides.trials.mapping.column_map import ColumnMap, Rule, as_yaml
 from whodecides.trials.mapping.doubts import Doubts
 from whodecides.trials.mapping.matching import ColumnPlan
 from whodecides.trials.mapping.ordering import Runs
 from whodecides.trials.mapping.rules import Mapper, declared_for, stated, with_empty
-from whodecides.trials.names import KEY, OUTCOMES, listed, name_key, quoted
 
 _YES_OR_NO = ("asked", "feedback", "forced", *OUTCOMES)
 

@@ -8,7 +8,7 @@ import pandas as pd
 from whodecides.tables.cells import Cells
 from whodecides.tables.declared import Declared
 from whodecides.tables.ids import joined_id
-from whodecides.tables.json_records import value_in
+from whodecides.tables.records import value_in
 from whodecides.tables.spelling import (
     comparable,
     comparables,
@@ -18,8 +18,8 @@ from whodecides.tables.spelling import (
     to_numbers,
     without_labels,
 )
+from whodecides.trials.design import name_key, quoted
 from whodecides.trials.mapping.column_map import Condition, Cut, Rule
-from whodecides.trials.names import name_key, quoted
 
 
 def _typed_by_user(text: str) -> str:

@@ -18,12 +18,7 @@ from whodecides.tables.declared import Declared
 from whodecides.tables.flaws import LARGEST
 from whodecides.tables.labels import one_spelling
 from whodecides.tables.spelling import is_number, to_numbers
-from whodecides.trials.design import UNSEEN, has_estimates, in_two_groups, without_ai
-from whodecides.trials.mapping import outcomes
-from whodecides.trials.mapping.column_map import Rule, as_yaml
-from whodecides.trials.mapping.matching import ColumnPlan
-from whodecides.trials.mapping.rules import declared_for
-from whodecides.trials.names import (
+from whodecides.trials.design import (
     ALWAYS,
     ANSWERS,
     KEY,
@@ -31,9 +26,17 @@ from whodecides.trials.names import (
     OUTCOMES,
     RATINGS,
     STANDARD,
+    UNSEEN,
+    has_estimates,
+    in_two_groups,
     listed,
+    without_ai,
 )
-from whodecides.trials.scales import truth_factor
+from whodecides.trials.mapping import outcomes
+from whodecides.trials.mapping.column_map import Rule, as_yaml
+from whodecides.trials.mapping.matching import ColumnPlan
+from whodecides.trials.mapping.rules import declared_for
+from whodecides.trials.responses import truth_factor
 
 _MANY_OPTIONS = 10
 

@@ -1,4 +1,4 @@
-"""`whodecides fit`."""
+"""`whodecides check`, `fit` and `power`."""
 
 import sys
 from collections.abc import Iterator
@@ -14,6 +14,35 @@ from whodecides._support.processes import usable_cores
 from whodecides.cli import options
 from whodecides.cli.options import ConfigFiles, Cores, Formulas, Predict, Seed, given, pairs
 from whodecides.jobs.launch import run_on_a_cluster
+
+
+def check(
+    data: Annotated[
+        list[Path], typer.Argument(help="CSV, .xlsx, JSON, SPSS or ZIP files, or folders.")
+    ],
+    columns: Annotated[
+        Path | None, typer.Option(help="A column map, for files with other column names.")
+    ] = None,
+    tidy: Annotated[Path | None, typer.Option(help="Write the trial table to this CSV.")] = None,
+    all_rows: Annotated[
+        bool, typer.Option("--all-rows", help="List every row left out, however many there are.")
+    ] = False,
+) -> None:
+    """Say how data files are understood, and which metrics and models they allow."""
+    from whodecides.advice.applicability import applicable_models, models_of_following
+    from whodecides.trials import data_files, read_trials
+    from whodecides.trials.description.sentences import understood
+    from whodecides.trials.tidy import refuse_unsafe_target, write_tidy
+
+    if tidy:
+        refuse_unsafe_target(tidy, [*data, *data_files(data), *([columns] if columns else [])])
+    reading = read_trials(data, columns)
+    if tidy:
+        write_tidy(tidy, reading.table)
+    models, following = applicable_models(reading.table), models_of_following(reading.table)
+    print(understood(reading, models, following, all_rows))
+    if tidy:
+        print(f"\nWrote the trial table to {tidy}.")
 
 
 def fit(
@@ -105,3 +134,61 @@ def _showing_doubts(doubts: list[str]) -> Iterator[None]:
     except InputError:
         print(*(f"Warning: {doubt}\n" for doubt in doubts), sep="", end="", file=sys.stderr)
         raise
+
+
+def power(
+    effect: Annotated[
+        str | None,
+        Option(
+            help="A parameter, ai_accuracy, early_errors, or a coefficient such as 'bias: a[b]'."
+        ),
+    ] = None,
+    size: Annotated[float | None, Option(help="The size of the effect.")] = None,
+    design: Annotated[str | None, Option(help="between or within people.")] = None,
+    test: Annotated[str | None, Option(help="auto, parameter, rate, accuracy or nuts.")] = None,
+    alpha: Annotated[float | None, Option(help="The test's level.")] = None,
+    participants: Annotated[
+        str | None, Option(help="In each condition between people, such as 20,40.")
+    ] = None,
+    trials: Annotated[str | None, Option(help="In each session, such as 60,240.")] = None,
+    studies: Annotated[int | None, Option(help="Simulated studies at each size.")] = None,
+    predict: Predict = None,
+    model: Annotated[str | None, Option(help="How people respond: a name or a .py file.")] = None,
+    typical: Annotated[
+        list[str] | None, Option(help="A typical person's value, such as temperature=0.3.")
+    ] = None,
+    formula: Formulas = None,
+    posterior: Annotated[
+        str | None, Option(help="Draw people from a fit: its models/NAME/posterior.nc.")
+    ] = None,
+    out: Annotated[Path, Option(help="The folder for the results.")] = Path("power"),
+    seed: Seed = None,
+    configfile: ConfigFiles = None,
+    cores: Cores = None,
+) -> None:
+    """How many participants? Simulate studies, and draw curves of power.
+
+    An option left out takes its value from `power` in the config.
+    """
+    from whodecides._support.provenance import digests_of
+    from whodecides.planning import power as planning
+
+    chosen = given(effect=effect, size=size, design=design, test=test, alpha=alpha, studies=studies)
+    chosen |= given(participants=participants, trials=trials, predict=predict, formulas=formula)
+    chosen["people"] = given(typical=pairs("--typical", typical, "temperature=0.3"))
+    if model or posterior:  # a posterior names its own model, whatever the config says
+        chosen |= {"model": model, **given(posterior=posterior)}
+    config = options.configured(configfile, {**given(seed=seed), "power": chosen})
+    config_files = digests_of(options.config_files(configfile))
+    with planning.Power.reserve(out, [*config.power.files, *config_files]) as folder:
+        result = planning.power(
+            config.power,
+            advice=config.advice,
+            percept_nodes=config.fit.percept_nodes,
+            seed=config.seed,
+            cores=cores,
+            show_progress=True,
+        )
+        result.inputs = {**result.inputs, **config_files}
+        result.write(folder.staging)
+    print(f"{result.summary()}\nThe report is {out / 'report.html'}.")
