@@ -18,7 +18,7 @@ from workloads import Workload, machine, train_ours, workloads
 
 from whodecides.learning import Games, IBLLearner, train_many
 from whodecides.learning.ibl.memory import EVALUATED
-from whodecides.learning.ibl.playing import new_plan, play_some
+from whodecides.learning.ibl.playing import new_playbook, play_some
 
 DECAYS, KS = (0.1, 0.3, 0.5, 0.8, 1.0, 2.0), (1, 2, 5, 10)
 
@@ -54,7 +54,7 @@ def print_vector_instructions(work: Workload) -> None:
     """Cached code cannot be inspected, so the loop is compiled once more."""
     compiled: Any = play_some
     fresh = numba.jit(**compiled.targetoptions)(compiled.py_func)
-    plan, log = new_plan(work.task, work.settings, learns=True), Games.blank(work.task, 1)
+    plan, log = new_playbook(work.task, work.settings, learns=True), Games.blank(work.task, 1)
     fresh(work.task, IBLLearner(work.task).memory, plan, log.flat(), 0, 0)
     code = next(iter(fresh.inspect_asm().values()))
     widths = Counter(re.findall(r"\tv(?:fn?m\w+|mul|add|sub|div|sqrt)ps\t.*%([xyz]mm)", code))

@@ -31,7 +31,7 @@ from whodecides.learning.ibl.memory import (
     start_afresh,
     with_room,
 )
-from whodecides.learning.ibl.playing import Playbook, new_plan, play_some, starting_utility
+from whodecides.learning.ibl.playing import Playbook, new_playbook, play_some, starting_utility
 from whodecides.learning.ibl.retrieval import count_choices, list_matches
 from whodecides.learning.ibl.snapshot import (
     Matches,
@@ -53,14 +53,14 @@ def agents_key(seed: int) -> int:
     return stream_key(checked_seed(seed), "ibl")
 
 
-def play_in_pieces(
-    task: TabularTask, memory: Memory, plan: Playbook, log: Games, games: range
+def play_in_batches(
+    task: TabularTask, memory: Memory, playbook: Playbook, log: Games, games: range
 ) -> Iterator[tuple[Memory, int]]:
     """Yield the memory, which may have moved, and the games played since the last yield."""
     game, arrays = games.start, log.flat()
     while game < games.stop:
         memory = with_room(memory, task.max_steps)
-        before, game = game, play_some(task, memory, plan, arrays, game, games.stop)
+        before, game = game, play_some(task, memory, playbook, arrays, game, games.stop)
         yield memory, game - before
 
 
@@ -141,8 +141,8 @@ class IBLLearner(Adjustable):
         require_shape(task, self.shape)
         games = whole_number("games", games)
         log = Games.blank(task, games)
-        plan = new_plan(task, self.settings, self._matching, learns=True)
-        for memory, played in play_in_pieces(task, self.memory, plan, log, range(games)):
+        playbook = new_playbook(task, self.settings, self._matching, learns=True)
+        for memory, played in play_in_batches(task, self.memory, playbook, log, range(games)):
             self.memory = memory
             advance(played)
         return log
@@ -160,10 +160,10 @@ class IBLLearner(Adjustable):
         require_shape(task, self.shape)
         games = whole_number("games", games)
         log = Games.blank(task, games)
-        plan = new_plan(task, self.settings, self._matching, learns=False)
+        playbook = new_playbook(task, self.settings, self._matching, learns=False)
         self.memory, clock = with_room(self.memory, task.max_steps), self.clock
         try:
-            for _ in play_in_pieces(task, borrowed(self.memory), plan, log, range(games)):
+            for _ in play_in_batches(task, borrowed(self.memory), playbook, log, range(games)):
                 pass
         finally:
             self.memory.tally[CLOCK] = clock
@@ -266,9 +266,11 @@ def train_many(
 
     def work(share: tuple[int, int]) -> None:
         own = replace(log, visits=np.zeros_like(log.visits))
-        plan = new_plan(task, chosen, matching, learns=True, games_each=games, key=agents_key(seed))
+        playbook = new_playbook(
+            task, chosen, matching, learns=True, games_each=games, key=agents_key(seed)
+        )
         memory = with_room(new_memory(chosen, 0), options + task.max_steps)
-        for _, played in play_in_pieces(task, memory, plan, own, range(*share)):
+        for _, played in play_in_batches(task, memory, playbook, own, range(*share)):
             if stop.is_set():
                 return
             with lock:

@@ -50,7 +50,7 @@ def starting_utility(settings: IBLSettings) -> float:
     return float(settings.default_utility or 0)
 
 
-def new_plan(
+def new_playbook(
     task: TabularTask,
     settings: IBLSettings,
     matching: Matching | None = None,
@@ -73,53 +73,55 @@ def new_plan(
 
 
 @inlined
-def _credit(memory: Memory, plan: Playbook, steps: int, outcome: float) -> None:
+def _credit(memory: Memory, playbook: Playbook, steps: int, outcome: float) -> None:
     """Store the last `steps` decisions, each at its own time."""
     for step in range(steps):
         left = steps - 1 - step
-        share = outcome if plan.discount == 1.0 else outcome * plan.discount**left
-        add_use(memory, plan.path[step], share, memory.tally[CLOCK] - left)
+        share = outcome if playbook.discount == 1.0 else outcome * playbook.discount**left
+        add_use(memory, playbook.path[step], share, memory.tally[CLOCK] - left)
 
 
 @inlined
-def _play_game(task: TabularTask, memory: Memory, plan: Playbook, log: Any, game: int) -> None:
+def _play_game(task: TabularTask, memory: Memory, playbook: Playbook, log: Any, game: int) -> None:
     follow_clock(memory)
     state = draw_start(task, memory.counter)
     steps, waiting, total, ended, over = 0, 0, 0.0, False, False
     while not over:
         memory.tally[CLOCK] += 1
         for action in range(task.actions):
-            plan.offer.options[action] = state * task.actions + action
-        action = decide_in_state(memory, plan.offer, plan.matching, False)
-        pair = plan.path[waiting] = state * task.actions + action
+            playbook.offer.options[action] = state * task.actions + action
+        action = decide_in_state(memory, playbook.offer, playbook.matching, False)
+        pair = playbook.path[waiting] = state * task.actions + action
         record_decision(log, game, steps, pair, action)
         steps, waiting = steps + 1, waiting + 1
         state, reward, ended, over = draw_step(task, pair, steps, memory.counter)
         total += reward
-        if plan.learns and (plan.immediate or over):
-            _credit(memory, plan, waiting, reward if plan.immediate else total)
+        if playbook.learns and (playbook.immediate or over):
+            _credit(memory, playbook, waiting, reward if playbook.immediate else total)
             waiting = 0
     record_game(log, game, steps, total, ended)
 
 
 @hot_kernel
 def play_some(
-    task: TabularTask, memory: Memory, plan: Playbook, log: Any, game: int, end: int
+    task: TabularTask, memory: Memory, playbook: Playbook, log: Any, game: int, end: int
 ) -> int:
     """Play from `game` towards `end`, and return the next game to play.
 
     Stops early when memory must grow, and now and then so that Python can notice Ctrl-C.
     """
     work, next_agent = 0, -1
-    if plan.games_each:
-        next_agent = -(-game // plan.games_each) * plan.games_each
+    if playbook.games_each:
+        next_agent = -(-game // playbook.games_each) * playbook.games_each
     while game < end and work < _WORK_PER_CALL and has_room(memory, task.max_steps):
         if game == next_agent:
-            number, next_agent = game // plan.games_each, game + plan.games_each
-            start_afresh(memory, task.states * task.actions, plan.default_utility, plan.key, number)
+            number, next_agent = game // playbook.games_each, game + playbook.games_each
+            start_afresh(
+                memory, task.states * task.actions, playbook.default_utility, playbook.key, number
+            )
             work += 20 * task.states * task.actions
         work -= memory.tally[EVALUATED]
-        _play_game(task, memory, plan, log, game)
+        _play_game(task, memory, playbook, log, game)
         work += memory.tally[EVALUATED] + log[0][game] * 50
         game += 1
     return game

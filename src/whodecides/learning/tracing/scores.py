@@ -53,23 +53,23 @@ def _replays(
     longest = max(len(each.choices) for each in people)
     draws = model.draws if model.axes["noise"][-1] else 1
     step = max(1, min(_MOST_DECAYS, _MOST_LANES // (draws * len(model.histories.options))))
-    pieces = [slice(first, first + step) for first in range(0, len(decays), step)]
+    spans = [slice(first, first + step) for first in range(0, len(decays), step)]
     keys = [stream_key(model.seed, "tracing", str(name)) for name in model.histories.participants]
 
     def jobs() -> Iterator[tuple[int, int, slice, Tables]]:
         for blend, setting in enumerate(model.blends()):
-            for piece in pieces:
-                tables = tables_for(setting, decays[piece], longest, model.draws, model.seed)
-                yield from ((person, blend, piece, tables) for person in range(len(people)))
+            for span in spans:
+                tables = tables_for(setting, decays[span], longest, model.draws, model.seed)
+                yield from ((person, blend, span, tables) for person in range(len(people)))
 
     def work(job: tuple[int, int, slice, Tables]) -> tuple[Any, ...]:
-        person, blend, piece, tables = job
+        person, blend, span, tables = job
         found, stuck = replay(people[person], tables, keys[person], every_option)
         if stuck:
             raise model.unmatched(person, *stuck)
-        return person, blend, piece, digest(people[person], found)
+        return person, blend, span, digest(people[person], found)
 
-    count = len(people) * len(pieces) * math.prod(model.shape[:-2])
+    count = len(people) * len(spans) * math.prod(model.shape[:-2])
     return model.across_threads(label, work, jobs(), count)
 
 
@@ -84,8 +84,8 @@ def scores_of(model: TracedModel, blocks: int, label: str = "Tracing") -> Scores
         return np.array(np.broadcast_arrays(*sums))
 
     sums = np.empty((3, len(people), blocks, math.prod(model.shape[:-2]), *model.shape[-2:]))
-    for person, blend, piece, own in _replays(model, summed, False, label):
-        sums[:, person, :, blend, :, piece] = own
+    for person, blend, span, own in _replays(model, summed, False, label):
+        sums[:, person, :, blend, :, span] = own
     trials = np.array([[len(own) for own in block_members(each, blocks)] for each in people], float)
     return Scores(trials, *sums.reshape(3, len(people), blocks, -1))
 
@@ -111,13 +111,13 @@ def trial_table(model: TracedModel) -> pd.DataFrame:
     require(rows <= _MOST_ROWS, f"`per_trial` would give {rows:,} rows. Ask for fewer settings.")
     numbered = np.arange(len(settings)).reshape(-1, *model.shape[-2:])
     parts = []
-    for person, blend, piece, found in _replays(model, lambda _, found: found, every_option=True):
+    for person, blend, span, found in _replays(model, lambda _, found: found, every_option=True):
         history = histories.people[person]
         trial, option, decay = at = np.nonzero(~np.isnan(found.values))
         for index, lapse in enumerate(model.axes["lapse"]):
             keys = [
                 np.full(len(trial), person),
-                numbered[blend, index, piece][decay],
+                numbered[blend, index, span][decay],
                 trial,
                 option,
             ]
