@@ -269,8 +269,9 @@ fit:
     # draws: 1000
     ## Closer to 1, steps are smaller: slower, with fewer divergences.
     # target_accept: 0.9
-    ## If the sampling fails its checks, run once more with smaller steps and chains so many times
-    ## as long, thinned to `draws`. 0 for never.
+    ## Chains that fail their checks go on, to three times this many times `draws`, and are thinned.
+    ## After divergences they start again with smaller steps, and trials with a high Pareto k are
+    ## refitted. 0 for none of that.
     # second_try: 4
 
 ## The target `recovery`, at `advice.participants` and `advice.trials`.

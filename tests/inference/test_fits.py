@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 import xarray as xr
 from scipy.special import expit, logit
 from scipy.stats import norm
@@ -79,11 +80,27 @@ def test_free_runs_expose_a_wrong_model(fit, softmax):
     assert not inside(fit(PEOPLE, "constant"))
 
 
-def test_a_fit_that_fails_its_checks_tries_again(fit):
-    once, twice = (fit(PEOPLE, "constant", second_try=n).posterior["sample_stats"] for n in (0, 4))
-    assert once.sizes["draw"] == twice.sizes["draw"] == 200
-    assert twice["step_size"].mean() < once["step_size"].mean()
-    assert twice["n_steps"].mean() > once["n_steps"].mean()
+def test_chains_that_are_short_of_their_checks_go_on_whatever_the_cores(fit):
+    once, on, both = (
+        fit(PEOPLE, "constant", second_try=n, cores=c) for n, c in [(0, 1), (4, 1), (4, 2)]
+    )
+    before, after = once.diagnostics.iloc[0], on.diagnostics.iloc[0]
+    assert not before["trusted"] and before["chain_length"] == 200 < after["chain_length"]
+    assert after["target_accept"] == 0.9 and after["draws"] == before["draws"]
+    assert on.posterior["posterior"]["bias"][:, 0].equals(once.posterior["posterior"]["bias"][:, 0])
+    pd.testing.assert_frame_equal(on.population, both.population)
+
+
+def test_a_score_with_a_high_pareto_k_is_mended_by_a_refit(fit):
+    """One far value among 15. Left out, it has a t distribution's density, nearly."""
+    values = np.append(np.random.default_rng(0).normal(size=14), 9)
+    table = pd.DataFrame({"participant": range(15), "trial": 1, "asked": 1, "y": values})
+    found = fit(table, "constant", predict="y", second_try=1, draws=2000)
+    far, checks = found.beliefs.set_index("participant").loc["14"], found.diagnostics.iloc[0]
+    assert far["pareto_k"] > 0.67 and checks["refitted"] >= 1 and checks["high_pareto_k"] == 0
+    rest = values[:-1]
+    exact = stats.t.logpdf(9, 13, rest.mean(), rest.std(ddof=1) * np.sqrt(1 + 1 / 14))
+    assert far["elpd"] == pytest.approx(exact, abs=3.5) and far["elpd"] < far["lppd"] - 5
 
 
 def test_people_who_never_or_always_ask_get_bounds(fit):

@@ -12,11 +12,14 @@ from whodecides.inference.model import CognitiveModel, retrace
 from whodecides.inference.problem import Problem
 from whodecides.inference.results import estimates, scoring
 from whodecides.inference.results.effects import term_effects
-from whodecides.inference.results.posterior import Posterior, pareto_diagnostics, problems
+from whodecides.inference.results.posterior import MOST_HIGH_PARETO_K, Posterior, problems
 from whodecides.inference.results.predictive import predictive_check
 from whodecides.inference.results.stored import as_tree
 from whodecides.inference.results.together import Estimates
 from whodecides.inference.settings import FitSettings, SamplerSettings
+
+_MOST_REFITS, _MOST_RHAT_OF_A_REFIT = 8, 1.1
+"""A refit gives only means of chances, which need less of its chains than an interval does."""
 
 
 def sample(
@@ -25,12 +28,13 @@ def sample(
     seed: int,
     cores: int = 1,
     rows: Flags | None = None,
+    near: Posterior | None = None,
 ) -> Posterior:
     """The posterior, given the responses on some `rows` or on all."""
     from whodecides.inference.sampling.nuts import Sampler  # slow to import
     from whodecides.inference.sampling.target import Target
 
-    return Sampler(Target(problem, rows), settings, cores).sample(seed)
+    return Sampler(Target(problem, rows), settings, cores).sample(seed, near)
 
 
 def _verdict(found: dict[str, Any], others: tuple[str, ...] = ()) -> pd.DataFrame:
@@ -56,24 +60,64 @@ def _beliefs(problem: Problem, scaled: dict[str, Floats]) -> pd.DataFrame:
     return pd.DataFrame(readings.T, columns=names)
 
 
+def _mend_scores(
+    posterior: Posterior,
+    scores: pd.DataFrame,
+    limit: float,
+    settings: SamplerSettings,
+    seed: int,
+    cores: int,
+) -> dict[str, Any]:
+    """Score the trials whose Pareto k is over the limit by refits without them, and count them.
+
+    A refit leaves out one trial of each such person, whose others it does not touch. One serves
+    most data. More follow while the check would fail.
+    """
+    problem, doubtful = posterior.problem, scores[~(scores["pareto_k"] <= limit)]
+    left = doubtful.sort_values("pareto_k", ascending=False, kind="stable")
+    shorter = {"draws": max(settings.draws // 2, 100), "tune": max(settings.tune // 2, 50)}
+    short = settings.changed(chains=2, second_try=0, **shorter)
+    for number in range(_MOST_REFITS if settings.second_try else 0):
+        if len(left) <= (MOST_HIGH_PARETO_K * len(scores) if number else 0):
+            break
+        chosen = left.groupby("participant").head(1).index
+        out = problem.table.index.isin(chosen)
+        refit = sample(problem, short, stream_key(seed, number), cores, ~out, near=posterior)
+        if refit.convergence["rhat"] <= _MOST_RHAT_OF_A_REFIT:
+            scores.loc[chosen, "elpd"] = scoring.held_out(refit, out)["elpd"]
+            left = left.drop(chosen)
+    return {
+        "trials": len(scores),
+        "max_pareto_k": float(scores["pareto_k"].max()),
+        "high_pareto_k": len(left),
+        "refitted": len(doubtful) - len(left),
+    }
+
+
 def prior_check(problem: Problem, runs: int, seed: int) -> pd.DataFrame:
     rng = stream(seed, "prior predictive", problem.model.name)
     return predictive_check(problem, problem.layout.draw_from_prior(rng, runs), rng)
 
 
 def estimate(
-    posterior: Posterior, seed: int, settings: FitSettings, about: Mapping[str, Any]
+    posterior: Posterior, seed: int, settings: FitSettings, about: Mapping[str, Any], cores: int = 1
 ) -> Estimates:
     """A posterior's tables. `about` is what its study stores with the draws."""
     problem, name, runs = posterior.problem, posterior.problem.model.name, settings.predictive_runs
     pointwise = scoring.pointwise(posterior, problem.likelihood)
     scores = scoring.leave_one_out(posterior, pointwise)
+    limit, key = (
+        scoring.pareto_limit(len(pointwise.log_likelihood)),
+        stream_key(seed, "refit", name),
+    )
+    checks = posterior.convergence | _mend_scores(
+        posterior, scores, limit, settings.sampler, key, cores
+    )
     choice = problem.history.choice[scores.index]
     scores.insert(2, "choice", choice.astype(int) if problem.response.is_binary else choice)
     at_mean = problem.scaled_at(posterior.draws.mean(axis=(0, 1)))
     beliefs = _beliefs(problem, at_mean).rename(columns={n: f"{n}_belief" for n in scores})
     strays = ("its compiled likelihood strays from the model's own code at these estimates",)
-    checks = posterior.convergence | pareto_diagnostics(scores)
     verdict = _verdict(checks, () if problem.is_faithful_at(at_mean) else strays)
     made_with = {
         "seed": seed,

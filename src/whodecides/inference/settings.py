@@ -82,8 +82,9 @@ class SamplerSettings(Settings):
     target_accept: Annotated[Number, Field(ge=0.5, lt=1)] = 0.9
     """Closer to 1, steps are smaller: slower, with fewer divergences."""
     second_try: Annotated[Whole, Field(ge=0, le=100)] = 4
-    """If the sampling fails its checks, run once more with smaller steps and chains so many
-    times as long, thinned to `draws`. 0 for never."""
+    """Chains that fail their checks go on, to three times this many times `draws`, and are thinned.
+    After divergences they start again with smaller steps, and trials with a high Pareto k are
+    refitted. 0 for none of that."""
 
     @property
     def threads(self) -> int:

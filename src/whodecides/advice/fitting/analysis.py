@@ -218,7 +218,7 @@ class Analysis:
                 return fitting.forecast(problem, seed, settings, cores)
             key = stream_key(seed, "fit", step.model)
             drawn = fitting.sample(problem, settings.sampler, key, cores)
-            found = fitting.estimate(drawn, seed, settings, {"advice": self.advice.beliefs})
+            found = fitting.estimate(drawn, seed, settings, {"advice": self.advice.beliefs}, cores)
             key = stream_key(seed, "aversion", step.model)
             found.tables["aversion"] = aversion_estimates(drawn, settings.predictive_runs, key)
         return found
@@ -259,7 +259,7 @@ class Analysis:
         seconds = self.plan.set_index("model")["seconds"][models].sum() / at_once**0.75
         yield (
             f"Fitting {', '.join(models)} to {self.response}. Estimated time: about "
-            f"{duration(_SECONDS_BESIDES_FITS + seconds)}, and more if a fit needs a second try."
+            f"{duration(_SECONDS_BESIDES_FITS + seconds)}, and more if chains must go on."
         )
 
     def run(

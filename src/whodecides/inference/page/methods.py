@@ -67,7 +67,7 @@ def formula_sections(table: pd.DataFrame) -> list[page.Section]:
 def diagnostics_section(results: Results) -> page.Section:
     rows = results["diagnostics"].drop(columns=["problems", "tabulated"])
     rows["trusted"] = yes_no(rows["trusted"])
-    counts = ["ess_bulk", "ess_tail", "trials", "high_pareto_k"]
+    counts = ["ess_bulk", "ess_tail", "trials", "high_pareto_k", "refitted"]
     rows[counts] = rows[counts].round().astype("Int64")
     return page.Section(
         title="Diagnostics",
@@ -78,8 +78,8 @@ def diagnostics_section(results: Results) -> page.Section:
                 f"A fit is trusted if no parameter has R-hat over {posterior.MOST_RHAT} or under "
                 f"{posterior.FEWEST_EFFECTIVE_DRAWS} effective draws, at most "
                 f"{100 * posterior.MOST_DIVERGENT:g} % of draws diverged, and at most "
-                f"{100 * posterior.MOST_HIGH_PARETO_K:g} % of trials have a Pareto k over "
-                f"{posterior.HIGH_PARETO_K}, which marks a trial whose score is unreliable. That "
+                f"{100 * posterior.MOST_HIGH_PARETO_K:g} % of trials have a score that is "
+                "unreliable by its Pareto k, and that no refit has mended. That "
                 "vouches for the sampling, not for the model."
             ),
             page.table(rows, "The worst value over each fit's parameters.", folded=True),

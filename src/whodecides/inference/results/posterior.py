@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
 from whodecides._support.arrays import Floats
@@ -17,7 +16,6 @@ from whodecides.inference.problem import Problem
 MOST_RHAT = 1.01
 FEWEST_EFFECTIVE_DRAWS = 400
 MOST_DIVERGENT = 0.005
-HIGH_PARETO_K = 0.7
 MOST_HIGH_PARETO_K = 0.01
 
 
@@ -36,10 +34,14 @@ def sampling_diagnostics(draws: Floats, diverging: Any) -> dict[str, Any]:
     }
 
 
-def pareto_diagnostics(scores: pd.DataFrame) -> dict[str, Any]:
-    pareto_k = scores["pareto_k"]
-    high = int((~(pareto_k <= HIGH_PARETO_K)).sum())
-    return {"trials": len(scores), "max_pareto_k": float(pareto_k.max()), "high_pareto_k": high}
+def shortfall(found: Mapping[str, Any]) -> float:
+    """How many times as long the chains seem to need to be. R-hat less 1 falls as they grow."""
+    effective = max(min(found["ess_bulk"], found["ess_tail"]), 1)
+    return max(FEWEST_EFFECTIVE_DRAWS / effective, (found["rhat"] - 1) / (MOST_RHAT - 1))
+
+
+def diverged(found: Mapping[str, Any]) -> bool:
+    return found["divergences"] > MOST_DIVERGENT * found["draws"]
 
 
 def sampling_problems(found: Mapping[str, Any]) -> list[str]:
@@ -51,9 +53,7 @@ def sampling_problems(found: Mapping[str, Any]) -> list[str]:
         f"it has too few effective draws ({effective:.0f}, under {FEWEST_EFFECTIVE_DRAWS})": (
             effective < FEWEST_EFFECTIVE_DRAWS
         ),
-        f"{found['divergences']:,} of its {found['draws']:,} draws diverged": (
-            found["divergences"] > MOST_DIVERGENT * found["draws"]
-        ),
+        f"{found['divergences']:,} of its {found['draws']:,} draws diverged": diverged(found),
     }
     return [problem for problem, failed in checks.items() if failed]
 
@@ -61,7 +61,7 @@ def sampling_problems(found: Mapping[str, Any]) -> list[str]:
 def problems(found: Mapping[str, Any]) -> list[str]:
     """Reasons to distrust a fit, in words."""
     high, trials = found.get("high_pareto_k", 0), found.get("trials", 0)
-    unstable = f"LOO is unreliable on {high:,} of {trials:,} trials (Pareto k over {HIGH_PARETO_K})"
+    unstable = f"LOO is unreliable on {high:,} of {trials:,} trials (Pareto k too high)"
     return sampling_problems(found) + [unstable] * (high > MOST_HIGH_PARETO_K * trials)
 
 
@@ -78,6 +78,9 @@ class Posterior:
     draws: Floats
     """Of the vector that `Layout` describes."""
     sample_stats: dict[str, Floats]
+    length: int = 0
+    """Of each chain, before it was thinned."""
+    target_accept: float = np.nan
 
     def some(self, count: int) -> Floats:
         """[draw, entry]: at most so many, spread evenly over the chains."""
@@ -145,4 +148,5 @@ class Posterior:
         reported += [self.draws[..., layout.coefficients : layout.population]]
         reported += self.personal.values()
         reported += [self.deviations(g) for _, g in layout.groups if g.label != "1 | participant"]
-        return sampling_diagnostics(np.dstack(reported), self.sample_stats["diverging"])
+        found = sampling_diagnostics(np.dstack(reported), self.sample_stats["diverging"])
+        return found | {"chain_length": self.length, "target_accept": self.target_accept}

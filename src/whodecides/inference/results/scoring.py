@@ -3,6 +3,7 @@
 ArviZ takes the trials one by one, which lasts longer than the sampling. A test holds the two equal.
 """
 
+import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
@@ -102,6 +103,11 @@ def leave_one_out(posterior: Posterior, found: Pointwise) -> pd.DataFrame:
     """PSIS-LOO for each scored trial, and `lppd`, its score when it is not left out."""
     thinning = posterior.draws.shape[1] / len(found.draws)
     return _by_trial(posterior, found, min(posterior.convergence["efficiency"] * thinning, 1))
+
+
+def pareto_limit(draws: int) -> float:
+    """The highest k at which so many draws give a reliable score (Vehtari et al. 2024)."""
+    return min(1 - 1 / math.log10(draws), 0.7)
 
 
 def held_out(posterior: Posterior, rows: Flags) -> pd.DataFrame:

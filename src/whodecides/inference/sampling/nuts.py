@@ -1,22 +1,24 @@
-"""NUTS by nutpie, in coordinates that a short pilot run chooses."""
+"""NUTS by nutpie, in coordinates that a short pilot run chooses.
 
-import logging
-from collections.abc import Callable
+Chains that are short of their checks go on from where they stopped. Only divergences, which more
+draws would not mend, make the sampler adapt afresh.
+"""
+
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import types
 
-from whodecides._support.arrays import Floats
+from whodecides._support.arrays import Floats, Whole
 from whodecides._support.streams import stream_key
 from whodecides.inference.libraries import nutpie, nutpie_model
-from whodecides.inference.results.posterior import Posterior, sampling_problems
+from whodecides.inference.results.posterior import Posterior, diverged, shortfall
 from whodecides.inference.sampling import density as kernels
 from whodecides.inference.sampling.target import (
-    Coordinates,
     Density,
     Target,
     first_coordinates,
@@ -25,13 +27,22 @@ from whodecides.inference.sampling.target import (
 from whodecides.inference.settings import SamplerSettings
 
 _STATISTICS = ("diverging", "energy", "step_size", "n_steps")
+_KEPT = 4
+"""Of a long chain, so many times `draws` stay in memory."""
 _PILOT_DRAWS, _DRAWS_FOR_COORDINATES = 150, 500
 _FIRST_RANGE, _LATER_RANGE = 0.5, 2.0
 """Chains start within so many prior SDs of the centre, and after the pilot so many of its SDs."""
+_RETUNING, _MARGIN = 0.25, 1.2
+"""nutpie cannot be handed its own step size and masses, so it takes this share of `tune` to find
+them again. Chains grow by the margin beyond what their checks seem to need."""
 
 
 def _start(size: int, reach: float, seed: int) -> Floats:
     return np.random.default_rng(seed).uniform(-reach, reach, size)
+
+
+def _at(point: Floats, seed: int) -> Floats:
+    return point.copy()
 
 
 @cache
@@ -63,8 +74,43 @@ def _through_python(density: Density, start: Callable[[int], Floats], other: Any
     )
 
 
+class _Chains(NamedTuple):
+    """Arrays by [chain, draw], in the sampler's coordinates."""
+
+    points: Floats
+    stats: dict[str, Floats]
+    numbers: Whole
+    """Each draw's place in its chain, since long ones are thinned."""
+
+    @classmethod
+    def of(cls, traces: Sequence[Any]) -> "_Chains":
+        def joined(group: str, name: str) -> Floats:
+            return np.concatenate([trace[group][name].to_numpy() for trace in traces])
+
+        points = joined("posterior", "x")
+        stats = {name: joined("sample_stats", name) for name in _STATISTICS}
+        return cls(points, stats, np.arange(points.shape[1]))
+
+    @property
+    def length(self) -> int:
+        return int(self.numbers[-1]) + 1
+
+    def then(self, more: "_Chains") -> "_Chains":
+        stats = {name: np.hstack([own, more.stats[name]]) for name, own in self.stats.items()}
+        numbers = np.append(self.numbers, self.length + more.numbers)
+        return _Chains(np.hstack([self.points, more.points]), stats, numbers)
+
+    def thinned(self, draws: int) -> "_Chains":
+        """So many of each chain, spread evenly up to its last."""
+        kept = np.searchsorted(self.numbers, np.linspace(0, self.length - 1, draws).round())
+        stats = {name: own[:, kept] for name, own in self.stats.items()}
+        return _Chains(self.points[:, kept], stats, self.numbers[kept])
+
+
 @dataclass
 class Sampler:
+    """Draws from a target. No result depends on `cores`."""
+
     target: Target
     settings: SamplerSettings
     cores: int = 1
@@ -75,60 +121,91 @@ class Sampler:
 
         return log_posterior(self.target)
 
-    def _run(
-        self, coordinates: Coordinates, reach: float, thin: int = 1, **options: Any
-    ) -> Posterior:
-        density = Density(self.target, coordinates)
-        start = partial(_start, density.size, reach)
+    def _begin(self, density: Density, start: Callable[[int], Floats], **options: Any) -> Any:
+        """Left to block, nutpie would swallow Ctrl-C and return the draws so far."""
         if self.settings.engine == "fast":
             model = nutpie_model(*_from_c(), density.size, density.data, start, owner=density)
-            cores = self.cores
         else:
-            model, cores = _through_python(density, start, self._by_pymc), 1
-        options |= {"cores": cores, "progress_bar": False, "save_warmup": False}
-        # Left to block, nutpie would swallow Ctrl-C and return the draws so far.
-        running = nutpie.sample(model, blocking=False, **options)
+            model = _through_python(density, start, self._by_pymc)
+        quiet = {"progress_bar": False, "save_warmup": False, "blocking": False}
+        return nutpie.sample(model, cores=min(self._at_once, options["chains"]), **quiet, **options)
+
+    @property
+    def _at_once(self) -> int:
+        return min(self.cores, self.settings.threads)
+
+    def _run(self, runs: Sequence[Callable[[], Any]]) -> _Chains:
+        running, traces = list[Any](), list[Any]()
         try:
-            trace = running.wait()
+            for number in range(len(runs)):
+                running += [begin() for begin in runs[len(running) : number + self._at_once]]
+                traces.append(running[number].wait())
         except BaseException:
-            with suppress(Exception):  # it may have ended itself, and the first error is raised
-                running.cancel()
+            for each in running[len(traces) :]:
+                with suppress(Exception):  # it may have ended itself, and the first error is raised
+                    each.cancel()
             raise
-        kept, statistics = (
-            trace[group].isel(draw=slice(None, None, thin))
-            for group in ("posterior", "sample_stats")
-        )
-        stats = {name: statistics[name].to_numpy() for name in _STATISTICS}
-        return Posterior(self.target.problem, density.theta(kept["x"].to_numpy()), stats)
+        return _Chains.of(traces)
 
-    def _coordinates(self, earlier: Posterior) -> Coordinates:
+    def _afresh(self, density: Density, reach: float, **options: Any) -> _Chains:
+        start = partial(_start, density.size, reach)
+        return self._run([partial(self._begin, density, start, **options)])
+
+    def _onwards(self, density: Density, chains: _Chains, seed: int, **options: Any) -> _Chains:
+        """Each chain goes on from its own last point, so those that disagree stay apart."""
+        runs = [
+            partial(self._begin, density, partial(_at, last), chains=1, **options)
+            for last in chains.points[:, -1]
+        ]
+        seeds = (stream_key(seed, chains.length, number) for number in range(len(runs)))
+        return self._run([partial(run, seed=own) for run, own in zip(runs, seeds, strict=True)])
+
+    def _posterior(self, density: Density, chains: _Chains) -> Posterior:
+        return Posterior(self.target.problem, density.theta(chains.points), chains.stats)
+
+    def _around(self, earlier: Posterior) -> Density:
         draws = earlier.some(_DRAWS_FOR_COORDINATES)
-        return fitted_coordinates(self.target.layout, self.target.around, draws)
+        return Density(
+            self.target, fitted_coordinates(self.target.layout, self.target.around, draws)
+        )
 
-    def sample(self, seed: int) -> Posterior:
-        settings, length = self.settings, min(_PILOT_DRAWS, self.settings.draws // 2)
-        pilot = self._run(
-            first_coordinates(self.target.layout),
-            _FIRST_RANGE,
-            seed=stream_key(seed, "pilot"),
-            chains=2,
-            tune=length,
-            draws=length,
-            maxdepth=7,
-        )
-        options = settings.model_dump(include={"chains", "tune", "draws", "target_accept"})
-        first = self._run(
-            self._coordinates(pilot), _LATER_RANGE, seed=stream_key(seed, "chains"), **options
-        )
-        times = settings.second_try
-        if not (times and sampling_problems(first.convergence)):
+    def _pilot(self, seed: int) -> Posterior:
+        density = Density(self.target, first_coordinates(self.target.layout))
+        length = min(_PILOT_DRAWS, self.settings.draws // 2)
+        options = {"chains": 2, "tune": length, "draws": length, "maxdepth": 7}
+        return self._posterior(density, self._afresh(density, _FIRST_RANGE, seed=seed, **options))
+
+    def _until_enough(
+        self, earlier: Posterior, seed: int, accept: float, may_adapt: bool
+    ) -> Posterior:
+        """Until the checks pass, the chains are at their longest, or it `may_adapt` and must."""
+        settings, density = self.settings, self._around(earlier)
+        options = settings.model_dump(include={"chains", "tune", "draws"})
+        chains = self._afresh(density, _LATER_RANGE, seed=seed, target_accept=accept, **options)
+        longest, tune = 3 * settings.second_try * settings.draws, int(_RETUNING * settings.tune)
+        while True:
+            found = self._posterior(density, chains.thinned(settings.draws))
+            found = replace(found, length=chains.length, target_accept=accept)
+            lacking = shortfall(found.convergence)
+            if (
+                lacking <= 1
+                or chains.length >= longest
+                or (may_adapt and diverged(found.convergence))
+            ):
+                return found
+            more = min(int(chains.length * min(_MARGIN * lacking - 1, 1)), longest - chains.length)
+            options = {"tune": max(tune, 50), "draws": max(more, settings.draws // 2)}
+            chains = chains.then(
+                self._onwards(density, chains, seed, target_accept=accept, **options)
+            )
+            chains = chains.thinned(min(len(chains.numbers), _KEPT * settings.draws))
+
+    def sample(self, seed: int, near: Posterior | None = None) -> Posterior:
+        """A posterior that is known to be `near` this one takes the pilot run's place."""
+        accept, times = self.settings.target_accept, self.settings.second_try
+        earlier = near or self._pilot(stream_key(seed, "pilot"))
+        first = self._until_enough(earlier, stream_key(seed, "chains"), accept, may_adapt=True)
+        if not (times and diverged(first.convergence)):
             return first
-        logging.getLogger(__name__).warning(
-            "`%s` failed the checks of its sampling. Trying again, for up to %d times as long.",
-            self.target.problem.model.name,
-            3 * times,
-        )
-        options |= {"tune": min(times, 2) * settings.tune, "draws": times * settings.draws}
-        options |= {"target_accept": 1 - (1 - settings.target_accept) / times}
-        second_seed = stream_key(seed, "second try")
-        return self._run(self._coordinates(first), _LATER_RANGE, times, seed=second_seed, **options)
+        smaller_steps = 1 - (1 - accept) / times
+        return self._until_enough(first, stream_key(seed, "second try"), smaller_steps, False)
