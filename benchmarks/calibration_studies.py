@@ -174,6 +174,42 @@ def steady_or_learning(rng: Rng, learning: bool) -> pd.DataFrame:
     return _table(rng, asked=asked, own_correct=own, advice_correct=np.where(asked, advice, np.nan))
 
 
+def _latent(rng: Rng, effect: float) -> tuple[dict[str, Any], Any]:
+    """`a` changes within people and within items. Its columns, and the outcome less its noise."""
+    item, (by_item, item_slope) = _items(rng, 20, 16), _deviations(rng, 16, ITEM_SD, ITEM_SLOPE_SD)
+    a, (person, slope) = (item + np.arange(20)[:, None]) % 2, _by_person(rng, 20, PEOPLE_SD, 0.6)
+    latent = person + by_item[item] + (effect + slope + item_slope[item]) * (a - 0.5)
+    return {"a": a, "item": item, "asked": 1}, latent + _drift(rng, 20, 16)
+
+
+def _noise(rng: Rng, shape: tuple[int, int]) -> Any:
+    """Heavy-tailed, and larger for some people."""
+    return rng.standard_t(6, shape) * rng.lognormal(0, 0.3, (shape[0], 1))
+
+
+def binary_column(rng: Rng, effect: float) -> pd.DataFrame:
+    columns, latent = _latent(rng, effect)
+    return _table(rng, y=(rng.logistic(size=latent.shape) < latent).astype(int), **columns)
+
+
+def normal_column(rng: Rng, effect: float) -> pd.DataFrame:
+    columns, latent = _latent(rng, effect / 10)
+    return _table(rng, y=10 * (latent + _noise(rng, latent.shape)), **columns)
+
+
+def lognormal_column(rng: Rng, effect: float) -> pd.DataFrame:
+    columns, latent = _latent(rng, effect / 0.3)
+    return _table(rng, y=np.exp(7 + 0.3 * (latent + _noise(rng, latent.shape))), **columns)
+
+
+def ordinal_column(rng: Rng, effect: float) -> pd.DataFrame:
+    """Each person uses the scale in their own way."""
+    columns, latent = _latent(rng, effect)
+    cuts = np.array([-3, -1, 0.5, 2.5]) * rng.lognormal(0, 0.2, (20, 1, 1))
+    felt = latent + rng.logistic(size=latent.shape)
+    return _table(rng, y=1 + (felt[..., None] > cuts).sum(axis=2), **columns)
+
+
 @dataclass(frozen=True)
 class Design:
     """A kind of study.
@@ -220,6 +256,15 @@ DESIGNS = {
             "cost ~ price",
             ("cost ~ price + (price | participant)",),
             0.02,
+        ),
+        *(
+            Design(simulate, "y", "constant", "bias ~ a", (f"{_SLOPE} + (a | item)",), effect)
+            for simulate, effect in (
+                (binary_column, 1),
+                (normal_column, 6),
+                (lognormal_column, 0.18),
+                (ordinal_column, 0.8),
+            )
         ),
         Design(small_groups, "asking", "constant", "bias ~ a", ("bias ~ a",), 3),
         Design(

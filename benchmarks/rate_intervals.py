@@ -22,6 +22,10 @@ POPULATIONS: dict[str, tuple[Draw, float]] = {
         lambda rng, n: np.where(rng.random(n) < 0.05, 0.95, 0.02),
         0.05 * 0.95 + 0.95 * 0.02,
     ),
+    "alike near 75 %, but one in 20 never": (
+        lambda rng, n: np.where(rng.random(n) < 0.05, 0, rng.beta(60, 20, n)),
+        0.95 * 0.75,
+    ),
 }
 DESIGNS = [(10, True), (40, True), (200, True), (10, False), (40, False), (200, False)]
 

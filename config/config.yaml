@@ -244,7 +244,8 @@ advice_advisers:
 fit:
   ## What the target `fits` builds, into results/fits/NAME/. Each name has `data` and may have
   ## `columns`, `people`, `items`, `predict`, `models`, `formulas`, `as_written`, `priors`, `fixed`,
-  ## `reference`, `by` and `forecast`, as in `{pilot: {data: pilot.csv, by: group}}`.
+  ## `reference`, `by`, `family`, `contrasts`, `smallest_effect` and `forecast`, as in `{pilot:
+  ## {data: pilot.csv, by: group}}`.
   # datasets: {}
   ## One data set in place of those, whose results go straight into the working folder. `whodecides
   ## fit` sets this.

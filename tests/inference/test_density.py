@@ -25,7 +25,11 @@ def people(response="asking", count=6):
         "price": 100 + 20 * rng.random((count, 18)),
         "trust": rng.normal(4, 1, (count, 1)),
         "item": (trial + number) % 5,
+        "seconds": rng.lognormal(1, 1, (count, 18)),
+        "rating": rng.choice([1, 2, 3, 5, 6], (count, 18)),
+        "yes": rng.integers(2, size=(count, 18)),
     }
+    response = "asking" if response in columns else response
     return simulate("constant", predict=response, participants=count, trials=18, columns=columns)
 
 
@@ -53,6 +57,10 @@ CASES = {
         {"predict": "switching", "formulas": ["bias ~ (0 + price | item)"]},
     ),
     "weight": ("confidence", 6, {"predict": "weight", "formulas": ["keeping ~ group"]}),
+    "binary": ("constant", 6, {"predict": "yes"}),
+    "normal": ("constant", 6, {"predict": "price", "formulas": "sigma ~ group"}),
+    "lognormal": ("constant", 6, {"predict": "seconds", "formulas": "bias ~ group"}),
+    "ordinal": ("constant", 6, {"predict": "rating", "formulas": "gap_3 ~ group"}),
 }
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
 import xarray as xr
+from scipy import stats
 from scipy.special import expit, logit
 from scipy.stats import norm
 

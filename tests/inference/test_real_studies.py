@@ -1,5 +1,6 @@
 """Real people's data, from their files and a map, against other software's estimates."""
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -95,3 +96,34 @@ def test_pearsons_steady_rate_scores_as_a_separate_logistic_fit_does(study, fit)
 def test_forced_trials_are_not_scored(study, fit):
     result = fit(study("hu2019", "exp3.csv"), "constant")
     assert (len(result.beliefs), result.beliefs["choice"].sum()) == (2400, 1031)
+
+
+def assert_as_in_r(rows, estimates, errors):
+    """Within half an SE, with intervals within 15 % of the width."""
+    assert (abs(rows["mean"] - estimates) < 0.5 * np.array(errors)).all()
+    assert list(rows["high"] - rows["low"]) == pytest.approx(3.92 * np.array(errors), rel=0.15)
+
+
+def test_ibrahims_errors_are_lme4s_and_its_contrasts_emmeanss(study, fit):
+    planned = ["condition: 1,2,3,4,5 vs 0", "condition: 2,3,4,5 vs 1"]
+    options = {"formulas": "bias ~ condition + (1 | item)", "as_written": True, "draws": 500}
+    found = fit(study("ibrahim2023", "results.csv"), "constant", contrasts=planned, **options)
+    assert_as_in_r(found.coefficients[1:6], [-0.258, -0.118, -0.194, -0.187, -0.266], [0.078] * 5)
+    rows = found.contrasts.query("kind == 'planned' and quantity == 'bias'")
+    assert_as_in_r(rows, [-0.204, 0.067], [0.0605, 0.0617])
+
+
+def test_ibrahims_ratings_are_clms(study, fit, shared_data):
+    options = {"predict": "confidence", "formulas": "bias ~ C(condition)", "draws": 1000}
+    with pytest.warns(UserWarning, match="person_confidence"):
+        people = shared_data / "ibrahim2023/participants.csv"
+        found = fit(study("ibrahim2023", "results.csv"), "constant", people=people, **options)
+    assert_as_in_r(found.coefficients[1:6], [-0.28, -0.09, -0.78, -0.42, -0.42], [0.27] * 5)
+
+
+def test_bansals_times_are_lme4s_and_the_team_beats_the_ai(study, fit):
+    formula = "bias ~ advice_correct + (advice_correct | participant) + (1 | item)"
+    options = {"predict": "time", "formulas": formula, "as_written": True, "draws": 500}
+    found = fit(study("bansal2021", "decisions.csv"), "constant", **options)
+    assert_as_in_r(found.coefficients[1:2], [-0.346], [0.121])
+    assert "beat the AI alone: its accuracy differed by 0.078 (0.066 to 0.090)" in found.findings[0]

@@ -161,6 +161,8 @@ class AdviceHistory(History):
 
     def occasions(self, measured: Floats, played: Self) -> dict[str, Flags]:
         found, chose = {}, ~np.isnan(self.choice) & (self.response == "asking")
+        if self.response not in responses.RESPONSES:  # its model says nothing of these
+            return {}
         if order_is_known(self.table):
             saw, goes_on = np.where(chose, measured == 1, self.asked), np.diff(self.session) == 0
             for word, outcome in (("right", 1), ("wrong", 0)):

@@ -57,7 +57,17 @@ def fit(
     items: Annotated[
         str | None, Option(help="A file with one row an item, whose columns formulas may use.")
     ] = None,
-    predict: Predict = None,
+    predict: Annotated[
+        str | None,
+        Option(
+            help="asking, switching, agreement, weight, accuracy, error, over_reliance, "
+            "under_reliance, deviation, or any column."
+        ),
+    ] = None,
+    family: Annotated[
+        str | None,
+        Option(help="Of a column: binary, normal, lognormal or ordinal. By default it is chosen."),
+    ] = None,
     models: Annotated[
         str | None, Option(help="Names or .py files, such as softmax,constant. By default, all.")
     ] = None,
@@ -68,6 +78,14 @@ def fit(
     ] = False,
     by: Annotated[
         str | None, Option(help="A column of conditions, between or within people.")
+    ] = None,
+    contrast: Annotated[
+        list[str] | None,
+        Option(help="Such as 'treatment: 1,2 vs 0', or 'treatment: 1 vs 0 | block = late'."),
+    ] = None,
+    smallest_effect: Annotated[
+        float | None,
+        Option(help="An effect whose interval lies within this is called absent."),
     ] = None,
     reference: Annotated[
         list[str] | None, Option(help="A factor's reference level, such as group=B.")
@@ -101,7 +119,8 @@ def fit(
     sampler = given(draws=draws, engine=engine)
     config = options.configured(configfile, {**given(seed=seed), "fit": {"sampler": sampler}})
     arguments = given(data=data, columns=columns, people=people, items=items)
-    arguments |= given(models=models, forecast=forecast)
+    arguments |= given(models=models, forecast=forecast, family=family)
+    arguments |= given(contrasts=contrast, smallest_effect=smallest_effect)
     arguments |= given(
         predict=predict, formulas=formula, by=by, priors=prior, as_written=as_written
     )

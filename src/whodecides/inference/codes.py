@@ -55,17 +55,22 @@ def _clustered_p(scores: Floats, cluster: Whole) -> float:
 
 
 def _line_misses(problem: Problem, linear: LinearPredictor, block: Block, codes: Predictor) -> bool:
-    """A score test of a logistic line against the term with `codes` in its number's place."""
+    """A score test of a line against the term with `codes` in its number's place."""
     scored, rows = problem.scored, int(problem.scored.sum())
     values = {label: each.values[scored] for label, each in linear.predictors.items()}
-    response = np.clip(problem.history.choice[scored], 0, 1)
+    response = problem.response.measured(problem.history.choice[scored])
     line = orth(np.column_stack([np.ones(rows), linear.matrix(values, rows)])) * np.sqrt(rows)
-    mean = _logistic_fit(line, response)
+    if problem.response.is_share:
+        mean = _logistic_fit(line, response)
+        root = np.sqrt(mean * (1 - mean))[:, None]
+    else:  # by least squares, with the SD that an even chance has
+        response = problem.response.straightened(response)
+        response = response / (2 * response.std())
+        mean, root = line @ (line.T @ response) / rows, np.ones((rows, 1))
     parts = tuple(codes if each.label == codes.label else each for each in block.predictors)
     bends = replace(block, predictors=parts).columns(
         values | {codes.label: codes.values[scored]}, rows, "standard"
     )
-    root = np.sqrt(mean * (1 - mean))[:, None]
     bends -= line @ np.linalg.lstsq(line * root, bends * root)[0]
     directions, sizes, _ = np.linalg.svd(bends, full_matrices=False)
     bends = directions[:, sizes > 1e-6 * np.sqrt(rows)]
@@ -88,7 +93,9 @@ def refuse_codes(problem: Problem) -> None:
             codes = None if (block.label, number.label) in tried else codes_of(problem, number)
             tried.add((block.label, number.label))
             if codes and len(codes.levels) > 2 and _line_misses(problem, linear, block, codes):
-                response = pd.Series(np.clip(problem.history.choice, 0, 1))[problem.scored]
+                response = pd.Series(problem.response.measured(problem.history.choice))[
+                    problem.scored
+                ]
                 rates = response.groupby(codes.values[problem.scored]).mean()
                 seen = [f"{r:.2f} at {at}" for r, at in zip(rates, codes.levels, strict=True)]
                 where = f", in {block.label}" * (len(block.predictors) > 1)

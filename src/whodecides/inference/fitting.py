@@ -11,7 +11,7 @@ from whodecides._support.streams import stream, stream_key
 from whodecides.inference.model import CognitiveModel, retrace
 from whodecides.inference.problem import Problem
 from whodecides.inference.results import estimates, scoring
-from whodecides.inference.results.effects import term_effects
+from whodecides.inference.results.effects import people_by_level, term_effects
 from whodecides.inference.results.posterior import MOST_HIGH_PARETO_K, Posterior, problems
 from whodecides.inference.results.predictive import predictive_check
 from whodecides.inference.results.stored import as_tree
@@ -146,6 +146,8 @@ def estimate(
         "left_out": pd.DataFrame(problem.left_out.items(), columns=["parameter", "why"]),
         "diagnostics": verdict.assign(tabulated=problem.tabulated_since),
         "formulas": estimates.formula_table(problem),
+        "observed": people_by_level(problem),
+        "priors": estimates.prior_table(problem),
     }
     return Estimates(name, tables, as_tree(posterior, pointwise, made_with))
 

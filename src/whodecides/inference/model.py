@@ -75,7 +75,13 @@ class Response:
     """Those that every model of it has, besides its own."""
     caution: str = ""
     """What every report on it must warn of."""
+    note: str = ""
+    """What it is and why it has its family, where that was a choice."""
     is_binary: ClassVar[bool] = True
+    is_share: ClassVar[bool] = True
+    """Whether it is measured from 0 to 1."""
+    likelihood: ClassVar[str] = "Bernoulli, with log-odds z"
+    """For the methods, where z is what the model gives."""
 
     def why_not(self, table: pd.DataFrame) -> str | None:
         """Why the table does not hold this response, if it does not."""
@@ -102,6 +108,10 @@ class Response:
         """The responses on the scale of `mean`."""
         return observed
 
+    def straightened(self, observed: Floats) -> Floats:
+        """The responses on the scale on which a formula draws its line, if they are no shares."""
+        return observed
+
     def shares(self, measured: Floats) -> dict[str, Flags]:
         """Kinds of response whose share a predictive check should match."""
         return {}
@@ -119,6 +129,8 @@ class CognitiveModel:
     parameters: ClassVar[dict[str, Parameter]]
     needs: ClassVar[tuple[str, ...]] = ()
     latents: ClassVar[tuple[str, ...]] = ()
+    equation: ClassVar[str] = "as the model's own code gives it"
+    """What z is, for the methods."""
     tabulated: ClassVar[bool] = False
     """Whether its beliefs are known to need a table, so that a fit need not warn of it."""
 

@@ -12,6 +12,7 @@ from whodecides._support.arrays import Flags, Floats, Values, Whole
 from whodecides._support.errors import InputError, naming
 from whodecides._support.streams import stream
 from whodecides.inference.design.completion import Completion, Design, complete
+from whodecides.inference.design.contrasts import PlannedContrast, planned
 from whodecides.inference.design.formulas import Formula
 from whodecides.inference.design.layout import Layout
 from whodecides.inference.design.linear import (
@@ -160,6 +161,11 @@ class Problem:
                 if key := frozenset(predictor.label for predictor in block.predictors):
                     found.setdefault(key, (block, []))[1].append(name)
         return list(found.values())
+
+    @cached_property
+    def contrasts(self) -> list[PlannedContrast]:
+        """Those that the user planned, and that this model's formulas bear on."""
+        return [*filter(None, (planned(c, self.terms) for c in self.asked.question.contrasts))]
 
     @cached_property
     def scored(self) -> Flags:

@@ -1,11 +1,11 @@
 """Settings of fits to people's data."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePath
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from whodecides._support.plugins import is_reference, split_reference
 from whodecides._support.settings import (
@@ -15,12 +15,14 @@ from whodecides._support.settings import (
     NoneFromText,
     Number,
     OneOrMany,
+    Positive,
     Settings,
     Whole,
 )
 
 MOST_CUE_ROWS = 43
 """Numbers kept for each trial and cue of a model whose beliefs are tabulated."""
+_CONTRAST = re.compile(r"(.+?)\s*:\s*(.+?)\s+vs\.?\s+([^|]+?)(?:\s*\|\s*(.+?)\s*=\s*(.+))?")
 _NAME = r"[A-Za-z0-9][A-Za-z0-9_-]{0,60}"
 
 
@@ -55,6 +57,10 @@ def _check_name(name: str) -> str:
     if not re.fullmatch(_NAME, name):
         raise ValueError("the name becomes a folder, so use letters, digits, _ and - alone")
     return name
+
+
+def _as_list(given: Any) -> Any:
+    return [given] if isinstance(given, str | Mapping) else given
 
 
 OptionalText = Annotated[str | None, NoneFromText]
@@ -105,6 +111,39 @@ class SamplerSettings(Settings):
         return 700 + (per_trial * trials + per_cell * cells) / 1e6
 
 
+class Contrast(Settings):
+    """A weighted sum of one factor's levels, perhaps within one level of others."""
+
+    factor: str
+    weights: Annotated[dict[Label, Number], Filled]
+    within: dict[str, Label] = Field(default={})
+    name: str = ""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_text(cls, given: Any) -> Any:
+        if not isinstance(given, str):
+            return given
+        if not (found := _CONTRAST.fullmatch(given.strip())):
+            raise ValueError(
+                f"{given!r} cannot be read. Write it as 'treatment: 1,2 vs 0', or within a level "
+                "as 'treatment: 1 vs 0 | block = late'"
+            )
+        first, second = ([part.strip() for part in found[side].split(",")] for side in (2, 3))
+        if len({*first, *second}) < len(first) + len(second):
+            raise ValueError(f"{given!r} names a level twice")
+        weights = dict.fromkeys(first, 1 / len(first)) | dict.fromkeys(second, -1 / len(second))
+        within = {found[4]: found[5]} if found[4] else {}
+        name = f"{found[1]} {', '.join(first)} against {', '.join(second)}"
+        return {"factor": found[1], "weights": weights, "within": within, "name": name}
+
+    @property
+    def label(self) -> str:
+        terms = " ".join(f"{weight:+g} × {level}" for level, weight in self.weights.items())
+        where = "".join(f" at {factor} {level}" for factor, level in self.within.items())
+        return (self.name or f"{self.factor} {terms}") + where
+
+
 class Question(Settings):
     """What a fit asks of a table, whatever the model."""
 
@@ -115,6 +154,11 @@ class Question(Settings):
     reference: dict[str, Label] = Field(default={})
     by: OptionalText = None
     as_written: bool = False
+    family: Annotated[Literal["binary", "normal", "lognormal", "ordinal"] | None, NoneFromText] = (
+        None
+    )
+    contrasts: Annotated[list[Contrast], BeforeValidator(_as_list)] = Field(default=[])
+    smallest_effect: Annotated[Positive | None, NoneFromText] = None
 
 
 class Dataset(Question):
@@ -161,7 +205,8 @@ class FitSettings(Settings):
     datasets: dict[Annotated[str, AfterValidator(_check_name)], Dataset] = Field(default={})
     """What the target `fits` builds, into results/fits/NAME/. Each name has `data` and may have
     `columns`, `people`, `items`, `predict`, `models`, `formulas`, `as_written`, `priors`, `fixed`,
-    `reference`, `by` and `forecast`, as in `{pilot: {data: pilot.csv, by: group}}`."""
+    `reference`, `by`, `family`, `contrasts`, `smallest_effect` and `forecast`, as in
+    `{pilot: {data: pilot.csv, by: group}}`."""
     here: Annotated[Dataset | None, NoneFromText] = None
     """One data set in place of those, whose results go straight into the working folder.
     `whodecides fit` sets this."""

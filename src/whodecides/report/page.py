@@ -58,6 +58,12 @@ class Picture(BaseModel):
     drawing: Any = Field(default=None, exclude=True)
     """The `Drawing` that `Section.save_figures` will make it from."""
 
+    @property
+    def pixels(self) -> int:
+        """The width of a PNG, from its header, and 0 for anything else."""
+        kind, _, content = self.data_url.partition(";base64,")
+        return int.from_bytes(base64.b64decode(content[:32])[16:20]) if kind.endswith("png") else 0
+
 
 Block = Text | Table | Picture
 
@@ -102,6 +108,11 @@ def literal(value: object) -> str:
 def plain(text: str) -> str:
     """A sentence with `literal` parts, for the terminal or a text file."""
     return text.replace(_LITERAL_BACKTICK, "`")
+
+
+def as_typed(text: str) -> str:
+    """As `plain`, less the backticks that mark code."""
+    return plain(_CODE.sub(r"\1", text))
 
 
 def _prose(text: str) -> Markup:

@@ -33,7 +33,7 @@ class Metric:
     denominator: str
     needs: tuple[str, ...] = ()
     kind: str = "share"
-    """Or `mean`, or `median`."""
+    """Or `accuracy`, `mean`, or `median`."""
     without: tuple[str, ...] = ()
     """Why it may leave a trial out, in the order in which the reasons are tried."""
     otherwise: str = "the answers that it compares are not all known"
@@ -80,6 +80,11 @@ def _errors(table: pd.DataFrame) -> pd.DataFrame:
     truth = responses.scaled_truth(table)
     own, advice = ((each - truth).abs() for each in (first, seen(table, "advice")))
     return _set_apart(table, own, advice, responses.error(table))
+
+
+def scores_of(table: pd.DataFrame) -> pd.DataFrame:
+    """Each trial's error or accuracy: `own`, the `AI`'s, the `team`'s, or the `baseline`'s."""
+    return _errors(table) if has_estimates(table) else _accuracies(table)
 
 
 def _set_apart(table: pd.DataFrame, own: pd.Series, ai: pd.Series, last: pd.Series) -> pd.DataFrame:
@@ -151,7 +156,7 @@ _SCORED = {
 
 
 def _accuracy(who: str, denominator: str, column: str) -> Metric:
-    return Metric(_score(_accuracies, who), denominator, (column,), without=_SCORED[who])
+    return Metric(_score(_accuracies, who), denominator, (column,), "accuracy", _SCORED[who])
 
 
 def _error(who: str, denominator: str) -> Metric:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import betaincinv, ndtri, stdtrit
+from scipy.special import betaincinv, chdtr, ndtri, stdtrit
 
 from whodecides._support.errors import InputError
 from whodecides.trials.design import column_named, has, order_is_known, quoted
@@ -17,6 +17,9 @@ MOST_CONDITIONS = 100
 NO_LEVEL = "(empty)"
 TIME, POSITION = "time", "trial position"
 """The split by the order of play, and its name where a condition is called `time`."""
+_ROOM_AT_THE_ENDS, _PEOPLE_TO_TELL = (0.05, 0.12), (10, 20)
+"""Over these ranges, people's distance from 0 and 1 and their number come to be enough."""
+_FEWEST_TRIALS_TO_COMPARE, _BEYOND_CHANCE = 5, 1e-6
 
 
 def _limit(events: NDArray, trials: NDArray, newcomer: float, tail: float) -> float:
@@ -31,19 +34,38 @@ def _limit(events: NDArray, trials: NDArray, newcomer: float, tail: float) -> fl
     return float(betaincinv(size * rate, size * (1 - rate), tail)) if size > 0 else newcomer
 
 
-def clustered_interval(events: NDArray, trials: NDArray) -> tuple[float, float]:
+def _among_the_alike(rate: float, variance: float, people: int) -> NDArray:
+    """Korn and Graubard's interval: Clopper and Pearson's, on the trials that people are worth."""
+    if variance <= 0:
+        return np.array([rate, rate])
+    size = rate * (1 - rate) / variance * (ndtri(0.975) / stdtrit(people - 1, 0.975)) ** 2
+    yes, no = size * rate, size * (1 - rate)
+    return np.array([betaincinv(yes, no + 1, 0.025), betaincinv(yes + 1, no, 0.975)])
+
+
+def clustered_interval(events: NDArray, trials: NDArray, lowest: float = 0) -> tuple[float, float]:
     """The 95 % interval of sum(events) / sum(trials), given each participant's counts.
 
-    This is Gaffke's bound on a mean between 0 and 1, through a Beta distribution. The upper limit
-    allows for one more person who always does it, and the lower for one who never does. So it
-    holds where a rate rests on a few people whom a sample can miss, which no interval from the
-    sample's own variance does. With one trial a person it is Clopper and Pearson's.
+    Where people come near never or always, a rate may rest on a few whom the sample missed. Then,
+    and for few people, this is Gaffke's bound, which allows for one more person who always does
+    it and one at the `lowest` rate. With one trial a person that is Clopper and Pearson's. It gives
+    way to the sample's own variance as people lie further from both ends.
     """
-    if len(trials) < 2:
+    people, rate = len(trials), events.sum() / trials.sum()
+    if people < 2:
         return np.nan, np.nan
-    rate = events.sum() / trials.sum()
-    low, high = _limit(events, trials, 0, 0.025), _limit(events, trials, 1, 0.975)
-    return min(low, rate), max(high, rate)
+    wide = np.array([_limit(events, trials, lowest, 0.025), _limit(events, trials, 1, 0.975)])
+    if 0 < rate < 1 and trials.mean() >= _FEWEST_TRIALS_TO_COMPARE:
+        by_chance, misses = rate * (1 - rate) * trials, (events - rate * trials) ** 2
+        variance = np.sum(misses / (trials.sum() - trials) ** 2) * (people - 1) / people
+        by_design = chdtr(people - 1, np.sum(misses / by_chance)) < _BEYOND_CHANCE
+        if not by_design:  # as when everyone gets the same share of right advice
+            variance = max(variance, rate * (1 - rate) / trials.sum())
+        sd = np.sqrt(max((misses.sum() - by_chance.sum()) / np.sum(trials**2), 0))
+        trust = np.interp(min(rate, 1 - rate) - 1.5 * sd, _ROOM_AT_THE_ENDS, (0, 1))
+        trust *= 1 if by_design else np.interp(people, _PEOPLE_TO_TELL, (0, 1))
+        wide += trust * (_among_the_alike(rate, variance, people) - wide)
+    return float(min(wide[0], rate)), float(max(wide[1], rate))
 
 
 def wilson_interval(successes: Any, total: Any) -> tuple[Any, Any]:
@@ -72,7 +94,7 @@ def mean_interval(sums: NDArray, trials: NDArray) -> tuple[float, float]:
 
 
 def summary(kind: str, values: NDArray, person: NDArray) -> dict[str, float]:
-    """The `share`, `mean` or `median` of some trials. `person` numbers each one's participant."""
+    """The `share`, `accuracy`, `mean` or `median` of some trials, whose `person` is a number."""
     _, person, trials = np.unique(person, return_inverse=True, return_counts=True)
     sums, value = np.bincount(person, values), values.mean()
     if kind == "median":
@@ -81,13 +103,17 @@ def summary(kind: str, values: NDArray, person: NDArray) -> dict[str, float]:
         below = np.bincount(person, (1 + np.sign(value - values)) / 2)
         shares = np.array(clustered_interval(below, trials)) - below.sum() / len(values) + 0.5
         low, high = np.quantile(values, shares.clip(0, 1)) if len(trials) > 1 else shares
-    else:
-        low, high = (clustered_interval if kind == "share" else mean_interval)(sums, trials)
+    elif kind == "mean":
+        low, high = mean_interval(sums, trials)
+    else:  # someone whom the sample missed may be guessing, but is hardly always wrong
+        lowest = min(value / 2, (sums / trials).min()) if kind == "accuracy" else 0
+        low, high = clustered_interval(sums, trials, lowest)
+    is_share = kind in ("share", "accuracy")
     return {
-        "events": sums.sum() if kind == "share" else np.nan,
+        "events": sums.sum() if is_share else np.nan,
         "trials": len(values),
         "participants": len(trials),
-        "rate": value if kind == "share" else np.nan,
+        "rate": value if is_share else np.nan,
         "low": low,
         "high": high,
         "value": value,

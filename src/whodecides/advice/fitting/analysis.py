@@ -25,9 +25,11 @@ from whodecides._support.streams import stream_key
 from whodecides.advice.applicability import why_not
 from whodecides.advice.fitting.aversion import aversion_estimates
 from whodecides.advice.fitting.files import Step, steps_of
+from whodecides.advice.fitting.outcomes import outcome_model
 from whodecides.advice.history import history_of
 from whodecides.advice.models import CATALOGUE
 from whodecides.advice.models.asking import AdviceModel
+from whodecides.advice.models.rivals import Constant
 from whodecides.advice.settings import AdviceSettings
 from whodecides.inference import fitting
 from whodecides.inference.codes import refuse_codes
@@ -43,7 +45,7 @@ from whodecides.report.page import plain
 from whodecides.trials import Reading, data_files, read_trials
 from whodecides.trials.design import forced, order_is_known
 from whodecides.trials.joining import with_joined
-from whodecides.trials.responses import allowed_responses, default_response
+from whodecides.trials.responses import allowed_responses, default_response, error
 
 _SECONDS_BESIDES_FITS = 10
 
@@ -64,7 +66,11 @@ def problem_of(
     asked, own = specify(table, question or Question()), model.fitted_parameters()
     others = {n for m in CATALOGUE.beside.get(model.response, {}).values() for n in m.parameters}
     kept = {n: f for n, f in asked.formulas.items() if n in own or not (beside or n in others)}
+    if beside:  # its trials may lack the levels that they name
+        asked = replace(asked, question=asked.question.changed(contrasts=[]))
     values = model.default_values(advice or AdviceSettings()) | asked.fixed_values(own)
+    if not model.has_items:
+        table = table.drop(columns="item", errors="ignore")
     with blaming():
         history = history_of(table, model, values, nodes, asked.by)
         return prepare(model, history, values, replace(asked, formulas=kept))
@@ -74,10 +80,14 @@ def response_for(table: pd.DataFrame, entries: Sequence[Entry] | None) -> str:
     """Asking where people had the choice, and otherwise what the table and the models allow."""
     default, reasons = default_response(table), allowed_responses(table)
     if entries is None:
+        if default is None and error(table).notna().any():
+            return "error"
         if default is None:
             found = " ".join(f"Not {response}: {why}." for response, why in reasons.items())
             raise InputError(f"These trials have no response to fit. {found}")
         return default
+    if list(entries) == [Constant.name] and default is None and error(table).notna().any():
+        return "error"
     possible = responses_of(entries)
     if not possible:
         raise InputError("Those models do not predict one response. Fit them in separate runs.")
@@ -157,6 +167,14 @@ class Analysis:
 
     @cached_property
     def models(self) -> dict[str, AdviceModel]:
+        if self.response not in CATALOGUE.models:
+            if list(self.entries or ()) not in ([], [Constant.name]):
+                raise InputError(
+                    f"`{self.response}` has the model `constant` alone. Name no other."
+                )
+            return {Constant.name: outcome_model(self.reading.table, self.question, self.response)}
+        if self.question.family:
+            raise InputError(f"`{self.response}` has a family of its own. Leave out `family`.")
         models: dict[str, AdviceModel] = {}
         for entry in self.entries or models_of(self.response):
             model = load_model(entry, self.response)
@@ -184,6 +202,7 @@ class Analysis:
         problem = self.problem(name)
         _refuse_too_large(table, self.settings, problem.layout.size)
         refuse_codes(problem)
+        _ = problem.contrasts  # a fault in one must come up before the sampling
         seconds = self.settings.sampler.seconds(len(table), problem.work)
         if self.forecast and problem.response.name == self.response:
             _refuse_forecast(problem, self.settings.forecast_share)
@@ -250,7 +269,8 @@ class Analysis:
     def announcement(self, steps: Sequence[Step], cores: int) -> Iterator[str]:
         """The formulas, and how long these steps should take."""
         used = pd.concat(formula_table(self.problem(s.model)) for s in self.steps if not s.forecast)
-        yield from map(plain, formula_lines(used))
+        notes = {model.predicted().note for model in self.models.values()} - {""}
+        yield from map(plain, [*notes, *formula_lines(used)])
         yield from (f"Warning: {plain(text)}" for text in missing_terms(used))
         if not (models := list(dict.fromkeys(step.model for step in steps))):
             yield "Reusing every fit."

@@ -9,12 +9,15 @@ from whodecides.advice.settings import USE_MODEL
 MODEL_TABLES = (
     *("parameters", "population", "coefficients", "contrasts", "levels", "effects", "beliefs"),
     *("predictive", "prior_predictive", "aversion", "left_out", "diagnostics", "formulas"),
+    *("observed", "priors"),
 )
 FORECAST_TABLES = ("forecast", "forecast_diagnostics")
 TABLES = ("comparison", "forecast", "best_models", *MODEL_TABLES)
 REPORT_FILES = (
     "report.html",
     "summary.txt",
+    "tables.tex",
+    "tables.docx",
     *(f"{name}.csv" for name in TABLES),
     *(f"{name}.{kind}" for name in ("ranking", "people", "runs") for kind in FIGURE_KINDS),
 )

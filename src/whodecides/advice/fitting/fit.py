@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -20,24 +21,30 @@ from whodecides.advice.fitting.analysis import Analysis
 from whodecides.advice.fitting.aversion import aversion_sections
 from whodecides.advice.fitting.files import REPORT_FILES, USE_FILE
 from whodecides.advice.fitting.use import use_config, use_sections
+from whodecides.advice.models.asking import AdviceModel
 from whodecides.advice.settings import USE_MODEL, AdviceSettings
 from whodecides.inference.design.formulas import parse_formula
 from whodecides.inference.fitting import prior_check
 from whodecides.inference.model_files import Entry
 from whodecides.inference.page.effects import effect_figure
+from whodecides.inference.page.methods import CITATIONS, methods_text
+from whodecides.inference.page.paper import paper_tables, with_interval
 from whodecides.inference.page.sections import StudySections, fit_page
 from whodecides.inference.problem import Problem
 from whodecides.inference.results.stored import save_posterior
 from whodecides.inference.results.together import Estimates, Results, compared, together
 from whodecides.inference.settings import Dataset, FitSettings, Question, model_files
+from whodecides.report.page import and_list, as_typed, literal
 from whodecides.report.result import Page, Result
+from whodecides.report.typeset import write_latex, write_word
 from whodecides.tables.sources import Paths, as_paths
 from whodecides.trials import Reading, as_trials, read_trials, write_trials
 from whodecides.trials.description.section import Description
-from whodecides.trials.design import STANDARD, column_named
+from whodecides.trials.design import STANDARD, column_named, counted
 from whodecides.trials.joining import with_joined
 
 _MOST_LEVELS = 4
+_USUAL = AdviceSettings().beliefs
 _OF_THE_RUN = ("trials", "model", "models", "cores", "show_progress")
 
 
@@ -47,7 +54,24 @@ def _conditions(table: pd.DataFrame, question: Question) -> list[str]:
         return [column_named(table, question.by)]
     variables = [each for text in question.formulas for each in parse_formula(text).variables]
     named = dict.fromkeys(column_named(table, each.column) for each in variables)
-    return [n for n in named if n not in STANDARD and table[n].nunique() <= _MOST_LEVELS][:2]
+    factors = [column_named(table, each.factor) for each in question.contrasts]
+    factors += [n for n in named if n not in STANDARD and table[n].nunique() <= _MOST_LEVELS]
+    return list(dict.fromkeys(factors))[:2]
+
+
+def _left_out(reading: Reading, scored: pd.DataFrame, model: AdviceModel) -> str:
+    """The rows, trials and people that are not in a fit, and why."""
+    by_reason = Counter[str]()
+    for (reason, _), rows in reading.left_out.items():
+        by_reason[reason] += len(rows)
+    parts = [f"{counted(count, 'row')} ({literal(why)})" for why, count in by_reason.items()]
+    text = f"Of the files, we left out {and_list(parts)}." if parts else "No row was excluded."
+    table, response = reading.table, literal(model.response)
+    if model.has_items and (trials := len(table) - len(scored)):
+        text += f" On {counted(trials, 'trial')} there was no {response} to model."
+    if people := table["participant"].nunique() - scored["participant"].nunique():
+        text += f" That leaves out {counted(people, 'participant')} with no {response} at all."
+    return text
 
 
 class Fit(Result):
@@ -93,7 +117,8 @@ class Fit(Result):
         rivals = [name for name in self.estimates if models[name].response == response]
         rivals = rivals or list(self.estimates)
         tables = {name: each.stored_tables() for name, each in self.estimates.items()}
-        return together(tables, models[rivals[0]].predicted(), rivals)
+        bound = self._analysis.question.smallest_effect
+        return together(tables, models[rivals[0]].predicted(), rivals, bound)
 
     @cached_property
     def tables(self) -> dict[str, pd.DataFrame]:  # type: ignore[override]
@@ -134,24 +159,54 @@ class Fit(Result):
 
         return pymc_model(self._analysis.problem(self[model or self.model].model))
 
+    @cached_property
+    def _methods(self) -> str:
+        analysis, shown = self._analysis, self._results.contenders[0]
+        model = analysis.models[shown]
+        data = _left_out(analysis.reading, self[shown].beliefs, model)
+        what = f"Under the model `{shown}`, z was {model.equation}."
+        if "lapse" in set(self[shown].population["parameter"]):
+            what += " A share `lapse` of the responses was random."
+        if changed := {k: v for k, v in analysis.advice.beliefs.items() if v != _USUAL[k]}:
+            what += f" The settings of beliefs were the defaults, but for {literal(changed)}."
+        how = analysis.question, analysis.settings.sampler, analysis.seed
+        return methods_text(self._results, *how, data, what)
+
+    @property
+    def methods(self) -> str:
+        """The paragraph of methods, as plain text."""
+        return as_typed(self._methods)
+
+    def paper_tables(self) -> dict[str, pd.DataFrame]:
+        """The tables of tables.tex and tables.docx, as text, by their captions."""
+        rows = self._description.by_condition()
+        shown = rows[["metric", "level", "trials", "participants"]].rename(columns=str.capitalize)
+        shown.insert(2, "Value", [with_interval(row, "value") for _, row in rows.iterrows()])
+        shown = shown.rename(columns={"Level": "Condition"}).loc[:, lambda t: (t != "").any()]
+        caption = "What people did, with 95 % intervals over participants."
+        return paper_tables(self._results) | ({caption: shown.astype(str)} if len(rows) else {})
+
     def _page(self) -> Page:
         analysis, results = self._analysis, self._results
         tabulated = [name for name, model in analysis.models.items() if model.tabulated]
-        own = aversion_sections(results), use_sections(results), tabulated
+        own = (
+            self._description.team_sections(),
+            aversion_sections(results),
+            use_sections(results),
+            tabulated,
+        )
         reasons = zip(analysis.plan["model"], analysis.plan["why_not"], strict=True)
         return fit_page(
             results,
-            StudySections(self._description.section(), *own),
+            StudySections(self._description.section(), self._methods, *own),
             skipped={model: why for model, why in reasons if why},
-            question=analysis.question,
-            sampler=analysis.settings.sampler,
             inputs=self.inputs,
         )
 
     def figures(self) -> dict[str, Figure]:
         """The report's matplotlib figures. With one model, also one for each term, by its name."""
         terms = self.levels.groupby("term", sort=False) if len(self.estimates) == 1 else ()
-        return super().figures() | {str(term): effect_figure(rows) for term, rows in terms}
+        return super().figures() | {str(t): effect_figure(rows, self.observed) for t, rows in terms}
 
     def save(self, folder: PathLike) -> None:
         """Write what the command writes. A path that ends in `.nc` gets the posterior alone."""
@@ -162,6 +217,9 @@ class Fit(Result):
 
     def _write_others(self, folder: Path) -> None:
         write_trials(folder / "description/trials.csv", self._analysis.reading.table)
+        paragraphs, tables = [self.methods, *CITATIONS], self.paper_tables()
+        write_latex(folder / "tables.tex", paragraphs, tables)
+        write_word(folder / "tables.docx", paragraphs, tables)
 
     def write_report(self, folder: Path) -> None:
         """The last step alone, for a `folder` that holds the plan and the models' files."""
@@ -224,7 +282,10 @@ def fit(
     models: Sequence[Entry] | None = None,
     columns: PathLike | Mapping[str, Any] | None = None,
     predict: str | None = None,
+    family: str | None = None,
     formulas: str | Sequence[str] | None = None,
+    contrasts: str | Sequence[str | Mapping[str, Any]] | None = None,
+    smallest_effect: float | None = None,
     as_written: bool = False,
     people: pd.DataFrame | PathLike | None = None,
     items: pd.DataFrame | PathLike | None = None,
@@ -246,9 +307,14 @@ def fit(
         model: A built-in model's name, a `.py` file, or a subclass of `AskingModel`.
         models: Several of those, in its place. With neither, all that the trials allow.
         columns: A column map, as for `read_trials`.
-        predict: `asking`, `switching`, `agreement`, `weight` or `accuracy`. By default asking, or
-            what the table allows where nobody had the choice.
+        predict: `asking`, `switching`, `agreement`, `weight`, `accuracy`, `error`, `over_reliance`,
+            `under_reliance`, `deviation`, or any column. By default, the first that is allowed.
+        family: Of a column: `binary`, `normal`, `lognormal` or `ordinal`. By default it is chosen.
         formulas: One for each parameter that has predictors, such as `cost ~ a * b + (1 | item)`.
+        contrasts: Planned ones, such as `treatment: 1,2 vs 0`, or with any weights
+            `{"factor": "dose", "weights": {"low": -1, "high": 1}, "within": {"block": "late"}}`.
+        smallest_effect: An effect whose interval lies within this is called absent. It is in the
+            response's units, and for a lognormal one on the log scale.
         as_written: Whether to fit the formulas as they stand, as for a published table. By default
             they are completed with the slopes, items and parameters that the design calls for.
         people: A file or DataFrame with one row a person, whose columns the formulas may use.

@@ -94,6 +94,8 @@ class AskingModel(CognitiveModel):
     response: ClassVar[str] = "asking"
     uses_percept: ClassVar[bool] = False
     per_adviser: ClassVar[bool] = True
+    has_items: ClassVar[bool] = True
+    """Whether its response belongs to a trial's item, which a rating of a block does not."""
 
     @classmethod
     def predicted(cls) -> Response:

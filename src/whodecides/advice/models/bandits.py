@@ -23,6 +23,10 @@ class Softmax(AskingModel):
     """Asks more readily the further the AI's upper bound, less the cost, lies above one's own."""
 
     name = "softmax"
+    equation = (
+        "(UCB(AI) − UCB(self) − cost) / temperature, where UCB is the upper bound of a Beta "
+        "belief about accuracy (Kumar et al., 2021)"
+    )
     parameters: ClassVar[dict[str, Parameter]] = {"cost": COST, "temperature": TEMPERATURE}
     needs: ClassVar[tuple[Need, ...]] = ("outcomes",)
 
@@ -68,6 +72,10 @@ class Difficulty(Softmax):
     """As softmax, but one's own bound falls with how hard this trial feels."""
 
     name = "difficulty"
+    equation = (
+        "(UCB(AI) − UCB(self) − cost) / temperature, with a Beta belief about the AI and a "
+        "Rasch belief about oneself (Kumar et al., 2021)"
+    )
     needs = ("outcomes", "sureness")
     uses_percept = True
     latents = ("ability_error",)
@@ -105,6 +113,10 @@ class Prior(Softmax):
     """As softmax, from each person's own prior: Beta(mean × weight, (1 − mean) × weight)."""
 
     name = "prior"
+    equation = (
+        "(UCB(AI) − UCB(self) − cost) / temperature (Kumar et al., 2021), from a Beta prior "
+        "about the AI with mean prior_mean and weight prior_weight"
+    )
     parameters: ClassVar[dict[str, Parameter]] = Softmax.parameters | {
         "prior_mean": Parameter(0.5, uncertainty=1, spread=0.5, scale="logit", shapes_beliefs=True),
         "prior_weight": Parameter(2, spread=0.5, scale="log", shapes_beliefs=True),
@@ -120,6 +132,11 @@ class Sticky(Prior):
     """As prior, with `stickiness` added to the log-odds of repeating the last free choice."""
 
     name = "sticky"
+    equation = (
+        "(UCB(AI) − UCB(self) − cost) / temperature (Kumar et al., 2021), from a Beta prior "
+        "about the AI with mean prior_mean and weight prior_weight, plus stickiness towards the"
+        " last free choice"
+    )
     parameters: ClassVar[dict[str, Parameter]] = Prior.parameters | {
         "stickiness": Parameter(0.5, spread=0.5)
     }

@@ -32,6 +32,10 @@ class Trust(AskingModel):
     """Follows by a trust that starts at one half, and moves towards each outcome of the advice."""
 
     name = "delta"
+    equation = (
+        "bias + trust_weight × (2 × trust − 1), where trust starts at one half and moves "
+        "towards each outcome of the advice by learning_rate"
+    )
     response = "switching"
     parameters: ClassVar[dict[str, Parameter]] = {
         "bias": BIAS,
@@ -61,6 +65,10 @@ class Consensus(Trust):
     """As delta, but trust learns from whether the adviser agreed, which needs no feedback."""
 
     name = "consensus"
+    equation = (
+        "bias + trust_weight × (2 × trust − 1), where trust starts at one half and moves "
+        "towards each agreement with the adviser by learning_rate"
+    )
     needs = ("agreement",)
 
     def learn(self, trial: Trial, outcome: Outcome) -> None:
@@ -74,6 +82,10 @@ class Bayes(AskingModel):
     """
 
     name = "bayes"
+    equation = (
+        "bias − own_weight × logit(own confidence) + advice_weight × logit(the adviser's), with"
+        " each scale taken as chances from 0.525 to 0.975"
+    )
     response = "switching"
     parameters: ClassVar[dict[str, Parameter]] = {
         "bias": BIAS,
@@ -100,6 +112,9 @@ class AdviceUse(AskingModel):
     """Switches to advice that disagrees, by one's confidence and one's belief in the AI."""
 
     name = USE_MODEL
+    equation = (
+        "use_bias + use_confidence × sureness + use_belief × (2 × the mean belief in the AI − 1)"
+    )
     response = "switching"
     parameters: ClassVar[dict[str, Parameter]] = {
         "use_bias": Parameter(0, uncertainty=2),

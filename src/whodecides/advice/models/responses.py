@@ -11,7 +11,7 @@ from whodecides._support.arrays import Flags, Floats, Values
 from whodecides.inference.model import CognitiveModel, Parameter, Response
 from whodecides.trials import responses
 
-_AFTER_ADVICE = ("final", "final_correct", "final_confidence")
+AFTER_ADVICE = ("final", "final_correct", "final_confidence")
 _WITH_ADVICE = ("asked", "advice", "advice_correct", "advice_confidence")
 
 
@@ -24,6 +24,11 @@ class WeightOfAdvice(Response):
     """
 
     is_binary = False
+    likelihood = (
+        "a mixture: keeping the estimate with chance σ(keeping − z), else adopting the advice with "
+        "chance σ(adopting + z), and else a Beta weight with mean σ(z) and the given precision. "
+        "Shares `away` and `overshoot` of the first two went the wrong way and past the advice"
+    )
 
     def statistics(self, observed: Floats) -> list[Floats]:
         """Which of the five outcomes it was, and the logarithms that a Beta density needs."""
@@ -77,7 +82,7 @@ def _from_trials(name: str) -> dict[str, Any]:
         "name": name,
         "observe": responses.RESPONSES[name],
         "why_absent": partial(responses.why_absent, name),
-        "consequences": (*_WITH_ADVICE, *_AFTER_ADVICE) if name == "asking" else _AFTER_ADVICE,
+        "consequences": (*_WITH_ADVICE, *AFTER_ADVICE) if name == "asking" else AFTER_ADVICE,
     }
 
 

@@ -24,6 +24,7 @@ class Constant(AskingModel):
     """Each person responds at a steady rate of their own."""
 
     name = "constant"
+    equation = "bias"
     parameters: ClassVar[dict[str, Parameter]] = {"bias": BIAS}
 
     @staticmethod
@@ -35,6 +36,7 @@ class Confidence(AskingModel):
     """Turns to the AI more when unsure, or when the item is hard, and learns nothing."""
 
     name = "confidence"
+    equation = "bias − doubt_weight × sureness, with sureness from −1 to 1"
     parameters: ClassVar[dict[str, Parameter]] = {"bias": BIAS, "doubt_weight": Parameter(1)}
     needs = ("sureness",)
 
@@ -53,6 +55,10 @@ class Stay(AskingModel):
     """Repeats the last choice if the chosen source was right, and changes it if it was wrong."""
 
     name = "stay"
+    equation = (
+        "bias, plus win_stay towards the last choice after a win, or lose_shift away from it "
+        "after a loss"
+    )
     parameters: ClassVar[dict[str, Parameter]] = {
         "bias": BIAS,
         "win_stay": Parameter(1),
@@ -88,6 +94,10 @@ class Delta(AskingModel):
     """Tracks both accuracies with a learning rate, from full trust in the AI."""
 
     name = "delta"
+    equation = (
+        "(AI − self − cost) / temperature, where both accuracies follow a delta rule with "
+        "learning_rate"
+    )
     parameters: ClassVar[dict[str, Parameter]] = {
         "cost": COST,
         "temperature": TEMPERATURE,
@@ -121,6 +131,10 @@ class Ibl(AskingModel):
     # of their activations. So the AI has the higher value exactly when its difference is the
     # larger. The four logistic noises of scale s add up to nearly one logistic of scale 2s.
     name = "ibl"
+    equation = (
+        "(gap(AI) − gap(self) − threshold) / (2 × noise), where a gap is the activation of a "
+        "source's right answers less that of its wrong ones, under decay"
+    )
     tabulated = True
     parameters: ClassVar[dict[str, Parameter]] = {
         "threshold": Parameter(0.3, uncertainty=2, spread=1.5),

@@ -53,6 +53,11 @@ class SdPrior:
         """The default. Its density falls to 0 at an SD of 0."""
         return cls(2, 2 / mean)
 
+    def __str__(self) -> str:
+        if self.rate:
+            return f"gamma({self.shape:.3g}, {self.rate:.3g})"
+        return f"halfnormal({self.half_normal:.3g})"
+
     def scaled(self, factor: float) -> "SdPrior":
         return SdPrior(self.shape, self.rate / factor, self.half_normal * factor)
 

@@ -95,6 +95,17 @@ class Predictor:
         return [f"{self.label}[{level}]" for level in kept] or [self.label]
 
 
+def level_named(label: str, levels: Sequence[str], level: str) -> int:
+    """Its place among a factor's levels. 2.0 is 2."""
+    for spelling in (level, f"{pd.to_numeric(level, errors='coerce'):.15g}"):
+        if spelling in levels:
+            return levels.index(spelling)
+    raise InputError(
+        f"{quoted(label)} has no level {quoted(level)} on the trials that are fitted. "
+        f"Choose from {listed(levels)}."
+    )
+
+
 def _factor(label: str, column: pd.Series, needed: Flags, reference: str | None) -> Predictor:
     labels = labels_of(column.where(column.isin(column[needed].unique())))
     levels = tuple(labels.cat.categories)
@@ -103,16 +114,9 @@ def _factor(label: str, column: pd.Series, needed: Flags, reference: str | None)
             f"{quoted(label)} has {len(levels):,} levels, and a factor may have {MOST_LEVELS}. "
             f"To use it, write (1 | {label})."
         )
-    if reference is not None and reference not in levels:
-        number = f"{pd.to_numeric(reference, errors='coerce'):.15g}"
-        if number not in levels:
-            raise InputError(
-                f"{quoted(label)} has no level {quoted(reference)} to be the reference. "
-                f"Choose from {listed(levels)}."
-            )
-        reference = number
     codes = labels.cat.codes.where(labels.notna()).to_numpy(dtype=float)
-    return Predictor(label, str(column.name), codes, levels, levels.index(reference or levels[0]))
+    first = 0 if reference is None else level_named(label, levels, reference)
+    return Predictor(label, str(column.name), codes, levels, first)
 
 
 def predictor_of(table: pd.DataFrame, variable: Variable, needed: Flags) -> Predictor:

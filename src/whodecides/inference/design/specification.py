@@ -110,6 +110,11 @@ def _condition(table: pd.DataFrame, by: str) -> str:
     return name
 
 
+def _is_named(column: str, formulas: Mapping[str, Formula], by: str | None) -> bool:
+    named = [each.column for f in formulas.values() for term in f.terms for each in term]
+    return name_key(column) in map(name_key, [*named, by or ""])
+
+
 def specify(table: pd.DataFrame, question: Question) -> Specification:
     formulas: dict[str, Formula] = {}
     for formula in map(parse_formula, question.formulas):
@@ -122,6 +127,14 @@ def specify(table: pd.DataFrame, question: Question) -> Specification:
         factor = Variable(column, "factor", level)
         if not any(v.key == factor.key for f in formulas.values() for v in f.variables):
             raise InputError(f"--reference: no formula has the predictor {quoted(column)}.")
+        formulas = {n: replace(f, terms=_as_factor(f.terms, factor)) for n, f in formulas.items()}
+    for column in (n for each in question.contrasts for n in (each.factor, *each.within)):
+        factor = Variable(column, "factor")
+        if not _is_named(column, formulas, question.by):
+            raise InputError(
+                f"--contrast: no formula has the predictor {quoted(column)}. Add one, as in "
+                f"--formula 'bias ~ {column}'."
+            )
         formulas = {n: replace(f, terms=_as_factor(f.terms, factor)) for n, f in formulas.items()}
     priors = list(map(parse_prior, question.priors))
     if both := [each.parameter for each in priors if each.parameter in question.fixed]:

@@ -1,25 +1,29 @@
 """The section on the formulas' terms: a sentence and a figure for each effect."""
 
+import textwrap
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from whodecides.inference.page.figures import MARKERS, panels
+from whodecides.inference.families import LogNormal
+from whodecides.inference.page.figures import MARKERS
 from whodecides.inference.page.findings import parameter_name
-from whodecides.inference.results.effects import SIMPLE
+from whodecides.inference.results.effects import PLANNED, SIMPLE
 from whodecides.inference.results.estimates import LITTLE_LEARNED
 from whodecides.inference.results.posterior import sampling_problems
 from whodecides.inference.results.predictive import missed_differences
 from whodecides.inference.results.together import Results
 from whodecides.report import page
 from whodecides.report.page import and_list, direction, interval, joined, literal, rounded, yes_no
-from whodecides.report.style import PALETTE
+from whodecides.report.style import BLACK, PALETTE, new_figure
 
 _MOST_LEVELS_IN_WORDS, _MOST_CONTRASTS_IN_WORDS, _MOST_SIMPLE_IN_WORDS = 6, 3, 4
+_COLUMN_INCHES, _GOLDEN_RATIO = 3.4, 1.618034
 
 
 def informed(contrasts: pd.DataFrame) -> pd.DataFrame:
@@ -52,6 +56,8 @@ class _Effect:
     term: str
     model: str
     measure: str
+    planned: str = ""
+    """The name of a planned contrast, which then takes the place of the term's differences."""
 
     def _rows(self, table: str) -> pd.DataFrame:
         rows = self.results.of(table, self.model)
@@ -59,7 +65,15 @@ class _Effect:
 
     @cached_property
     def differences(self) -> pd.DataFrame:
-        return self._rows("contrasts").query(f"kind != {SIMPLE!r}")
+        rows = self._rows("contrasts")
+        if self.planned:
+            return rows[(rows["kind"] == PLANNED) & (rows["contrast"] == self.planned)]
+        return rows[~rows["kind"].isin([SIMPLE, PLANNED])]
+
+    @cached_property
+    def absent(self) -> bool:
+        """Whether all the differences in one quantity lie within the smallest effect."""
+        return bool(self.differences.groupby("quantity")["absent"].all().any())
 
     @cached_property
     def missed(self) -> pd.DataFrame:
@@ -76,13 +90,15 @@ class _Effect:
 
     def name(self, quantity: str) -> str:
         if quantity == self.measure:
-            return f"the {quantity}"
+            return f"the {literal(quantity)}"
         return parameter_name(self.results, self.model, quantity)
 
     def _of_quantity(self, quantity: str) -> str:
         rows = self.differences[self.differences["quantity"] == quantity]
         scale, name = rows["scale"].iloc[0], self.name(quantity)
         name = f"the {scale} of {name}" if scale in ("log", "logit") else name
+        if self.planned:
+            return f"{name} differs by {interval(rows.iloc[0])}"
         if len(rows) <= _MOST_CONTRASTS_IN_WORDS:
             verb = (
                 "changes by" if rows["kind"].iloc[0] == "main effect" else "has an interaction of"
@@ -98,7 +114,7 @@ class _Effect:
     def misfit(self) -> str:
         return (
             f"`{self.model}` does not reproduce the difference that it would report: in the "
-            f"{self.measure}, the data have {_against_runs(self.missed)}."
+            f"{literal(self.measure)}, the data have {_against_runs(self.missed)}."
         )
 
     def failed_checks(self) -> str:
@@ -131,14 +147,15 @@ class _Effect:
 
     def levels(self) -> str:
         rows = self._rows("levels").pipe(lambda own: own[own["quantity"] == self.measure])
-        if not (self.signs and 0 < len(rows) <= _MOST_LEVELS_IN_WORDS):
+        if self.planned or not (self.signs and 0 < len(rows) <= _MOST_LEVELS_IN_WORDS):
             return ""
         places = rows["level"] + (" with " + rows["within"].replace("", None)).fillna("")
         parts = (
             f"{rounded(row)} at {literal(at)}"
             for at, (_, row) in zip(places, rows.iterrows(), strict=True)
         )
-        return f" By {literal(self.term.split(':')[0])}, the {self.measure} is {and_list(parts)}."
+        factor = literal(self.term.split(":")[0])
+        return f" By {factor}, the {literal(self.measure)} is {and_list(parts)}."
 
     def in_brief(self, quantities: list[str]) -> str:
         return f"Under `{self.model}`, {'; '.join(map(self._of_quantity, quantities))}."
@@ -161,7 +178,7 @@ class _Effect:
         )
         text += self._qualified() + self.levels()
         simple = self._rows("contrasts").query(f"kind == {SIMPLE!r}")
-        if 0 < len(simple) <= _MOST_SIMPLE_IN_WORDS:
+        if not self.planned and 0 < len(simple) <= _MOST_SIMPLE_IN_WORDS:
             text += f" It changes by {_with_intervals(simple)}."
         return text
 
@@ -173,15 +190,17 @@ class _Effect:
 
 
 def effect_sentences(
-    results: Results, term: str, models: list[str], measure: str
+    results: Results, term: str, models: list[str], measure: str, planned: str = ""
 ) -> tuple[str, str]:
     """The answer in short, and in full.
 
     The first of `models` that reproduces the term's differences is quoted, and the others where
     they tell another story.
     """
-    effects = [_Effect(results, term, model, measure) for model in models]
+    effects = [_Effect(results, term, model, measure, planned) for model in models]
     subject = f"{effects[0].differences['kind'].iloc[0]} of {literal(term.replace(':', ' × '))}"
+    if planned:
+        subject = f"planned contrast of {literal(planned)}"
     misfits = [each.misfit() for each in effects if len(each.missed)]
     if not (sound := [each for each in effects if each.missed.empty]):
         text = " ".join([f"There is no finding on the {subject}.", *misfits])
@@ -192,6 +211,11 @@ def effect_sentences(
         verdict = "depends on the model, as those in contention disagree"
     elif first.clear:
         verdict = f"is clear for {and_list(map(first.name, first.clear))}"
+    if all(each.absent for each in sound):
+        bound = f"within ±{results.smallest_effect:g}"
+        on_logs = " on the log scale" if isinstance(results.response, LogNormal) else ""
+        small = f"its effect on the {literal(measure)} lies {bound}{on_logs}, your smallest effect"
+        verdict = f"is absent: {small}" if verdict == "is not clear" else f"{verdict}, but {small}"
     opening, checks = f"The {subject} {verdict}.", first.failed_checks()
     parts = [opening, first.in_full() + checks]
     parts += [each.in_brief(each.clear) + each.failed_checks() for each in others if each.clear]
@@ -201,30 +225,44 @@ def effect_sentences(
     return f"{opening} {in_short}{checks}", " ".join([*parts, *misfits])
 
 
-def effect_figure(levels: pd.DataFrame) -> Figure:
-    """One term under one model: the mean response first, and then each parameter."""
-    quantities = list(levels["quantity"].unique())
-    quantities = [quantities[-1], *quantities[:-1]]
-    figure, all_axes = panels(len(quantities), 3, (3.9, 3.1))
+def _draw_people(axes: Axes, place: float, values: pd.Series, width: float, colour: str) -> None:
+    """Spread evenly beside the estimate, in an order that has nothing to do with their values."""
+    spread = (np.arange(len(values)) * _GOLDEN_RATIO % 1 - 0.5) * width
+    faint = float(np.clip(4 / np.sqrt(len(values) + 1), 0.12, 0.5))
+    axes.plot(place + spread, values, ".", color=colour, alpha=faint, ms=3.5, mew=0, zorder=1)
+
+
+def effect_figure(levels: pd.DataFrame, observed: pd.DataFrame) -> Figure:
+    """One term under one model, a column wide: the response with its people, and parameters."""
+    *parameters, response = levels["quantity"].unique()
+    quantities = [response, *(parameters if len(parameters) > 1 else ())]
     labels, groups = list(levels["level"].unique()), list(levels["within"].fillna("").unique())
-    for axes, quantity in zip(all_axes, quantities, strict=True):
+    heights = [2.4, *[1.1] * (len(quantities) - 1)]
+    size = _COLUMN_INCHES, sum(heights) + 0.4 + 0.2 * (len(groups) if groups[1:] else 0)
+    options: Any = {"height_ratios": heights, "sharex": True, "squeeze": False}
+    figure, grid = new_figure(len(quantities), size=size, **options)
+    term, width = levels["term"].iloc[0], 0.7 / len(groups)
+    people = observed[observed["term"] == term].fillna({"within": ""})
+    for axes, quantity in zip(grid[:, 0], quantities, strict=True):
         for index, group in enumerate(groups):
             rows = levels[(levels["quantity"] == quantity) & (levels["within"].fillna("") == group)]
-            places = np.arange(len(labels)) + 0.3 * (index - (len(groups) - 1) / 2) / len(groups)
+            places = np.arange(len(labels)) + width * (index - (len(groups) - 1) / 2)
             errors = abs(rows[["low", "high"]].T - rows["median"]).to_numpy(dtype=float)
-            look: Any = {
-                "color": PALETTE[index % len(PALETTE)],
-                "marker": MARKERS[index % len(MARKERS)],
-            }
-            axes.errorbar(places, rows["median"], errors, lw=1.2, label=group[:40], **look)
-        slanted: Any = {"rotation": 30, "ha": "right"} if sum(map(len, labels)) > 32 else {}
-        axes.set_xticks(range(len(labels)), [label[:24] for label in labels], **slanted)
-        axes.set(xlim=(-0.5, len(labels) - 0.5), ylabel=quantity)
-        axes.set_xlabel(levels["term"].iloc[0].split(":")[0])
+            colour, marker = PALETTE[index % len(PALETTE)], MARKERS[index % len(MARKERS)]
+            look: Any = {"mfc": colour, "color": BLACK, "marker": marker, "ms": 5, "mew": 0.6}
+            axes.errorbar(places, rows["median"], errors, ls="", lw=1.2, label=group[:40], **look)
+            for place, label in zip(places, labels, strict=True) if quantity == response else ():
+                own = people[(people["level"] == label) & (people["within"] == group)]
+                _draw_people(axes, place, own["value"], 0.8 * width, colour)
+        axes.set_ylabel(textwrap.fill(quantity, 30 if quantity == response else 15), size=9)
+        axes.tick_params(labelsize=8)
+    slanted: Any = {"rotation": 35, "ha": "right"} if sum(map(len, labels)) > 26 else {}
+    axes.set_xticks(range(len(labels)), [label[:24] for label in labels], **slanted)
+    axes.set_xlim(-0.5, len(labels) - 0.5)
+    axes.set_xlabel(term.split(":")[0], size=9)
     if len(groups) > 1:
         names = [group[:40] for group in groups]
-        lines: Any = all_axes[0].containers
-        figure.legend(lines, names, loc="outside lower center", ncols=3)
+        figure.legend(axes.containers, names, loc="outside lower center", fontsize=8)
     return figure
 
 
@@ -240,8 +278,8 @@ def effects_section(results: Results, models: list[str], measure: str, stem: str
             "when all the differences that are given for one term share that 5 %. An effect that "
             "is not clear may still be as large as its interval. A main effect is averaged over "
             "the levels of other factors, with other numbers at their mean. An interaction says "
-            f"how much one effect changes with another predictor. The {measure} is averaged over "
-            "the real trials, with each person's past as it was."
+            f"how much one effect changes with another predictor. The {literal(measure)} is "
+            "averaged over the real trials, with each person's past as it was."
         )
     )
     for number, term in enumerate(contrasts["term"].unique(), start=1):
@@ -255,8 +293,12 @@ def effects_section(results: Results, models: list[str], measure: str, stem: str
         levels = levels[levels["quantity"].isin([*own["quantity"], measure])]
         misfit = len(missed_differences(results.of("predictive", having[0]), term))
         if len(own) and len(levels) and not misfit:
-            picture = page.Drawing(f"figures/{stem}_{number}", effect_figure(levels), levels)
-            caption = f"Medians and 95 % intervals at each level, under `{having[0]}`."
+            drawn = effect_figure(levels, results.of("observed", having[0]))
+            picture = page.Drawing(f"figures/{stem}_{number}", drawn, levels)
+            caption = (
+                f"Medians and 95 % intervals at each level, under `{having[0]}`. Each faint dot is "
+                "one person's mean."
+            )
             section.blocks.append(
                 page.picture(picture, caption, alt="A dot and a bar for each level.")
             )
@@ -277,6 +319,21 @@ def effects_section(results: Results, models: list[str], measure: str, stem: str
     tables = {name: results.of(name, *models) for name in captions}
     section.blocks += [page.table(t, captions[n], folded=True) for n, t in tables.items() if len(t)]
     return section
+
+
+def planned_sections(results: Results) -> list[page.Section]:
+    """The user's own hypotheses, under the models in contention."""
+    rows = results.of("contrasts", *results.contenders).query(f"kind == {PLANNED!r}")
+    section, measure = page.Section(title="Planned contrasts"), results.response.measure
+    for (term, name), own in rows.groupby(["term", "contrast"], sort=False):
+        models = list(own["model"].unique())
+        in_short, finding = effect_sentences(results, str(term), models, measure, str(name))
+        section.answers.append(in_short)
+        section.findings.append(finding)
+    note = "Each has an error rate of 5 % of its own, so plan few, and before you see the data."
+    section.blocks = [*map(page.paragraph, [*section.findings, note])]
+    section.blocks.append(page.table(rows.drop(columns="kind"), "The contrasts.", folded=True))
+    return [section] if len(rows) else []
 
 
 def effect_sections(results: Results) -> list[page.Section]:

@@ -54,8 +54,12 @@ def best_models_figure(best: pd.DataFrame, models: list[str]) -> Drawn:
     return figure, counts.set_axis(["clear", "in_doubt"], axis=1).rename_axis("model").reset_index()
 
 
-def checks_figure(prior: pd.DataFrame, fitted: pd.DataFrame) -> Drawn:
-    """One model's statistics, from its priors and from its fit."""
+def checks_figure(prior: pd.DataFrame, fitted: pd.DataFrame, is_share: bool) -> Drawn:
+    """One model's statistics, from its priors and from its fit. Only shares have one axis."""
+    if not is_share:
+        prior, fitted = (
+            rows[rows["statistic"].str.startswith("share ")] for rows in (prior, fitted)
+        )
     figure, axes = new_figure(size=(7.5, 1.3 + 0.33 * len(fitted)))
     place = {name: index for index, name in enumerate(fitted["statistic"])}
     for rows, colour, width, label in ((prior, SKY, 9, "priors"), (fitted, VERMILION, 4, "fit")):
@@ -69,10 +73,12 @@ def checks_figure(prior: pd.DataFrame, fitted: pd.DataFrame) -> Drawn:
     return figure, both.reset_index(level="source")
 
 
-def predictive_figure(predictive: pd.DataFrame, models: list[str], measure: str) -> Drawn:
+def predictive_figure(
+    predictive: pd.DataFrame, models: list[str], measure: str, is_share: bool
+) -> Drawn:
     predictive = predictive[predictive["model"].isin(models)]
     drawn = predictive[predictive["statistic"].str.endswith(OVER_TIME)]
-    if drawn.empty:  # the order of the trials is unknown
+    if drawn["level"].nunique() < 2:  # the order of the trials is unknown, or there is none
         drawn = predictive.groupby("model", sort=False).head(1)
         figure, axes = new_figure(size=(5.5, 1.4 + 0.3 * len(models)))
         axes.hlines(drawn["model"], drawn["low"], drawn["high"], color=BLUE, label="95 % of runs")
@@ -90,7 +96,8 @@ def predictive_figure(predictive: pd.DataFrame, models: list[str], measure: str)
         axes.plot(middle, rows["mean"], color=BLUE, label="model, with 95 % of its runs")
         axes.plot(middle, rows["observed"], "o", color=BLACK, markersize=4, label="data")
         axes.set(title=model, xlabel="Trial")
-    all_axes[0].set_ylim(bottom=0)
+    if is_share:
+        all_axes[0].set_ylim(bottom=0)
     figure.supylabel(measure.capitalize(), fontsize="medium")
     figure.legend(*all_axes[0].get_legend_handles_labels(), loc="outside upper right", ncols=2)
     return figure, drawn

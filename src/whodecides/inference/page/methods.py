@@ -1,15 +1,22 @@
 """How the fits were made and checked, in words that can go into a paper."""
 
+from importlib.metadata import version
+
 import pandas as pd
 
 from whodecides._support.version import __version__
+from whodecides.inference.design.linear import LINK_SD
 from whodecides.inference.results import posterior
 from whodecides.inference.results.together import Results
 from whodecides.inference.settings import Question, SamplerSettings
 from whodecides.report import page
 from whodecides.report.page import and_list, joined, literal, yes_no
 
-_CITATIONS = (
+_LINKS = (
+    ", except that each slope could correlate with its own group's intercept, at κ / √(1 + κ²) "
+    f"with a normal(0, {LINK_SD}) prior on κ."
+)
+CITATIONS = (
     "Hoffman, M. D., & Gelman, A. (2014). The No-U-Turn Sampler. Journal of Machine Learning "
     "Research, 15, 1593–1623.",
     "Kumar, A., Patel, T., Benjamin, A. S., & Steyvers, M. (2021). Explaining algorithm aversion "
@@ -53,8 +60,8 @@ def missing_terms(table: pd.DataFrame) -> list[str]:
     ] * bool(parts)
 
 
-def formula_sections(table: pd.DataFrame) -> list[page.Section]:
-    if not (lines := formula_lines(table)):
+def formula_sections(results: Results) -> list[page.Section]:
+    if not (lines := [*filter(None, [results.response.note]), *formula_lines(results["formulas"])]):
         return []
     note = (
         "The notation is lme4's, where || means that a group's effects are uncorrelated. Their "
@@ -87,37 +94,87 @@ def diagnostics_section(results: Results) -> page.Section:
     )
 
 
-def methods_section(results: Results, question: Question, sampler: SamplerSettings) -> page.Section:
-    trials = results.of("beliefs", results.ranked[0])
-    varied = list(results.of("effects", *results.ranked)["parameter"].unique())
+def _priors(rows: pd.DataFrame) -> str:
+    parts = []
+    for (name, scale), own in rows.groupby(["parameter", "scale"], sort=False):
+        own = own[own["term"] != "Intercept"]
+        alike = own.groupby("prior", sort=False)["term"].agg(
+            lambda terms: and_list(map(literal, terms))
+        )
+        on_scale = "" if scale == "linear" else f" ({scale} scale)"
+        stated = ", ".join(f"{prior} on {terms}" for prior, terms in alike.items())
+        parts.append(
+            f"for `{name}`{on_scale}, {stated.replace('on typical', 'on its typical value')}"
+        )
+    return (
+        f"The priors were: {'; '.join(parts)}. Normals are given by mean and SD, and gammas by "
+        "shape and rate. Default priors were independent for centred numbers and for orthonormal "
+        "contrasts of factors, so no reference level was favoured."
+    )
+
+
+def _sampling(results: Results, sampler: SamplerSettings) -> list[str]:
+    checks = results.of("diagnostics", *results.ranked).query("fitted_to == 'all trials'")
+    longest, failed = checks["chain_length"].max(), checks.loc[~checks["trusted"], "model"]
+    thinned = f", thinned from up to {longest:,.0f}" if longest > sampler.draws else ""
+    return [
+        f"We kept {sampler.chains} chains of {sampler.draws:,} draws{thinned}, after "
+        f"{sampler.tune:,} of warm-up, from the No-U-Turn Sampler (Hoffman & Gelman, 2014) with a "
+        f"target acceptance of {and_list(f'{a:g}' for a in checks['target_accept'].unique())}.",
+        f"The largest R-hat was {checks['rhat'].max():.3f}, the smallest effective sample size "
+        f"{checks[['ess_bulk', 'ess_tail']].min(axis=None):,.0f}, and the most divergent draws in "
+        f"a fit {checks['divergences'].max():,}.",
+        f"{joined(failed)} failed the checks of convergence or of the scores."
+        if len(failed)
+        else "",
+    ]
+
+
+def methods_text(
+    results: Results, question: Question, sampler: SamplerSettings, seed: int, data: str, model: str
+) -> str:
+    """One paragraph to refit from. `data` says what was left out, and `model` what z is."""
+    shown, response = results.contenders[0], results.response
+    trials, formulas = results.of("beliefs", shown), results.of("formulas", shown)
+    people, others = trials["participant"].nunique(), [m for m in results.ranked if m != shown]
     chosen = {
-        "The formulas, in lme4's notation, were": formula_texts(results["formulas"]),
+        "The formulas, in lme4's notation, were": formulas["formula"].unique(),
         "The reference levels were": [f"{k} = {v}" for k, v in question.reference.items()],
         "We fixed": [f"{name} = {value:g}" for name, value in question.fixed.items()],
-        f"We let {joined(varied or [''])} differ by": [question.by]
-        if varied and question.by
-        else [],
-        "In place of the default priors, we set": question.priors,
+        "The trials did not bear on, and we left out,": results.of("left_out", shown)["parameter"],
+        "The planned contrasts were": [each.label for each in question.contrasts],
     }
-    checks = results.of("diagnostics", *results.ranked).query("fitted_to == 'all trials'")
-    clustered = ", with standard errors clustered by participant" * (
-        trials["participant"].nunique() > 1
-    )
+    groups = "Group effects were normal and independent, with centred predictors"
+    groups += _LINKS if are_linked(formulas) else "."
     text = [
-        f"We modelled {results.response.name} on {len(trials):,} trials of "
-        f"{trials['participant'].nunique():,} participants with whodecides {__version__}, which "
-        f"builds on Kumar et al. (2021). We fitted {joined(results.ranked)} as hierarchical "
-        "Bayesian models, in which participants' parameters were normal on their "
-        "link scales and independent of one another, with the package's weakly informative priors.",
-        *(f"{start} {and_list(map(literal, parts))}." for start, parts in chosen.items() if parts),
-        "Each slope could also correlate with its own group's intercept."
-        * are_linked(results["formulas"]),
-        f"We kept {sampler.chains} chains of {sampler.draws:,} draws from the No-U-Turn Sampler "
-        f"(Hoffman & Gelman, 2014). The largest R-hat was {checks['rhat'].max():.3f}, and the "
-        f"smallest effective sample size {checks[['ess_bulk', 'ess_tail']].min(axis=None):,.0f}.",
-        "We compared the models by Pareto-smoothed leave-one-out cross-validation (Vehtari et al., "
-        f"2017){clustered}." * (len(results.ranked) > 1),
-        "We report posterior medians with central 95 % intervals.",
+        f"We modelled {literal(response.name)} in {len(trials):,} observations of {people:,} "
+        f"participants. {data} {response.note}",
+        f"The likelihood was {response.likelihood}. {model}",
+        *(
+            f"{start} {and_list(map(literal, each))}."
+            for start, each in chosen.items()
+            if len(each)
+        ),
+        groups if formulas["formula"].str.contains("|", regex=False).any() else "",
+        _priors(results.of("priors", shown)),
+        *_sampling(results, sampler),
     ]
-    blocks = [" ".join(filter(None, text)), *_CITATIONS]
-    return page.Section(title="Methods", blocks=[*map(page.paragraph, blocks)])
+    if others:
+        text.append(
+            f"We compared `{shown}` with {joined(others)}, fitted alike, by Pareto-smoothed "
+            "leave-one-out cross-validation (Vehtari et al., 2017), with standard errors over "
+            f"{'participants' if people > 1 else 'trials'}."
+        )
+    if bound := question.smallest_effect:
+        text.append(f"We called an effect absent where its interval lay within ±{bound:g}.")
+    libraries = ", ".join(f"{name} {version(name)}" for name in ("nutpie", "arviz", "numpy"))
+    text.append(
+        "We report posterior medians with central 95 % intervals. We used whodecides "
+        f"{__version__} ({libraries}), with the seed {seed}."
+    )
+    return " ".join(" ".join(text).split())
+
+
+def methods_section(text: str) -> page.Section:
+    note = "tables.docx and tables.tex hold this paragraph, with the tables for a paper."
+    return page.Section(title="Methods", blocks=[*map(page.paragraph, [text, *CITATIONS, note])])

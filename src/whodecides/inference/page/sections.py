@@ -6,7 +6,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from whodecides.inference.page import figures, findings
-from whodecides.inference.page.effects import effect_sections
+from whodecides.inference.page.effects import effect_sections, planned_sections
 from whodecides.inference.page.methods import (
     diagnostics_section,
     formula_sections,
@@ -15,7 +15,6 @@ from whodecides.inference.page.methods import (
 )
 from whodecides.inference.results.scoring import SMALLEST_LEAD
 from whodecides.inference.results.together import Results
-from whodecides.inference.settings import Question, SamplerSettings
 from whodecides.report import page
 from whodecides.report.page import joined, yes_no
 from whodecides.report.result import Page
@@ -146,9 +145,10 @@ def _statistics(results: Results, name: str) -> pd.DataFrame:
 
 def _predictions(results: Results) -> page.Section:
     shown, measure = results.contenders[0], results.response.measure
+    is_share = results.response.is_share
     fitted, prior = (_statistics(results, name) for name in ("predictive", "prior_predictive"))
-    runs = figures.predictive_figure(results["predictive"], results.ranked, measure)
-    checks = (rows[rows["model"] == shown] for rows in (prior, fitted))
+    runs = figures.predictive_figure(results["predictive"], results.ranked, measure, is_share)
+    of_priors, of_fit = (rows[rows["model"] == shown] for rows in (prior, fitted))
     return page.Section(
         title="Do the models behave like the people?",
         findings=[findings.predictive_misses(results, shown)],
@@ -160,12 +160,12 @@ def _predictions(results: Results) -> page.Section:
             ),
             page.picture(
                 page.Drawing("runs", *runs),
-                f"The {measure} in the data, and in each model's free runs.",
+                f"The {page.literal(measure)} in the data, and in each model's free runs.",
                 alt="One panel for each model: the data as dots, and the model as a band.",
             ),
             page.heading("What the priors imply"),
             page.picture(
-                page.Drawing("figures/priors", *figures.checks_figure(*checks)),
+                page.Drawing("figures/priors", *figures.checks_figure(of_priors, of_fit, is_share)),
                 f"95 % of the runs of `{shown}`, with people drawn from the priors alone and from "
                 "the fit. The priors should cover all that was plausible, the data included.",
                 alt="For each statistic, a wide bar for the priors, a narrow one for the fit, and "
@@ -201,7 +201,7 @@ def _open_with_the_answer(
     if len(results.ranked) == 1 and results["contrasts"].empty:
         people = sections[sections.index(description) - 1]
         people.answers = people.findings[:1]
-    leading = next(section for section in sections if section.answers)
+    leading = next((each for each in sections if each.answers and each.pictures), description)
     for picture in leading.pictures[:1] if leading is comparison else leading.pictures[-1:]:
         picture.key = True  # of effects, the last is that of the highest interaction
 
@@ -210,6 +210,8 @@ class StudySections(NamedTuple):
     """What a study adds to the report."""
 
     description: page.Section
+    methods: str
+    leading: Sequence[page.Section] = ()
     on_rivals: Sequence[page.Section] = ()
     on_others: Sequence[page.Section] = ()
     """On models that were fitted beside the rivals."""
@@ -222,8 +224,6 @@ def fit_page(
     study: StudySections,
     *,
     skipped: Mapping[str, str],
-    question: Question,
-    sampler: SamplerSettings,
     inputs: Mapping[str, str],
 ) -> Page:
     """The whole report. `skipped` says why models were left out, and `inputs` are digests."""
@@ -231,10 +231,11 @@ def fit_page(
     doubts = [b for b in blocks if isinstance(b, page.Text) and b.kind == "warning"]
     description.blocks = [block for block in blocks if block not in doubts]
     comparison = _comparison(results, skipped)
-    sections = [*effect_sections(results), *formula_sections(results["formulas"]), comparison]
+    sections = [*planned_sections(results), *study.leading, *effect_sections(results)]
+    sections += [*formula_sections(results), comparison]
     sections += [*study.on_rivals, _estimates(results), description, _predictions(results)]
     sections += [*study.on_others, diagnostics_section(results), page.inputs_section(inputs)]
-    sections.append(methods_section(results, question, sampler))
+    sections.append(methods_section(study.methods))
     _open_with_the_answer(sections, description, comparison, results)
     warnings = [
         *(block.text for block in doubts),

@@ -15,8 +15,10 @@ import numpy as np
 import pandas as pd
 
 from whodecides._support.arrays import Floats, Whole
+from whodecides.inference.design.contrasts import PlannedContrast
 from whodecides.inference.design.formulas import term_key
 from whodecides.inference.design.predictors import Block, Predictor
+from whodecides.inference.problem import Problem
 from whodecides.inference.results.estimates import (
     LITTLE_LEARNED,
     SUMMARY,
@@ -33,7 +35,8 @@ LEVELS = ["term", "quantity", "level", "within", *SUMMARY]
 CONTRASTS = ["term", "quantity", "scale", "kind", "contrast", *SUMMARY, "above_zero"]
 CONTRASTS += ["learned", "clear"]
 _DRAWS, _MOST_FOR_ALL_PAIRS = 1000, 6
-SIMPLE = "simple effect"
+SIMPLE, PLANNED = "simple effect", "planned"
+PER_UNIT = "one more of "
 ValueAt = Callable[[Mapping[str, float]], Floats]
 """From some predictors' values to draws."""
 Step = tuple[str, float, float]
@@ -59,7 +62,7 @@ class _Difference:
 def _steps(predictor: Predictor, alone: bool, per_unit: bool) -> list[Step]:
     labels, values = list(predictor.settings), list(predictor.settings.values())
     if not predictor.levels and per_unit:
-        return [(f"one more of {predictor.label}", predictor.mean + 1, predictor.mean)]
+        return [(PER_UNIT + predictor.label, predictor.mean + 1, predictor.mean)]
     pairs = [(predictor.reference, i) for i in range(len(labels)) if i != predictor.reference]
     if not predictor.levels:
         pairs = [(0, len(labels) - 1)]
@@ -118,17 +121,35 @@ def _mean_response(posterior: Posterior, rng: np.random.Generator) -> ValueAt:
     return lambda setting: at(frozenset(setting.items()))
 
 
+def _in_coefficients(
+    posterior: Posterior, name: str, weights: Floats, kind: str, label: str, asked: bool
+) -> _Difference:
+    linear = posterior.problem.layout.linear[name]
+    draws, learned = posterior.combination(name, weights)
+    prior: Any = weights @ linear.prior_mean, np.linalg.norm(weights @ linear.prior_factor)
+    leaning = learned < LITTLE_LEARNED and is_the_priors_doing((draws > 0).mean(), *prior)
+    return _Difference(name, linear.parameter.scale, kind, label, draws, asked, learned, leaning)
+
+
 def _in_parameter(
     posterior: Posterior, block: Block, name: str, asked: bool
 ) -> Iterator[_Difference]:
     linear = posterior.problem.layout.linear[name]
     own = [linear.predictors[each.label] for each in block.predictors]
     for label, weights in _contrasts(own, lambda setting: linear.matrix(setting)[0], per_unit=True):
-        draws, learned = posterior.combination(name, weights)
-        prior: Any = weights @ linear.prior_mean, np.linalg.norm(weights @ linear.prior_factor)
-        leaning = learned < LITTLE_LEARNED and is_the_priors_doing((draws > 0).mean(), *prior)
-        scale = linear.parameter.scale
-        yield _Difference(name, scale, _kind(block), label, draws, asked, learned, leaning)
+        yield _in_coefficients(posterior, name, weights, _kind(block), label, asked)
+
+
+def _as_planned(
+    posterior: Posterior, contrast: PlannedContrast, asked: list[str], response_at: ValueAt
+) -> Iterator[_Difference]:
+    problem, label = posterior.problem, contrast.label
+    for name in contrast.parameters:
+        matrix = problem.layout.linear[name].matrix
+        weights: Any = sum(weight * matrix(setting)[0] for weight, setting in contrast.settings)
+        yield _in_coefficients(posterior, name, weights, PLANNED, label, name in asked)
+    draws: Any = sum(weight * response_at(setting) for weight, setting in contrast.settings)
+    yield _Difference(problem.response.measure, "response", PLANNED, label, draws)
 
 
 def _in_response(block: Block, measure: str, response_at: ValueAt) -> Iterator[_Difference]:
@@ -188,6 +209,7 @@ def term_effects(
     """The tables `levels` and `contrasts`. A `quantity` is a parameter, or the mean response.
 
     No difference is `clear` in a term whose differences the `predictive` check found missed.
+    Each planned contrast has an error rate of its own, as each term has.
     """
     problem, levels, contrasts = posterior.problem, [], []
     response_at = _mean_response(posterior, rng)
@@ -204,4 +226,36 @@ def term_effects(
             levels += [[block.label, *row] for row in _levels(posterior, block, names, response_at)]
         misfit = len(missed_differences(predictive, block.label)) > 0
         contrasts += [[block.label, *row] for row in _judged(found, misfit)]
+        for each in (each for each in problem.contrasts if each.block is block):
+            found = list(_as_planned(posterior, each, named or names[:1], response_at))
+            contrasts += [[block.label, *row] for row in _judged(found, misfit)]
     return pd.DataFrame(levels, columns=LEVELS), pd.DataFrame(contrasts, columns=CONTRASTS)
+
+
+def people_by_level(problem: Problem) -> pd.DataFrame:
+    """Each person's mean response at each of the `levels`. A number goes to the nearest one."""
+    scored, tables = problem.scored, []
+    responses = pd.Series(problem.response.measured(problem.history.choice[scored]), name="value")
+    for block, _ in problem.terms:
+        if prod(len(each.settings) for each in block.predictors) > MOST_CELLS:
+            continue
+        first, *others = (
+            pd.Series(list(each.settings))[
+                np.abs(each.values[scored, None] - list(each.settings.values())).argmin(axis=1)
+            ].reset_index(drop=True)
+            for each in block.predictors
+        )
+        within = pd.Series("", first.index)
+        for place, (each, own) in enumerate(zip(block.predictors[1:], others, strict=True)):
+            within += (", " if place else "") + f"{each.label} " + own
+        keys = {
+            "level": first,
+            "within": within,
+            "participant": problem.table["participant"][scored],
+        }
+        means = responses.groupby([each.to_numpy() for each in keys.values()], sort=False).mean()
+        tables.append(means.rename_axis(list(keys)).reset_index().assign(term=block.label))
+    columns = ["term", "level", "within", "participant", "value"]
+    return (
+        pd.concat(tables, ignore_index=True)[columns] if tables else pd.DataFrame(columns=columns)
+    )

@@ -142,6 +142,23 @@ def formula_table(problem: Problem) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["parameter", "formula", "term", "added", "why"])
 
 
+def prior_table(problem: Problem) -> pd.DataFrame:
+    """Every prior with its values, on its parameter's scale and in the predictors' own units."""
+    rows = []
+    for name, parameter in problem.parameters.items():
+        linear = problem.layout.linear[name]
+        sums = {"typical": linear.matrix({})[0]}
+        if linear.names != ["Intercept"]:
+            sums |= dict(zip(linear.names, np.eye(len(linear.names)), strict=True))
+        priors = {}
+        for term, weights in sums.items():
+            mean, sd = weights @ linear.prior_mean, np.linalg.norm(weights @ linear.prior_factor)
+            priors[term] = f"normal({mean if abs(mean) > 1e-9 * sd else 0:.3g}, {sd:.3g})"
+        priors |= {f"sd({g.label})": str(g.prior.scaled(g.unit)) for g in linear.groups if g.prior}
+        rows += [(name, parameter.scale, *each) for each in priors.items()]
+    return pd.DataFrame(rows, columns=["parameter", "scale", "term", "prior"])
+
+
 def coefficient_estimates(posterior: Posterior) -> pd.DataFrame:
     """On each parameter's scale, and in each predictor's own units."""
     tables = [

@@ -9,7 +9,10 @@ from typing import Any
 import pandas as pd
 
 from whodecides._support.files import as_stored, copy_file, read_table, write_table
+from whodecides.inference.families import LogNormal
 from whodecides.inference.model import Response
+from whodecides.inference.results.effects import PER_UNIT
+from whodecides.inference.results.predictive import missed_differences
 from whodecides.inference.results.scoring import behind, best_for_each_person, compare
 from whodecides.inference.results.stored import open_posterior, save_posterior
 
@@ -84,6 +87,7 @@ class Results:
     response: Response
     tables: dict[str, pd.DataFrame]
     """`forecast` has no rows unless it was asked for."""
+    smallest_effect: float | None = None
 
     def __getitem__(self, name: str) -> pd.DataFrame:
         return self.tables[name]
@@ -122,7 +126,31 @@ def compared(tables: Tables, scores: str = "beliefs", checks: str = "diagnostics
     return table
 
 
-def together(tables: Tables, response: Response, compare_only: Collection[str]) -> Results:
+def _absent(
+    tables: Mapping[str, pd.DataFrame], response: Response, bound: float, models: Collection[str]
+) -> pd.Series:
+    """Whether each difference in the response lies within the bound, under a model that fits it.
+
+    A lognormal response is judged on the log scale, where a slope's size would depend on its units.
+    """
+    rows = tables["contrasts"]
+    judged = rows["scale"] == "response"
+    if isinstance(response, LogNormal):
+        per_unit = rows["contrast"].astype(str).str.contains(PER_UNIT, regex=False)
+        judged = (rows["scale"] == "linear") & ~per_unit
+    for (model, term), own in rows.groupby(["model", "term"]):
+        checks = tables["predictive"][tables["predictive"]["model"] == model]
+        if model not in models or len(missed_differences(checks, str(term))):
+            judged[own.index] = False
+    return judged & (rows["low"] > -bound) & (rows["high"] < bound)
+
+
+def together(
+    tables: Tables,
+    response: Response,
+    compare_only: Collection[str],
+    smallest_effect: float | None = None,
+) -> Results:
     """The models' tables joined, with the comparison of those that predict `response`."""
     names = [name for name in next(iter(tables.values())) if not name.startswith("forecast")]
     joined = {name: _joined(tables, name) for name in names}
@@ -139,4 +167,5 @@ def together(tables: Tables, response: Response, compare_only: Collection[str]) 
         joined["forecast"] = compared(rivals, "forecast", "forecast_diagnostics")
         checks = _joined(rivals, "forecast_diagnostics").assign(fitted_to="early trials")
         joined["diagnostics"] = pd.concat([joined["diagnostics"], checks], ignore_index=True)
-    return Results(response, joined)
+    joined["contrasts"]["absent"] = _absent(joined, response, smallest_effect or 0, rivals)
+    return Results(response, joined, smallest_effect)

@@ -10,6 +10,7 @@ import pytensor.tensor as pt
 
 from whodecides._support.arrays import Floats
 from whodecides.inference.design.linear import LINK_SD, GroupEffect
+from whodecides.inference.families import LogNormal, Normal, Ordinal
 from whodecides.inference.likelihood.graph import Node, in_order
 from whodecides.inference.problem import Problem
 from whodecides.inference.sampling.target import Target
@@ -129,7 +130,16 @@ def pymc_model(problem: Problem, rows: Any = None) -> pm.Model:
             ]
         )
         observed = problem.history.choice[rows]
-        if problem.response.name == "weight":
+        if isinstance(problem.response, Normal):
+            family = pm.LogNormal if isinstance(problem.response, LogNormal) else pm.Normal
+            family("choice", log_odds[0], values["sigma"], observed=observed)
+        elif isinstance(problem.response, Ordinal):
+            ratings = problem.response.ratings
+            gaps = pt.stack([zero, *(zero + values[f"gap_{k}"] for k in range(2, len(ratings)))])
+            cuts = gaps.cumsum(axis=0) - gaps[: len(ratings) // 2].sum(axis=0)
+            rank = np.searchsorted(ratings, observed)
+            pm.OrderedLogistic("choice", log_odds[0], cuts.T, compute_p=False, observed=rank)
+        elif not problem.response.is_binary:
             pm.Potential("choice", _weights_of_advice(log_odds.mean(axis=0), values, observed))
         else:
             # The chance of the response made, since 1 − p loses a chance near 0 to rounding.

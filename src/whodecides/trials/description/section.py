@@ -3,6 +3,7 @@
 import re
 import textwrap
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -16,8 +17,9 @@ from whodecides.report import page
 from whodecides.report.style import BLUE, GREY, PALETTE, new_figure
 from whodecides.trials import responses
 from whodecides.trials.description.sentences import asking_varies, findings, left_out_sentences
-from whodecides.trials.design import counted, has_estimates, order_is_known
-from whodecides.trials.metrics import by_participant, measure, unavailable_by_reason
+from whodecides.trials.description.team import team_sections, team_table
+from whodecides.trials.design import counted, has_estimates, order_is_known, without_ai
+from whodecides.trials.metrics import by_participant, measure, scores_of, unavailable_by_reason
 from whodecides.trials.rates import (
     MOST_LEVELS,
     POSITION,
@@ -50,8 +52,9 @@ RASTER_KEYS = {
 _QUOTED = re.compile(r"""(?<!\w)(?:'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*")(?!\w)""")
 _INTERVALS = (
     "A metric pools the trials of its denominator. Its 95 % interval treats participants, not "
-    "trials, as the sample, so one participant gives none. That of a share also allows for one "
-    "more person unlike all the others. Metrics with different denominators come from different "
+    "trials, as the sample, so one participant gives none. Where people come near never or "
+    "always, that of a share also allows for one more person unlike all the others. "
+    "Metrics with different denominators come from different "
     "trials and people. Two intervals that overlap do not show that there is no difference: fit "
     "a formula for that."
 )
@@ -297,7 +300,31 @@ class Description:
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
         people = by_participant(self.reading.table)
-        return {"description/metrics": self._metrics, "description/participants": people}
+        found = {"metrics": self._metrics, "participants": people, "team": self._team}
+        return {f"description/{name}": table for name, table in found.items()}
+
+    @cached_property
+    def _factor(self) -> str:
+        """The split that holds all the conditions, or else the first."""
+        crossed = " × ".join(self._conditions)
+        return crossed if crossed in self._splits else next(iter(self._conditions), "")
+
+    @cached_property
+    def _team(self) -> pd.DataFrame:
+        return team_table(self.reading.table, self._splits.get(self._factor))
+
+    def team_sections(self) -> list[page.Section]:
+        """They lead the report of a study that had a group with no AI, or no first answers."""
+        table = self.reading.table
+        leads = without_ai(table).any() or scores_of(table)["own"].isna().all()
+        return team_sections(self._team, self._factor) if leads else []
+
+    def by_condition(self) -> pd.DataFrame:
+        """The metrics that are no counts of asking where nobody chose, overall or by condition."""
+        rows = self._metrics[self._metrics["by"] == self._factor]
+        return (
+            rows if asking_varies(self.reading.table) else rows[~rows["metric"].str.contains("ask")]
+        )
 
     def section(self) -> page.Section:
         """The reading's warnings are its first blocks."""

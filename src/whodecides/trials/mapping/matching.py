@@ -277,7 +277,9 @@ def plan_columns(cells: Cells, column_map: ColumnMap, mapped: bool, several: boo
     used_up = {name_key(name) for name in column_map.ignore}
     for name, rule in rules.items():
         renamed = name == "episode" or name_key(name) != name_key(rule.source or "")
-        stays = name in _ALSO_CONDITIONS and name not in others and renamed
+        # A column of conditions may also say who had advice, and then has more to tell.
+        pools = name in ("asked", "forced") and len(rule.values) > 2
+        stays = (name in _ALSO_CONDITIONS or pools) and name not in others and renamed
         if rule.source and not stays:
             used_up.add(name_key(rule.source))
     if "participant" in rules:
