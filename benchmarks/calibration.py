@@ -23,6 +23,7 @@ from whodecides._support.fingerprint import fingerprint
 from whodecides._support.processes import in_parallel, usable_cores
 from whodecides._support.progress import progress
 from whodecides._support.streams import stream
+from whodecides.inference.page.effects import effect_sections
 from whodecides.inference.results.scoring import behind
 
 SHORT_CHAINS = {"chains": 2, "tune": 150, "draws": 500, "target_accept": 0.8, "second_try": 0}
@@ -50,7 +51,8 @@ def _effect_study(task: Task, options: dict[str, Any]) -> dict[str, Any]:
         if "do not follow a line" not in str(error):
             raise
         return {"stopped": True, "clear": [False]}
-    verdicts = _OPENING.findall(fit.summary())
+    (effects,) = effect_sections(fit.joined)  # the summary's sentences, without all its figures
+    verdicts = _OPENING.findall("\n".join(effects.findings))
     wanted = f"`{parameter}`" * design.elsewhere
     low, high = interval(fit)
     found = {

@@ -13,7 +13,7 @@ from pylatexenc.latexencode import UnicodeToLatexEncoder
 from whodecides._support.files import write_text, writing
 
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ufffe\uffff]")
-_PREAMBLE = r"""% Scripts other than Latin need XeLaTeX, and a font that has them.
+_PREAMBLE = r"""% Compile twice, to align the columns. Other scripts than Latin need XeLaTeX.
 \documentclass{article}
 \usepackage[T1]{fontenc}
 \usepackage[margin=2cm]{geometry}

@@ -112,7 +112,8 @@ class Fit(Result):
         return Description(reading, _conditions(reading.table, self._analysis.question))
 
     @cached_property
-    def _results(self) -> Results:
+    def joined(self) -> Results:
+        """The models' tables, as the report reads them."""
         models, response = self._analysis.models, self._analysis.response
         rivals = [name for name in self.estimates if models[name].response == response]
         rivals = rivals or list(self.estimates)
@@ -122,7 +123,7 @@ class Fit(Result):
 
     @cached_property
     def tables(self) -> dict[str, pd.DataFrame]:  # type: ignore[override]
-        return self._results.tables | self._description.tables
+        return self.joined.tables | self._description.tables
 
     def __getitem__(self, model: str) -> Estimates:
         if model not in self.estimates:
@@ -161,7 +162,7 @@ class Fit(Result):
 
     @cached_property
     def _methods(self) -> str:
-        analysis, shown = self._analysis, self._results.contenders[0]
+        analysis, shown = self._analysis, self.joined.contenders[0]
         model = analysis.models[shown]
         data = _left_out(analysis.reading, self[shown].beliefs, model)
         what = f"Under the model `{shown}`, z was {model.equation}."
@@ -170,7 +171,7 @@ class Fit(Result):
         if changed := {k: v for k, v in analysis.advice.beliefs.items() if v != _USUAL[k]}:
             what += f" The settings of beliefs were the defaults, but for {literal(changed)}."
         how = analysis.question, analysis.settings.sampler, analysis.seed
-        return methods_text(self._results, *how, data, what)
+        return methods_text(self.joined, *how, data, what)
 
     @property
     def methods(self) -> str:
@@ -184,10 +185,10 @@ class Fit(Result):
         shown.insert(2, "Value", [with_interval(row, "value") for _, row in rows.iterrows()])
         shown = shown.rename(columns={"Level": "Condition"}).loc[:, lambda t: (t != "").any()]
         caption = "What people did, with 95 % intervals over participants."
-        return paper_tables(self._results) | ({caption: shown.astype(str)} if len(rows) else {})
+        return paper_tables(self.joined) | ({caption: shown.astype(str)} if len(rows) else {})
 
     def _page(self) -> Page:
-        analysis, results = self._analysis, self._results
+        analysis, results = self._analysis, self.joined
         tabulated = [name for name, model in analysis.models.items() if model.tabulated]
         own = (
             self._description.team_sections(),

@@ -229,7 +229,9 @@ def _draw_people(axes: Axes, place: float, values: pd.Series, width: float, colo
     """Spread evenly beside the estimate, in an order that has nothing to do with their values."""
     spread = (np.arange(len(values)) * _GOLDEN_RATIO % 1 - 0.5) * width
     faint = float(np.clip(4 / np.sqrt(len(values) + 1), 0.12, 0.5))
-    axes.plot(place + spread, values, ".", color=colour, alpha=faint, ms=3.5, mew=0, zorder=1)
+    axes.plot(
+        place + spread, values, ".", color=colour, alpha=faint, ms=3 + 5 * faint, mew=0, zorder=1
+    )
 
 
 def effect_figure(levels: pd.DataFrame, observed: pd.DataFrame) -> Figure:
