@@ -535,8 +535,16 @@ experiment:
   # fixation_ms: 500
   ## How long feedback is shown.
   # feedback_ms: 1200
-  ## Whether people choose to see the advice.
+  ## A press this soon after the last is ignored, as is one in half this time of a new screen.
+  # double_press_ms: 350
+  ## Whether people choose to see the advice after their own answer, `always` see it then, see it
+  ## `first` and give one answer, or `never` have an AI.
   # advice: optional
+  ## Whether the advice comes with the item's `explanation`. A name such as `example` shows the
+  ## column `explanation_example`.
+  # explanation: false
+  ## Whether people rate their confidence.
+  # confidence: true
   ## Points that asking costs. Points are shown only in a study with a price.
   # price: 0.0
   ## Points for a right final answer.
@@ -545,41 +553,82 @@ experiment:
   # delay_ms: 0
   ## Whether the right answer is shown after each trial.
   # feedback: true
-  ## Conditions between people, by name. Each may set `advice`, `price`, `delay_ms`, `feedback`, an
-  ## `adviser` in place of `advice.adviser`, and a `note` to show.
+  ## Conditions between people, by name. Each may set `advice`, `price`, `delay_ms`, `feedback`,
+  ## `explanation`, an `adviser` in place of `advice.adviser`, a `note` to show, and its own
+  ## `instructions` and `quiz`.
   # between: {}
   ## Conditions within people, written alike. Each gets an equal block of trials.
   # within: {}
   ## A table of your own items, in place of dots.
   # items: null
+  ## How your items are answered. The last two take a number.
+  # answers: options
+
+  ## The numbers that people may give, where `answers` is `typed` or `slider`.
+  scale:
+    ## The lowest.
+    # min: 0.0
+    ## The highest.
+    # max: 100.0
+    ## Between one number and the next.
+    # step: 1.0
+    ## Words at the low end of a slider.
+    # min_label: null
+    ## And at the high end.
+    # max_label: null
+    ## How far from the truth an answer is still right, for feedback and points.
+    # tolerance: null
+  ## Of an item's image in CSS pixels, where the window allows. By default the image's own.
+  # image_width: null
+  ## By name, in the order in which they are asked. Each has `questions`, and may have `when`,
+  ## `intro`, `labels` and `conditions`.
+  # questionnaires: {}
   ## Tries at the check of understanding.
   # quiz_attempts: 5
   ## The link on the last page, such as Prolific's.
   # completion_url: null
-  ## Sessions after which the study is full.
+  ## The link for those who do not consent, or who withdraw.
+  # declined_url: null
+  ## For those who fail the check of understanding.
+  # failed_url: null
+  ## For those who find the study full.
+  # full_url: null
+  ## Whether a link must hold an id. By default it must if there is a `completion_url`.
+  # require_id: null
+  ## People after whom the study is full, less those who failed the check or withdrew.
   # max_participants: 1000
 
   ## Every word that a participant sees. An empty line starts a paragraph; nothing is markup.
   texts:
-    ## The language's code, for screen readers.
+    ## The language's code, such as `de` or `pt-BR`. It decides how numbers are written.
     # language: en
     ## Of the script.
     # direction: ltr
     ## Of the page.
-    # title: Deciding with an AI
+    # title: A study of decisions
     ## Replace it with the text that your ethics board approved.
-    # consent: In this study you make simple decisions, with advice from a computer program. We record your answers and their timing under your participant id. Taking part is voluntary, and you can stop at any time by closing the page.
+    # consent: In this study you make simple decisions, perhaps with advice from a computer program. We record your answers and their timing under your participant id. Taking part is voluntary. You can withdraw at any time by closing the page. If you do not finish, your answers stay stored so that you can come back, and we do not analyse them.
     ## The button that consents.
     # agree: I agree to take part
     ## The button that does not.
     # decline: I do not agree
     ## Shown after that.
-    # declined: Nothing was recorded. You can close this page.
+    # declined: Nothing was recorded on this visit.
+    ## Shown in its place, to someone who has a session.
+    # already: You agreed earlier, in another tab, and your answers so far are stored.
+    ## One button below that.
+    # carry_on: Stay in the study
+    ## The other.
+    # withdraw: Withdraw, and delete my answers
+    ## Shown after withdrawing.
+    # withdrawn: You have withdrawn, and your answers are deleted. We keep only your id, and when you began and in which group.
     ## The first page of instructions, for dots.
     # dots_task: On each trial, look at the cross. Dots then move for a moment. Most move at random, and some move together. Decide whether they drift to the left or to the right.
     ## The same, for your own items.
     # items_task: On each trial you see an item. Choose the answer that you think is right.
-    ## The further pages.
+    ## The same, where the answers are numbers.
+    # numbers_task: On each trial you see an item. Give your best estimate.
+    ## The further pages. Ours leave out what a person's conditions do not have.
     # instructions: ["After you answer, say how confident you are.\n\nAn AI also gives an answer. It can be right or wrong. When you see its advice, you give a final answer, and that one counts."]
     ## The check of understanding. A wrong answer leads back to the instructions.
     # quiz: [{question: 'Is the AI always right?', options: ['Yes, always', 'No, it can be wrong'], answer: 'No, it can be wrong'}, {question: 'When you see the AI''s advice, which answer counts?', options: [My first answer, My final answer, The AI's answer], answer: My final answer}]
@@ -589,8 +638,12 @@ experiment:
     # quiz_failed: The instructions did not come across, so the study ends here. Thank you.
     ## The button that moves on.
     # next: Continue
+    ## The button to the page of instructions before.
+    # back: Back
     ## Before the practice.
     # practice: First some practice, with a practice AI. These trials do not count.
+    ## The same, with no AI.
+    # practice_alone: First some practice. These trials do not count.
     ## Before the first trial.
     # start: Now the study begins.
     ## Before each further condition within people.
@@ -599,6 +652,12 @@ experiment:
     # optional_rule: On each trial, you choose whether to ask the AI.
     ## The rule of one without the choice.
     # always_rule: You see the AI's advice on every trial.
+    ## The rule of one where the advice comes first.
+    # first_rule: You see the AI's advice before you answer.
+    ## The rule of one with no AI.
+    # never_rule: You answer on your own.
+    ## Where the scale has a `tolerance`.
+    # tolerance_rule: An answer is right if it is within {tolerance} of the truth.
     ## Where asking has a price.
     # price_rule: 'Points for a right final answer: {reward}. Price of asking: {price}.'
     ## Where it has a delay.
@@ -613,6 +672,16 @@ experiment:
     # left: Left
     ## The other.
     # right: Right
+    ## The question above a number.
+    # estimate: What is your answer?
+    ## Below a typed number.
+    # number_needed: Give a number from {min} to {max}, in steps of {step}.
+    ## Below a slider.
+    # slider_hint: Tap or click on the line to answer.
+    ## What an image does when it is pressed.
+    # enlarge: Enlarge the image
+    ## The button that ends that.
+    # close: Close
     ## The question after the first answer.
     # confidence: How confident are you?
     ## From low to high.
@@ -649,17 +718,25 @@ experiment:
     # practice_progress: Practice
     ## The break.
     # pause: Take a short break. Continue when you are ready.
+    ## In a questionnaire.
+    # unanswered: Please answer this question.
     ## The last page.
-    # debrief: "Thank you. Your answers are saved.\n\nWe study when people ask for advice, and how they use it. The advice was prepared in advance, and was sometimes wrong."
+    # debrief: "Thank you. Your answers are saved.\n\nWe study when people ask for advice, and how they use it. Any advice that you saw was prepared in advance, and could be wrong."
     ## On it, in a study with a price.
     # total: 'Your points: {points}'
     ## The link to `completion_url`.
     # finish: Complete the study
+    ## The link to `declined_url`, `failed_url` or `full_url`.
+    # leave: Leave the study
+    ## In place of that link, for people from Prolific.
+    # prolific_return: Please go back to Prolific, and return your submission there.
     ## While the server cannot be reached.
     # offline: "No connection. Trying again\u2026"
     ## For a second session of one id.
     # elsewhere: This id has already started the study in another browser. Continue there.
     ## Past `max_participants`.
     # full: This study is full.
+    ## For a link with no id where one is needed, or with one that cannot be used.
+    # bad_link: This link does not hold a valid participant id. Please open the study from your invitation, or ask the researcher.
     ## For any other refusal.
     # problem: Something went wrong. Check the link, and reload the page.

@@ -10,8 +10,8 @@ from whodecides.config import Config
 from whodecides.experiment import building
 
 
-def _build(folder, advice=None, seed=1, **settings):
-    config = Config().changed(experiment=settings, advice=advice or {})
+def _build(folder, dots=None, seed=1, **settings):
+    config = Config().changed(experiment=settings, advice=dots or {})
     return building.build_study(folder, config.experiment, config.advice, seed)
 
 
@@ -27,6 +27,15 @@ def build_with_jspsych():
     if not shutil.which("npm"):
         pytest.skip("needs npm, to fetch jsPsych")
     return _build
+
+
+@pytest.fixture(scope="module")
+def browser():
+    sync_api = pytest.importorskip("playwright.sync_api")
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("needs Chromium")
+    with sync_api.sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,5 @@
 """Whole sessions in headless Chromium, against a server on loopback. They are simulated."""
 
-import shutil
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -13,16 +12,7 @@ from whodecides.trials import read_trials
 
 pytestmark = pytest.mark.slow
 PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True}
-QUICK = {"fixation_ms": 50, "feedback_ms": 50}
-
-
-@pytest.fixture(scope="module")
-def browser():
-    sync_api = pytest.importorskip("playwright.sync_api")
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("needs Chromium")
-    with sync_api.sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+QUICK = {"fixation_ms": 50, "feedback_ms": 50, "double_press_ms": 0}
 
 
 class Participant:
@@ -50,7 +40,7 @@ class Participant:
     def read_on(self):
         """Through all that comes before or between trials."""
         while (name := self.screen()) not in ("answer", "debrief"):
-            self.press(*{"consent": (0, "1"), "quiz": (1, "2")}.get(name, (0, "Space")))
+            self.press(*{"consent": (0, "1"), "quiz": (1, "2")}.get(name, (0, "Enter")))
         return name
 
     def trial(self, rng, at=lambda screen: None):
@@ -60,7 +50,7 @@ class Participant:
         steps = [
             ("answer", clicked["initial"], arrows[clicked["initial"]]),
             ("confidence", clicked["confidence"], str(clicked["confidence"] + 1)),
-            ("choice", 1 - clicked["asked"], ("ArrowDown", "ArrowUp")[clicked["asked"]]),
+            ("choice", 1 - clicked["asked"], "wq"[clicked["asked"]]),
             *[("final", clicked["final"], arrows[clicked["final"]])] * clicked["asked"],
         ]
         self.read_on()
@@ -134,7 +124,7 @@ def test_the_table_is_what_was_clicked(browser, build_with_jspsych, serving, tmp
             assert (person.problems, person.hosts) == ([], {urlsplit(address).netloc})
         second = Participant(browser, f"{address}?PROLIFIC_PID=laptop")
         assert second.screen() == "refused" and "another browser" in second.page.inner_text("p")
-        unwilling = Participant(browser, address)
+        unwilling = Participant(browser, f"{address}?id=unwilling")
         unwilling.screen()
         unwilling.page.keyboard.press("2")
         unwilling.page.wait_for_selector("[data-screen=declined]")
@@ -151,9 +141,13 @@ def test_the_table_is_what_was_clicked(browser, build_with_jspsych, serving, tmp
         == simulate("basic", participants=2, trials=6)["coherence"].tolist()
     )
     assert table["input"].tolist() == ["keyboard"] * 6 + ["touch"] * 6
-    assert table["reloads"].tolist() == [0, 0, 0, 1] + [0] * 8
+    assert table["reloads"].tolist() == [0, 1, 0, 1] + [0] * 8
+    assert table["dots_repeated"].tolist() == [0, 0, 0, 1] + [0] * 8
+    assert "The dots were shown again, after a reload, on 1 of 12 trials" in said
+    assert np.flatnonzero(table["choice_rt_ms"].isna()).tolist() == [1]
+    assert np.flatnonzero(table["answer_rt_ms"].isna()).tolist() == [3]
     assert table["focus_lost"].tolist() == [0, 1] + [0] * 10
-    assert (table[["frames", "answer_rt_ms"]] > 0).all(axis=None)
+    assert (table[["frames", "confidence_rt_ms"]] > 0).all(axis=None)
     assert "2 started, 2 finished" in whodecides(tmp_path, "experiment", "status", "study").output
 
 

@@ -24,6 +24,7 @@ from whodecides.trials import read_trials, write_trials
 
 testclient = pytest.importorskip("starlette.testclient")
 server = pytest.importorskip("whodecides.experiment.server")
+EVERYBODY = {"keep": {"finished": [0, 1]}}
 NO_LIMIT = server.Rate(1e9, 1e9)
 SHORT = {"trials": 4, "practice_trials": 0, "texts": {"quiz": [], "instructions": []}}
 
@@ -110,7 +111,7 @@ def test_a_repeated_reply_and_a_restart_double_nothing(build, tmp_path):
     assert first == again and first["name"] == "feedback"
     with (tmp_path / "data/00001.jsonl").open("ab") as file:
         file.write(b'{"time":1,"row":{"trial":2,"ask')  # the server died while writing
-    assert read_trials(tmp_path / "data").table["final"].tolist() == ["left"]
+    assert read_trials(tmp_path / "data", EVERYBODY).table["final"].tolist() == ["left"]
     ann = Person(client_of(tmp_path), "ann")
     assert ann.screen == first
     ann.go_to("answer").client.post("/api/resume", json=ann.who)
@@ -118,7 +119,8 @@ def test_a_repeated_reply_and_a_restart_double_nothing(build, tmp_path):
     ann.go_to("debrief")
     reading = read_trials(tmp_path / "data")
     assert read_trials(tmp_path).table.equals(reading.table)
-    assert (reading.table["reloads"].tolist(), reading.warnings) == ([0, 1, 0, 0], [])
+    assert reading.table["reloads"].tolist() == [0, 1, 0, 0]
+    assert ["on 1 of 4 trials" in warning for warning in reading.warnings] == [True]
 
 
 def test_a_reply_that_could_not_be_stored_is_not_acknowledged(build, tmp_path, monkeypatch, capsys):
@@ -135,7 +137,7 @@ def test_a_reply_that_could_not_be_stored_is_not_acknowledged(build, tmp_path, m
     assert (tmp_path / "data/00001.jsonl").read_bytes() == before
     assert "Free some space" in capsys.readouterr().err
     ann.press(1)
-    assert read_trials(tmp_path / "data").table["final"].tolist() == ["right"]
+    assert read_trials(tmp_path / "data", EVERYBODY).table["final"].tolist() == ["right"]
 
 
 def test_a_participant_reaches_only_their_own_session(build, tmp_path):
@@ -162,7 +164,7 @@ def test_a_participant_reaches_only_their_own_session(build, tmp_path):
         and ann.who["secret"] not in stored
     )
     ann.go_to("debrief")
-    assert "C0DE" not in json.dumps(ann.seen[:-1]) + client.get("/api/texts").text
+    assert "C0DE" not in json.dumps(ann.seen[:-1]) + client.get("/api/study").text
     assert ann.screen["link"][1].endswith("C0DE")
 
 
@@ -172,10 +174,10 @@ def test_requests_past_the_limits_are_refused(build, tmp_path):
     ann, bob = Person(client, "ann").go_to("answer"), Person(client, "bob")
     assert [ann.send(2).status_code, ann.send(step=99).status_code] == [409, 409]
     assert [ann.send(rt_ms=-1).status_code, ann.send(truth="left").status_code] == [400, 400]
-    assert ann.send(input="x" * 5000).status_code == 413
+    assert ann.send(input="x" * 65_000).status_code == 413
     headers = {"content-type": "application/json"}
     assert (
-        client.post("/api/reply", content=iter([b" " * 3000] * 2), headers=headers).status_code
+        client.post("/api/reply", content=iter([b" " * 40_000] * 2), headers=headers).status_code
         == 413
     )
     assert client.post("/api/start", data={"id": "x"}).status_code == 415
@@ -237,7 +239,7 @@ def test_a_delay_cannot_be_skipped_and_a_price_is_paid(build, tmp_path):
     assert "AI says" not in json.dumps(ann.seen[:-1])
     ann.go_to("debrief")
     right = read_trials(tmp_path / "data").table["final_correct"].item()
-    assert ann.screen["text"][-1] == f"Your points: {10 * right - 1.5:g}"
+    assert ann.screen["text"][-1] == ["Your points: ", 10 * right - 1.5, ""]
 
 
 def test_the_check_of_understanding(build, tmp_path):
@@ -344,8 +346,8 @@ def test_a_study_with_data_cannot_change(build, tmp_path):
     build(tmp_path, **SHORT)
     assert files() == before
     stored = tmp_path / "data/simulated-00001.jsonl"
-    stored.write_text(stored.read_text().replace('session":1', 'session":2'))
-    with pytest.raises(InputError, match=r"format 2.*Upgrade"):
+    stored.write_text(stored.read_text().replace('session":2', 'session":3'))
+    with pytest.raises(InputError, match=r"format 3.*Upgrade"):
         read_trials(tmp_path / "data")
 
 

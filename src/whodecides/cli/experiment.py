@@ -18,11 +18,10 @@ def build(
     seed: Seed = None,
 ) -> None:
     """Make a study from the settings under `experiment` and `advice`."""
-    from whodecides.experiment.building import build_study, summary
+    from whodecides.experiment.building import build_study
 
     config = configured(configfile, given(seed=seed))
-    study = build_study(out, config.experiment, config.advice, config.seed, configfile or [])
-    print(summary(study, out))
+    build_study(out, config.experiment, config.advice, config.seed, configfile or [], say=print)
 
 
 @app.command()
@@ -47,8 +46,17 @@ def serve(
 
 
 @app.command()
-def status(study: Folder) -> None:
+def status(
+    study: Folder,
+    answers: Annotated[
+        Path | None,
+        typer.Option(help="Also save the questionnaires, with their free text, as this CSV file."),
+    ] = None,
+) -> None:
     """Show who has started and who has finished, by condition."""
-    from whodecides.experiment.status import status_text
+    from whodecides.experiment.status import status_text, write_answers
 
+    saved = write_answers(study, answers) if answers else 0
     print(status_text(study))
+    if saved:
+        print(f"\nSaved the answers of {saved:,} who finished in {answers}.")

@@ -1,14 +1,18 @@
 """A lab's own items, in place of dots."""
 
 import re
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
+import pandas as pd
 from PIL import Image
 
 from whodecides._support.errors import InputError
 from whodecides._support.provenance import digest
-from whodecides.experiment.settings import MOST_OPTIONS
-from whodecides.experiment.study import Item
+from whodecides.experiment.settings import ExperimentSettings, Scale
+from whodecides.experiment.study import Explanation, Item, explanation_column
+from whodecides.experiment.texts import MOST_OPTIONS
 from whodecides.tables import UserTable, read_data
 from whodecides.tables.cells import ROW_NAMES
 from whodecides.tables.labels import label_key, whole_numbers_plain
@@ -54,7 +58,8 @@ def _options(row: dict[str, str], place: str) -> list[str]:
     if not 2 <= len(set(map(comparable, options))) == len(options) <= MOST_OPTIONS:
         raise InputError(
             f"{place}: an item needs 2 to {MOST_OPTIONS} different options. Write them in "
-            "`options` with | between them, or in the columns `option_1`, `option_2` and so on."
+            "`options` with | between them, or in the columns `option_1`, `option_2` and so on. "
+            "For answers that are numbers, set `experiment.answers`."
         )
     if blank := [option for option in options if is_missing(option)]:
         raise InputError(
@@ -112,17 +117,73 @@ def _cells(data: UserTable, name: str) -> list[str]:
     if _ONE_OPTION.fullmatch(key):  # None may be meant as an option, and is refused as one
         return ["" if is_missing(cell) and cell != "None" else cell for cell in cells]
     optional = key in ("text", "image", "options", "adviceconfidence")
+    optional = optional or key.startswith("explanation")
     return ["" if optional and is_missing(cell) else cell for cell in cells]
 
 
-def read_study_items(path: Path) -> tuple[list[Item], dict[str, Path]]:
-    """The items, and the source of each image by its name in the study."""
-    data, items, images = read_data(path, wanted=_COLUMNS), [], {}
+def _numbers(data: UserTable, scale: Scale) -> tuple[list[dict[str, float]], list[str]]:
+    """Each item's truth and advice, and what was assumed."""
+    numbers, notes = pd.DataFrame({name: data.numbers(name) for name in ("truth", "advice")}), []
+    ends = f"{scale.min:.12g} to {scale.max:.12g}"
+    if numbers["truth"].isin([0, 1]).all() and (scale.min, scale.max) != (0, 1):
+        numbers["truth"] = numbers["truth"].map({0: scale.min, 1: scale.max})
+        notes.append(f"`truth` is 0 or 1, which stand for the ends of the scale from {ends}.")
+    for name in numbers:
+        data.refuse(
+            ~numbers[name].between(scale.min, scale.max),
+            f"`{name}` must be a number from {ends}. Correct it, or set `experiment.scale`.",
+        )
+    if scale.max >= 10 and numbers["advice"].between(0, 1).all() and (numbers["advice"] % 1).any():
+        raise InputError(
+            f"{data.files[0]}: `advice` holds shares from 0 to 1, as 70% is read, and the scale "
+            f"runs from {ends}. Write the advice as a number on that scale."
+        )
+    return numbers.to_dict("records"), notes
+
+
+def _explanation_columns(data: UserTable, settings: ExperimentSettings) -> list[str]:
+    columns = sorted(filter(None, map(explanation_column, settings.met("explanation"))))
+    for column in columns:
+        if not (data.has(column) or data.has(f"{column}_image")):
+            raise InputError(
+                f"{data.files[0]} needs the column `{column}` or `{column}_image`, since the "
+                f"study shows it. Its columns are {listed(data.texts, 30)}."
+            )
+    return columns
+
+
+@dataclass
+class Items:
+    """A table of items, read."""
+
+    items: list[Item] = field(default_factory=list)
+    images: dict[str, Path] = field(default_factory=dict)
+    """The source of each, by its name in the study."""
+    notes: list[str] = field(default_factory=list)
+
+    def shown(
+        self, text: str | None, image: str | None, folder: Path, place: str
+    ) -> dict[str, Any]:
+        """A text and an image as the study keeps them."""
+        if image:
+            source = folder / image.replace("\\", "/")
+            self.images[image := _public_name(source, place)] = source
+        return {"text": text or None, "image": image or None}
+
+
+def read_study_items(path: Path, settings: ExperimentSettings) -> Items:
+    """Read and check the items, for the answers and explanations that the settings ask for."""
+    data, found = read_data(path, wanted=_COLUMNS), Items()
     _check_table(data, path)
     practice = (
         data.flags("practice").tolist() if data.has("practice") else [False] * len(data.table)
     )
+    numbers, found.notes = (
+        ([], []) if settings.answers == "options" else _numbers(data, settings.scale)
+    )
+    explained = _explanation_columns(data, settings)
     used = {name_key(name) for name in (*_COLUMNS, ROW_NAMES)}
+    used |= {name_key(column + end) for column in explained for end in ("", "_image")}
     names = {name_key(name): name for name in data.texts}
     others = {
         key: f"item_{name}" if key != "difficulty" else key
@@ -134,19 +195,26 @@ def read_study_items(path: Path) -> tuple[list[Item], dict[str, Path]]:
         row, place = {key: column[index] for key, column in columns.items()}, data.place(index)
         if not (row.get("text") or row.get("image")):
             raise InputError(f"{place}: the item has neither a `text` nor an `image`. Give it one.")
-        image = None
-        if row.get("image"):
-            source = path.parent / row["image"].replace("\\", "/")
-            images[image := _public_name(source, place)] = source
-        options = _options(row, place)
-        items.append(
+        explanations = {}
+        for column in explained:
+            text, image = (row.get(name_key(column + end)) for end in ("", "_image"))
+            if text or image:
+                explanations[column] = Explanation(**found.shown(text, image, path.parent, place))
+            elif not practice[index]:
+                raise InputError(f"{place}: the item has no `{column}` to show. Give it one.")
+        options = [] if numbers else _options(row, place)
+        truth, advice = (
+            numbers[index][name] if numbers else _among(options, row, name, place)
+            for name in ("truth", "advice")
+        )
+        found.items.append(
             Item(
                 name=row.get("item", str(index + 1)),
-                text=row.get("text") or None,
-                image=image,
+                **found.shown(row.get("text"), row.get("image"), path.parent, place),
                 options=options,
-                truth=_among(options, row, "truth", place),
-                advice=_among(options, row, "advice", place),
+                truth=truth,
+                advice=advice,
+                explanations=explanations,
                 advice_confidence=row.get("adviceconfidence") or None,
                 practice=practice[index],
                 other={name: row[key] for key, name in others.items()},
@@ -154,4 +222,7 @@ def read_study_items(path: Path) -> tuple[list[Item], dict[str, Path]]:
         )
     if all(practice):
         raise InputError(f"{path}: every item is for `practice`. Add some for the study.")
-    return items, images
+    if unseen := [names[key] for key in others if key.startswith("explanation")]:
+        found.notes.append(f"Nobody sees {listed(unseen)}. A condition's `explanation` shows it.")
+    found.notes += data.warnings + data.notes
+    return found

@@ -10,7 +10,9 @@ import pandas as pd
 
 from whodecides._support.errors import InputError
 from whodecides._support.files import PathLike
+from whodecides._support.streams import stream
 from whodecides.advice.task.dots import CONFIDENCE_LEVELS
+from whodecides.experiment.questionnaires import Given
 from whodecides.experiment.sessions import Answer, Arrival, Refusal, Sessions, TooEarly
 from whodecides.experiment.storage import only_writer
 from whodecides.experiment.study import DIRECTIONS, Study, load_study
@@ -20,12 +22,34 @@ from whodecides.trials import as_trials
 Request = tuple[str, dict[str, Any]]
 
 
-def _button(study: Study, screen: dict[str, Any], trial: Any) -> int | None:
+def _filled_in(study: Study, questions: list[dict[str, Any]], name: str, step: int) -> list[Given]:
+    """At random, but for the checks of attention."""
+    rng, answers = stream(study.seed, "experiment", "rehearsal", name, step), list[Given]()
+    form = next(x for x in study.settings.questionnaires.values() if x.view() == questions)
+    for entry in form.questions:
+        if labels := form.labels_of(entry):
+            drawn = int(rng.integers(len(labels)))
+            answers.append(labels.index(entry.expect) if entry.expect else drawn)
+        elif entry.min is not None and entry.max is not None:
+            answers.append(rng.uniform(entry.min, entry.max))
+        else:
+            answers.append("simulated")
+    return answers
+
+
+def _right_option(study: Study, screen: dict[str, Any]) -> int:
+    groups: list[str | None] = [*study.settings.between] or [None]
+    shown = (screen["headline"], [label for label, _ in screen["buttons"]])
+    quizzes = (each for group in groups for each in study.instructions_of(group)[1])
+    asked = next(each for each in quizzes if (each.question, each.options) == shown)
+    return asked.options.index(asked.answer)
+
+
+def _button(study: Study, screen: dict[str, Any], trial: Any, advised: bool) -> int | None:
     if screen["name"] == "quiz":
-        asked = next(q for q in study.settings.texts.quiz if q.question == screen["headline"])
-        return asked.options.index(asked.answer)
+        return _right_option(study, screen)
     buttons = {
-        "answer": DIRECTIONS.index(trial.initial),
+        "answer": DIRECTIONS.index(trial.final if advised else trial.initial),
         "confidence": CONFIDENCE_LEVELS.index(trial.confidence),
         "choice": 1 - int(trial.asked),
         "final": DIRECTIONS.index(trial.final),
@@ -37,9 +61,13 @@ def requests_of(study: Study, trials: pd.DataFrame, name: str) -> Generator[Requ
     """Yields each path and body to post, and takes the answer. `trials` are one person's."""
     rows, who = list(trials.itertuples()), {"id": name, "secret": scripted_secret(name)}
     screen = yield "api/start", who | {"simulated": True}
+    advised = False
     while screen["name"] not in ("debrief", "failed"):
         done = round(screen.get("progress", {}).get("share", 0) * study.trials)
-        reply = {"step": screen["step"], "button": _button(study, screen, rows[done])}
+        reply = {"step": screen["step"], "button": _button(study, screen, rows[done], advised)}
+        if "questions" in screen:
+            reply["answers"] = _filled_in(study, screen["questions"], name, screen["step"])
+        advised = screen["name"] == "advice"
         screen = yield "api/reply", who | {"reply": reply}
 
 
@@ -69,6 +97,7 @@ def rehearse(study: PathLike, people: pd.DataFrame) -> None:
 
     Their sessions are stored in the study's `data`, and marked as simulated. They give the answers
     of the table whatever they are shown, so simulate them with the study's seed and settings.
+    They fill in questionnaires at random.
 
     Args:
         study: The folder that `whodecides experiment build` made. It must not be being served.

@@ -21,11 +21,13 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from whodecides._support.errors import InputError, explain
+from whodecides.experiment.screens import consent_screen
 from whodecides.experiment.sessions import Answer, Arrival, Identity, Refusal, Sessions, TooEarly
-from whodecides.experiment.storage import only_writer
+from whodecides.experiment.storage import only_writer, rehearsal_key
 from whodecides.experiment.study import DATA, PUBLIC, load_study
 
-MAX_BYTES = 4096
+PAGE = Path(__file__).parent / "page"
+MAX_BYTES = 64_000
 READ_SECONDS = 10
 HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; base-uri 'none'",
@@ -33,8 +35,10 @@ HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-cache",
 }
-_OPEN_TEXTS = {"language", "direction", "title", "consent", "agree", "decline", "declined"}
-_OPEN_TEXTS |= {"offline", "elsewhere", "full", "problem"}
+_OPEN_TEXTS = {"language", "direction", "title", "offline", "elsewhere", "bad_link", "problem"}
+_OPEN_TEXTS |= {"number_needed", "slider_hint", "unanswered", "enlarge", "close"}
+_SHORT_TEXT = 300
+_FROM_THE_LINK = ("id", "study_id", "session_id")
 
 
 @dataclass(frozen=True)
@@ -62,6 +66,12 @@ class _Allowance:
 
 
 class _Page(StaticFiles):
+    """The page is the server's own, as they must speak alike. The study adds its files."""
+
+    def __init__(self, public: Path) -> None:
+        super().__init__(directory=PAGE, html=True)
+        self.all_directories.append(public)
+
     def file_response(self, *arguments: Any, **options: Any) -> Response:
         response = super().file_response(*arguments, **options)
         response.headers.update(HEADERS)
@@ -87,23 +97,28 @@ async def _body(request: Request) -> bytes:
 
 def _refusal(refusal: Refusal) -> Response:
     content = {"error": str(refusal), "reason": refusal.reason}
+    screen = {"screen": refusal.screen.view()} if refusal.screen else {}
     again = {"Retry-After": "1"} if refusal.status in (429, 503) else {}
-    return JSONResponse(content, refusal.status, HEADERS | again)
+    return JSONResponse(content | screen, refusal.status, HEADERS | again)
 
 
 def create_app(folder: Path, rate: Rate = SESSION_RATE, arrivals: Rate = ARRIVAL_RATE) -> Starlette:
     """The study in `folder` as an ASGI application, for one process."""
     sessions, newcomers = Sessions(folder), _Allowance(arrivals)
     allowances = defaultdict[Path, _Allowance](lambda: _Allowance(rate))
-    if not (folder / PUBLIC / "index.html").is_file():
+    if not (folder / PUBLIC / "jspsych.js").is_file():
         raise InputError(f"{folder / PUBLIC} is incomplete. Build the study again.")
+    large_items = any(
+        item.image or item.explanations or len(item.text or "") > _SHORT_TEXT
+        for item in sessions.study.items
+    )
     mimetypes.add_type("text/javascript", ".js")  # Windows may say otherwise, and browsers object
 
     async def run(who: Identity, action: Callable[[Any], dict]) -> dict:
-        if isinstance(who, Arrival) and who.id not in sessions.by_id:
-            newcomers.spend("new sessions")
-        else:
+        if who.id in sessions.by_id:
             allowances[sessions.own(who).file].spend("requests")
+        elif action == sessions.start:
+            newcomers.spend("new sessions")
         while True:
             try:
                 return await run_in_threadpool(action, who)
@@ -120,7 +135,8 @@ def create_app(folder: Path, rate: Rate = SESSION_RATE, arrivals: Rate = ARRIVAL
             except ValidationError as error:
                 problem = error.errors()[0]
                 key = ".".join(map(str, problem["loc"]))[:60] or "The request"
-                return _refusal(Refusal(400, f"{key}: {problem['msg']}."))
+                reason = "bad_link" if key in _FROM_THE_LINK else "problem"
+                return _refusal(Refusal(400, f"{key}: {problem['msg']}.", reason))
             except Refusal as refusal:
                 return _refusal(refusal)
             except (OSError, InputError) as error:
@@ -129,18 +145,24 @@ def create_app(folder: Path, rate: Rate = SESSION_RATE, arrivals: Rate = ARRIVAL
 
         return answer
 
-    async def texts(_: Request) -> Response:
-        return JSONResponse(
-            sessions.study.settings.texts.model_dump(include=_OPEN_TEXTS), 200, HEADERS
-        )
+    async def opening(_: Request) -> Response:
+        """What the page needs before anyone has consented."""
+        settings = sessions.study.settings
+        content = settings.model_dump(include={"answers", "double_press_ms", "image_width"})
+        content |= {"texts": settings.texts.model_dump(include=_OPEN_TEXTS)}
+        content |= {"large_items": large_items}
+        content |= {"consent": consent_screen(settings.texts).view()}
+        return JSONResponse(content, 200, HEADERS)
 
     return Starlette(
         routes=[
-            Route("/api/texts", texts),
+            Route("/api/study", opening),
             Route("/api/start", endpoint(Arrival, sessions.start), methods=["POST"]),
-            Route("/api/resume", endpoint(Identity, sessions.resume), methods=["POST"]),
+            Route("/api/resume", endpoint(Arrival, sessions.resume), methods=["POST"]),
+            Route("/api/decline", endpoint(Arrival, sessions.decline), methods=["POST"]),
+            Route("/api/withdraw", endpoint(Identity, sessions.withdraw), methods=["POST"]),
             Route("/api/reply", endpoint(Answer, sessions.reply), methods=["POST"]),
-            Mount("/", _Page(directory=folder / PUBLIC, html=True)),
+            Mount("/", _Page(folder / PUBLIC)),
         ]
     )
 
@@ -159,7 +181,9 @@ def serve_study(folder: Path, host: str, port: int) -> None:
             ) from None
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         address = f"[{host}]" if ":" in host else host
-        print(f"Serving {folder} at http://{address}:{listener.getsockname()[1]}/", flush=True)
+        link = f"http://{address}:{listener.getsockname()[1]}/"
+        print(f"Serving {folder} at {link}", flush=True)
+        print(f"Your own link, to try it: {link}?simulated={rehearsal_key(folder)}")
         print(f"Sessions go to {folder / DATA}. Stop with Ctrl-C.", flush=True)
         config = uvicorn.Config(
             app,

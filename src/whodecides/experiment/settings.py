@@ -1,207 +1,52 @@
 """Settings of the advice experiment in a browser."""
 
+import math
 import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import Field, model_validator
 
 from whodecides._support.settings import Count, NoneFromText, Number, Positive, Settings, Whole
 from whodecides.advice.settings import AdviserSettings
+from whodecides.experiment.questionnaires import ColumnName, Questionnaire
+from whodecides.experiment.texts import Name, Question, Text, Texts
 
-
-def _as_text(value: Any) -> Any:
-    if isinstance(value, bool):
-        raise ValueError("YAML reads a bare yes, no, on or off as true or false. Put it in quotes")
-    return str(value) if isinstance(value, int | float) else value
-
-
-Text = Annotated[str, BeforeValidator(_as_text), Field(min_length=1, max_length=20_000)]
-Name = Annotated[str, BeforeValidator(_as_text), Field(min_length=1, max_length=60)]
 MOST_TRIALS = 5000
 Points = Annotated[Number, Field(ge=0, le=1e6)]
 Milliseconds = Annotated[Whole, Field(ge=0, le=60_000)]
-Advice = Literal["optional", "always"]
-MOST_OPTIONS = 9
-"""Each has a key from 1 to 9."""
-
-PLACEHOLDERS = {
-    "price_rule": {"price", "reward"},
-    "delay_rule": {"seconds"},
-    "ask_price": {"price"},
-    "advice": {"answer"},
-    "advice_confidence": {"confidence"},
-    "own_answer": {"answer"},
-    "truth": {"answer"},
-    "points": {"points"},
-    "progress": {"trial", "trials"},
-    "total": {"points"},
-}
-"""What each text may name in braces."""
-PLACEHOLDER = re.compile(r"\{(\w+)\}")
+Bound = Annotated[Number, Field(ge=-1e12, le=1e12)]
+Advice = Literal["optional", "always", "first", "never"]
+Explained = Annotated[bool | ColumnName, Field(union_mode="left_to_right")]
+Link = Annotated[str | None, NoneFromText]
+_LINKS = ("completion_url", "declined_url", "failed_url", "full_url")
 
 
-class Question(Settings):
-    """A check of understanding."""
+class Scale(Settings):
+    """The numbers that people may give, where `answers` is `typed` or `slider`."""
 
-    question: Text
-    options: Annotated[list[Text], Field(min_length=2, max_length=MOST_OPTIONS)]
-    answer: Text
+    min: Bound = 0
+    """The lowest."""
+    max: Bound = 100
+    """The highest."""
+    step: Annotated[Number, Field(ge=1e-6)] = 1
+    """Between one number and the next."""
+    min_label: Text | None = None
+    """Words at the low end of a slider."""
+    max_label: Text | None = None
+    """And at the high end."""
+    tolerance: Annotated[Annotated[Number, Field(ge=0)] | None, NoneFromText] = None
+    """How far from the truth an answer is still right, for feedback and points."""
 
-    @model_validator(mode="after")
-    def _can_be_answered(self) -> Self:
-        if self.options.count(self.answer) != 1:
-            raise ValueError("`answer` must be exactly one of the `options`")
-        return self
-
-
-class Texts(Settings):
-    """Every word that a participant sees. An empty line starts a paragraph; nothing is markup."""
-
-    language: Annotated[str, BeforeValidator(_as_text), Field(pattern=r"^[A-Za-z0-9-]{2,20}$")] = (
-        "en"
-    )
-    """The language's code, for screen readers."""
-    direction: Literal["ltr", "rtl"] = "ltr"
-    """Of the script."""
-    title: Text = "Deciding with an AI"
-    """Of the page."""
-    consent: Text = (
-        "In this study you make simple decisions, with advice from a computer program. We record "
-        "your answers and their timing under your participant id. Taking part is voluntary, and "
-        "you can stop at any time by closing the page."
-    )
-    """Replace it with the text that your ethics board approved."""
-    agree: Text = "I agree to take part"
-    """The button that consents."""
-    decline: Text = "I do not agree"
-    """The button that does not."""
-    declined: Text = "Nothing was recorded. You can close this page."
-    """Shown after that."""
-    dots_task: Text = (
-        "On each trial, look at the cross. Dots then move for a moment. Most move at random, and "
-        "some move together. Decide whether they drift to the left or to the right."
-    )
-    """The first page of instructions, for dots."""
-    items_task: Text = "On each trial you see an item. Choose the answer that you think is right."
-    """The same, for your own items."""
-    instructions: list[Text] = Field(
-        max_length=20,
-        default=[
-            "After you answer, say how confident you are.\n\nAn AI also gives an answer. It can be "
-            "right or wrong. When you see its advice, you give a final answer, and that one counts."
-        ],
-    )
-    """The further pages."""
-    quiz: list[Question] = Field(
-        max_length=20,
-        default=[
-            Question(
-                question="Is the AI always right?",
-                options=["Yes, always", "No, it can be wrong"],
-                answer="No, it can be wrong",
-            ),
-            Question(
-                question="When you see the AI's advice, which answer counts?",
-                options=["My first answer", "My final answer", "The AI's answer"],
-                answer="My final answer",
-            ),
-        ],
-    )
-    """The check of understanding. A wrong answer leads back to the instructions."""
-    quiz_wrong: Text = "That is not right. Please read the instructions again."
-    """Shown after a wrong answer."""
-    quiz_failed: Text = "The instructions did not come across, so the study ends here. Thank you."
-    """Shown after the last attempt."""
-    next: Text = "Continue"
-    """The button that moves on."""
-    practice: Text = "First some practice, with a practice AI. These trials do not count."
-    """Before the practice."""
-    start: Text = "Now the study begins."
-    """Before the first trial."""
-    new_block: Text = "A new part begins. Please read its rules."
-    """Before each further condition within people."""
-    optional_rule: Text = "On each trial, you choose whether to ask the AI."
-    """The rule of a block with optional advice."""
-    always_rule: Text = "You see the AI's advice on every trial."
-    """The rule of one without the choice."""
-    price_rule: Text = "Points for a right final answer: {reward}. Price of asking: {price}."
-    """Where asking has a price."""
-    delay_rule: Text = "The advice takes {seconds} s to arrive."
-    """Where it has a delay."""
-    feedback_rule: Text = "After each trial, you learn the right answer."
-    """Where there is feedback."""
-    no_feedback_rule: Text = "You do not learn the right answers."
-    """Where there is none."""
-    which_way: Text = "Which way did the dots drift?"
-    """The question after the dots."""
-    left: Text = "Left"
-    """One answer to it."""
-    right: Text = "Right"
-    """The other."""
-    confidence: Text = "How confident are you?"
-    """The question after the first answer."""
-    confidence_levels: Annotated[list[Text], Field(min_length=3, max_length=3)] = Field(
-        default=["Low", "Medium", "High"]
-    )
-    """From low to high."""
-    choice: Text = "Do you want the AI's advice?"
-    """The question of asking."""
-    ask: Text = "Ask the AI"
-    """The button that asks."""
-    ask_price: Text = "Ask the AI (price: {price})"
-    """The same, where it has a price."""
-    keep: Text = "Keep my answer"
-    """The button that does not ask."""
-    waiting: Text = "Waiting for the AI…"
-    """During the delay."""
-    own_answer: Text = "You said: {answer}"
-    """A reminder of the first answer."""
-    advice: Text = "The AI says: {answer}"
-    """The advice."""
-    advice_confidence: Text = "Its confidence: {confidence}"
-    """For items that give one."""
-    final: Text = "What is your final answer?"
-    """The question after the advice."""
-    correct: Text = "✓ Correct"
-    """Feedback on a right final answer."""
-    wrong: Text = "✗ Wrong"
-    """Feedback on a wrong one."""
-    truth: Text = "The answer was: {answer}"
-    """Below either."""
-    points: Text = "Points: {points}"
-    """Below that, in a study with a price."""
-    progress: Text = "Trial {trial} of {trials}"
-    """Beside the progress bar."""
-    practice_progress: Text = "Practice"
-    """The same, during practice."""
-    pause: Text = "Take a short break. Continue when you are ready."
-    """The break."""
-    debrief: Text = (
-        "Thank you. Your answers are saved.\n\nWe study when people ask for advice, and how they "
-        "use it. The advice was prepared in advance, and was sometimes wrong."
-    )
-    """The last page."""
-    total: Text = "Your points: {points}"
-    """On it, in a study with a price."""
-    finish: Text = "Complete the study"
-    """The link to `completion_url`."""
-    offline: Text = "No connection. Trying again…"
-    """While the server cannot be reached."""
-    elsewhere: Text = "This id has already started the study in another browser. Continue there."
-    """For a second session of one id."""
-    full: Text = "This study is full."
-    """Past `max_participants`."""
-    problem: Text = "Something went wrong. Check the link, and reload the page."
-    """For any other refusal."""
+    def holds(self, number: float) -> bool:
+        """Whether a person could give this number."""
+        steps = (number - self.min) / self.step
+        on_a_step = math.isclose(steps, round(steps), rel_tol=1e-12, abs_tol=1e-6)
+        return self.min <= number <= self.max and on_a_step
 
     @model_validator(mode="after")
-    def _names_only_what_it_is_given(self) -> Self:
-        for name, allowed in PLACEHOLDERS.items():
-            if unknown := set(PLACEHOLDER.findall(getattr(self, name))) - allowed:
-                known = " and ".join(f"{{{each}}}" for each in sorted(allowed))
-                raise ValueError(f"`{name}` cannot show {{{min(unknown)}}}. It can show {known}")
-        if "{answer}" not in self.advice:
-            raise ValueError("`advice` must hold {answer}, or nobody would see the advice")
+    def _has_whole_steps(self) -> Self:
+        if self.min >= self.max or not self.holds(self.max):
+            raise ValueError("`max` must lie above `min`, by a whole number of `step`s")
         return self
 
 
@@ -212,8 +57,11 @@ class Condition(Settings):
     price: Points | None = None
     delay_ms: Milliseconds | None = None
     feedback: bool | None = None
+    explanation: Explained | None = None
     adviser: AdviserSettings | None = None
     note: Text | None = None
+    instructions: Annotated[list[Text], Field(max_length=20)] | None = None
+    quiz: Annotated[list[Question], Field(max_length=20)] | None = None
 
 
 class ExperimentSettings(Settings):
@@ -231,8 +79,16 @@ class ExperimentSettings(Settings):
     """How long the cross is shown."""
     feedback_ms: Milliseconds = 1200
     """How long feedback is shown."""
+    double_press_ms: Annotated[Whole, Field(ge=0, le=2000)] = 350
+    """A press this soon after the last is ignored, as is one in half this time of a new screen."""
     advice: Advice = "optional"
-    """Whether people choose to see the advice."""
+    """Whether people choose to see the advice after their own answer, `always` see it then, see
+    it `first` and give one answer, or `never` have an AI."""
+    explanation: Explained = False
+    """Whether the advice comes with the item's `explanation`. A name such as `example` shows the
+    column `explanation_example`."""
+    confidence: bool = True
+    """Whether people rate their confidence."""
     price: Points = 0
     """Points that asking costs. Points are shown only in a study with a price."""
     reward: Points = 10
@@ -243,23 +99,54 @@ class ExperimentSettings(Settings):
     """Whether the right answer is shown after each trial."""
     between: dict[Name, Condition] = Field(default={}, max_length=20)
     """Conditions between people, by name. Each may set `advice`, `price`, `delay_ms`, `feedback`,
-    an `adviser` in place of `advice.adviser`, and a `note` to show."""
+    `explanation`, an `adviser` in place of `advice.adviser`, a `note` to show, and its own
+    `instructions` and `quiz`."""
     within: dict[Name, Condition] = Field(default={}, max_length=10)
     """Conditions within people, written alike. Each gets an equal block of trials."""
     items: Annotated[str | None, NoneFromText] = None
     """A table of your own items, in place of dots."""
+    answers: Literal["options", "typed", "slider"] = "options"
+    """How your items are answered. The last two take a number."""
+    scale: Scale = Scale()
+    image_width: Annotated[Annotated[Count, Field(le=4000)] | None, NoneFromText] = None
+    """Of an item's image in CSS pixels, where the window allows. By default the image's own."""
+    questionnaires: dict[ColumnName, Questionnaire] = Field(default={}, max_length=20)
+    """By name, in the order in which they are asked. Each has `questions`, and may have `when`,
+    `intro`, `labels` and `conditions`."""
     quiz_attempts: Annotated[Count, Field(le=100)] = 5
     """Tries at the check of understanding."""
-    completion_url: Annotated[str | None, NoneFromText] = None
+    completion_url: Link = None
     """The link on the last page, such as Prolific's."""
+    declined_url: Link = None
+    """The link for those who do not consent, or who withdraw."""
+    failed_url: Link = None
+    """For those who fail the check of understanding."""
+    full_url: Link = None
+    """For those who find the study full."""
+    require_id: Annotated[bool | None, NoneFromText] = None
+    """Whether a link must hold an id. By default it must if there is a `completion_url`."""
     max_participants: Annotated[Count, Field(le=20_000)] = 1000
-    """Sessions after which the study is full."""
+    """People after whom the study is full, less those who failed the check or withdrew."""
     texts: Texts = Texts()
+
+    @property
+    def needs_id(self) -> bool:
+        """Whether the study recruits by id."""
+        return bool(self.completion_url) if self.require_id is None else self.require_id
+
+    def met(self, key: str) -> set[Any]:
+        """The values of a setting that conditions may change, among all that anyone meets."""
+        for kind in (self.between, self.within):
+            values = {getattr(condition, key) for condition in kind.values()}
+            if values - {None}:
+                return {getattr(self, key) if value is None else value for value in values}
+        return {getattr(self, key)}
 
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
-        if self.completion_url and not re.fullmatch(r"https?://\S+", self.completion_url):
-            raise ValueError("`completion_url` must begin with https://")
+        for name in _LINKS:
+            if (link := getattr(self, name)) and not re.fullmatch(r"https?://\S+", link):
+                raise ValueError(f"`{name}` must begin with https://")
         between, within = (
             {key for each in kind.values() for key in each.model_dump(exclude_none=True)} - {"note"}
             for kind in (self.between, self.within)
@@ -268,4 +155,14 @@ class ExperimentSettings(Settings):
             raise ValueError(f"both `between` and `within` set `{min(both)}`. Leave it to one")
         if self.items and "adviser" in between | within:
             raise ValueError("your `items` bring their own advice, so no condition sets `adviser`")
+        if general := within & {"instructions", "quiz"}:
+            raise ValueError(
+                f"`{min(general)}` comes before all blocks, so `within` cannot set it. Use `note`"
+            )
+        for name, questionnaire in self.questionnaires.items():
+            if unknown := set(questionnaire.conditions) - set(self.between):
+                raise ValueError(
+                    f"the questionnaire `{name}` names `{min(unknown)}`, which is no condition "
+                    "`between` people"
+                )
         return self

@@ -2,6 +2,7 @@
 
 import json
 import os
+import secrets
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -11,7 +12,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from whodecides._support.errors import InputError
-from whodecides._support.files import writing
+from whodecides._support.files import write_text, writing
 from whodecides.experiment.study import DATA
 from whodecides.tables.sessions import SessionFile, parse_session
 
@@ -28,6 +29,14 @@ def only_writer(study: Path) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def rehearsal_key(study: Path) -> str:
+    """What lets the researcher into a study that recruits by id. It outlasts a restart."""
+    file = study / ".rehearsal-key"
+    if not (file.is_file() and file.read_text("utf-8").strip()):
+        write_text(file, secrets.token_hex(8))
+    return file.read_text("utf-8").strip()
 
 
 def session_files(study: Path) -> list[Path]:

@@ -14,21 +14,39 @@ from whodecides._support.streams import stream, stream_key
 from whodecides.advice.settings import AdviceSettings, AdviserSettings, KinematogramSettings
 from whodecides.advice.task.dots import draw_coherences
 from whodecides.advice.task.sessions import advise
+from whodecides.experiment.questionnaires import Occasion, occasions
 from whodecides.experiment.settings import Condition, ExperimentSettings
+from whodecides.experiment.texts import Question, Texts, fitted_instructions
 
 STUDY_FILE, PUBLIC, DATA = "study.json", "public", "data"
 DIRECTIONS = ["left", "right"]
 
 
+class Explanation(BaseModel):
+    """What the AI shows beside its advice."""
+
+    text: str | None = None
+    image: str | None = None
+
+
+def explanation_column(setting: bool | str) -> str | None:
+    """The column of the items that the setting `explanation` shows."""
+    return f"explanation_{setting}" if isinstance(setting, str) else "explanation" * setting or None
+
+
 class Item(BaseModel):
+    """A question of the lab's own. Where the answers are numbers, it has no options."""
+
     name: str
     text: str | None = None
     image: str | None = None
     """The file in `public`, named by its digest so that the name gives nothing away."""
     options: list[str]
-    truth: str
-    advice: str
+    truth: str | float
+    advice: str | float
     advice_confidence: str | None = None
+    explanations: dict[str, Explanation] = {}
+    """By their column."""
     practice: bool = False
     other: dict[str, str] = {}
 
@@ -36,7 +54,7 @@ class Item(BaseModel):
 class Study(BaseModel):
     """All that decides what participants see. It never reaches a browser."""
 
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2
     seed: int
     trials: int
     max_coherence: float
@@ -48,17 +66,56 @@ class Study(BaseModel):
     def text(self) -> str:
         return self.model_dump_json(indent=1) + "\n"
 
-    def conditions(self) -> list[Condition]:
-        return [*self.settings.between.values(), *self.settings.within.values()]
+    @property
+    def takes_numbers(self) -> bool:
+        return self.settings.answers != "options"
 
-    def uses(self, key: str, value: Any = True) -> bool:
-        """Whether the study or any condition sets `key` to `value`, or to more than 0."""
-        found = (getattr(each, key, None) for each in (self.settings, *self.conditions()))
-        return any(bool(each) if value is True else each == value for each in found)
+    @property
+    def checks_attention(self) -> bool:
+        forms = self.settings.questionnaires.values()
+        return any(entry.expect for form in forms for entry in form.questions)
+
+    def uses(self, key: str) -> bool:
+        """Whether anyone meets a price, a delay or an explanation."""
+        return any(self.settings.met(key))
+
+    def occasions_of(self, group: str | None) -> list[Occasion]:
+        """The questionnaires of the people in a condition."""
+        forms = self.settings.questionnaires.items()
+        theirs = {name: x for name, x in forms if not x.conditions or group in x.conditions}
+        return occasions(theirs, self.trials, len(self.settings.within) or 1)
+
+    def instructions_of(self, group: str | None) -> tuple[list[str], list[Question]]:
+        """The pages and the check of the people in a condition."""
+        settings, texts, ours = self.settings, self.settings.texts, Texts()
+        own = settings.between[group] if group else Condition()
+        advice = {own.advice or each.advice or settings.advice for each in settings.within.values()}
+        pages, quiz = fitted_instructions(
+            {*advice} or {own.advice or settings.advice}, settings.confidence
+        )
+        pages = pages if texts.instructions == ours.instructions else texts.instructions
+        quiz = quiz if texts.quiz == ours.quiz else texts.quiz
+        task = texts.numbers_task if self.takes_numbers else texts.items_task
+        return (
+            [task if self.items else texts.dots_task]
+            + (pages if own.instructions is None else own.instructions),
+            quiz if own.quiz is None else own.quiz,
+        )
 
 
 def digest_of(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def _from_format_1(study: Study) -> Study:
+    """It could not say that it recruits by id, and has no words of its own for what came later."""
+    settings, texts = study.settings, study.settings.texts
+    signs = {"back": "↩", "close": "✕", "enlarge": "🔍", "bad_link": texts.problem}
+    changes = {
+        "require_id": "prolific." in (settings.completion_url or ""),
+        "texts": texts if texts.in_english else texts.model_copy(update=signs),
+    }
+    return study.model_copy(update={"settings": settings.model_copy(update=changes)})
 
 
 def load_study(folder: Path) -> tuple[Study, str]:
@@ -68,11 +125,12 @@ def load_study(folder: Path) -> tuple[Study, str]:
         raise InputError(f"{folder} is no study. Make one with `whodecides experiment build`.")
     try:
         content = json.loads(text := file.read_text("utf-8"))
-        if (version := content["version"]) != 1:
+        if (version := content["version"]) not in (1, 2):
             raise InputError(
-                f"{file} is of format {version}, and this whodecides reads 1. Upgrade it."
+                f"{file} is of format {version}, and this whodecides reads 1 and 2. Upgrade it."
             )
-        return Study.model_validate(content), digest_of(text)
+        study = Study.model_validate(content)
+        return _from_format_1(study) if version == 1 else study, digest_of(text)
     except InputError:
         raise
     except (ValidationError, ValueError, KeyError, TypeError):
@@ -91,8 +149,8 @@ def block_orders(names: list[str]) -> list[list[str]]:
 class Trial:
     number: int
     options: list[str]
-    truth: str
-    advice: str
+    truth: str | float
+    advice: str | float
     coherence: float | None = None
     item: Item | None = None
 
@@ -105,12 +163,16 @@ class Block:
     labels: dict[str, Any]
     """The columns that name its conditions."""
     notes: list[str]
-    optional: bool
+    advice: str
+    explanation: str | None
     price: float
     delay_ms: int
     feedback: bool
     seed: int
     practice: bool = False
+
+    def explanation_of(self, trial: Trial) -> Explanation | None:
+        return trial.item.explanations.get(self.explanation or "") if trial.item else None
 
 
 def _dot_trials(settings: AdviceSettings, seed: int, participant: int, part: slice) -> list[Trial]:
@@ -161,15 +223,16 @@ def _block(
     # Practice must not teach anyone about the study's AI, or differ between its conditions.
     adviser = rules["adviser"] if part else AdviserSettings(accuracy=0.75, with_coherence="flat")
     labels = {"condition": ", ".join(filter(None, (group, name)))} if chosen else {}
-    optional = rules["advice"] == "optional"
+    advice = rules["advice"]
     advised = part if part and name and settings.within[name].adviser else slice(None)
     return Block(
         trials=_trials(study, adviser, seed, participant, not part, advised)[part or slice(None)],
         labels=labels | ({"between": group, "within": name} if group and name else {}),
         notes=[condition.note for condition in chosen if condition.note],
-        optional=optional,
-        price=rules["price"] if optional else 0,
-        delay_ms=rules["delay_ms"],
+        advice=advice,
+        explanation=explanation_column(rules["explanation"]),
+        price=rules["price"] if advice == "optional" else 0,
+        delay_ms=0 if advice == "never" else rules["delay_ms"],
         feedback=rules["feedback"],
         seed=seed,
         practice=not part,

@@ -56,7 +56,7 @@ def column_keys(header: Row) -> dict[int, str]:
 class _Collector:
     """Gathers rows in chunks, so that few cells are Python objects at any time."""
 
-    def __init__(self, cells: Cells) -> None:
+    def __init__(self, cells: Cells, unfinished: bool = False) -> None:
         self.cells = cells
         self.chunks: list[pd.DataFrame] = []
         self.waiting: list[Row] = []
@@ -64,7 +64,7 @@ class _Collector:
         self.numbers: list[np.ndarray] = []
         self.arrays: list[np.ndarray] = []
         self.total = 0
-        self.sessions = SessionReader(cells)
+        self.sessions = SessionReader(cells, unfinished)
 
     def _use_header(self, header: Row, keys_of_file: dict[str, None]) -> None:
         header = _with_row_names(header)
@@ -198,7 +198,7 @@ class _Collector:
         cells = self.cells
         if not self.total or not cells.headers:
             raise InputError(
-                f"{named}: nobody has got past the practice yet, so there are no trials."
+                f"{named}: {self.sessions.why_no_trials()}"
                 if self.sessions.done
                 else f"{named}: there are no rows of data. A file needs a header in its first "
                 f"{sources.HEAD_ROWS} rows, and a row for each trial below it."
@@ -313,8 +313,12 @@ def read_cells(
     decimal: str | None = None,
     subfolders: bool | None = None,
     mapped: bool = False,
+    unfinished: bool = False,
 ) -> Cells:
-    """Read files and folders, or a DataFrame. The `wanted` names help to find a file's header."""
+    """Read files and folders, or a DataFrame. The `wanted` names help to find a file's header.
+
+    `unfinished` also reads the sessions of our experiment that people did not finish.
+    """
     cells = Cells(decimal=decimal, mapped=mapped)
     if isinstance(data, pd.DataFrame):
         collector = _Collector(cells)
@@ -322,7 +326,7 @@ def read_cells(
         return collector.finish(records.IN_MEMORY)
     named = sources.as_paths(data)
     files = unpacked(_files_to_read(cells, named, subfolders), cells.notes)
-    collector, wanted_keys = _Collector(cells), {name_key(name) for name in wanted}
+    collector, wanted_keys = _Collector(cells, unfinished), {name_key(name) for name in wanted}
     suffixes = {file.path.suffix.lower() for file in files}
     for file in files:
         readme = file.path.stem.lower() == "readme" and len(files) > 1

@@ -14,7 +14,6 @@ from whodecides._support.errors import InputError
 from whodecides._support.files import PathLike
 from whodecides.tables.cells import Cells, LeftOut, left_out_notes
 from whodecides.tables.collecting import read_cells
-from whodecides.tables.sessions import ONLY_FINISHED
 from whodecides.tables.sources import JATOS_RESULT, Paths, as_paths
 from whodecides.trials.design import (
     ALWAYS,
@@ -29,9 +28,11 @@ from whodecides.trials.design import (
     SINCE_FORMAT_2,
     STANDARD,
     UNSEEN,
+    counted,
     has,
     has_estimates,
     listed,
+    name_key,
     quoted,
 )
 from whodecides.trials.mapping.column_map import FORMAT_VERSION, read_column_map
@@ -99,12 +100,27 @@ def _sources(cells: Cells, plan: ColumnPlan, table: pd.DataFrame) -> dict[str, s
     return {name: sources.get(name, "added, to say how the table is taken") for name in table}
 
 
-def _settle_unfinished(cells: Cells, table: pd.DataFrame) -> None:
-    """Once a map has left the unfinished sessions out, they are worth only a note."""
-    for cause, lines in list(cells.doubts):
-        if lines == [ONLY_FINISHED] and "finished" in table and table["finished"].all():
-            cells.doubts.remove((cause, lines))
-            cells.notes.append(cause.partition(" Their trials")[0])
+def _about_conduct(cells: Cells, table: pd.DataFrame) -> None:
+    """What went amiss in sessions of our experiment, among the trials that a map has kept."""
+    if not cells.real_ids:
+        return
+    marks = table.reindex(columns=["dots_repeated", "reloads", "failed_checks"]).gt(0)
+    if repeated := int(marks["dots_repeated"].sum()):
+        cells.warn(
+            f"The dots were shown again, after a reload, on {repeated:,} of "
+            f"{counted(len(table), 'trial')}. Those are kept. To leave them out:",
+            "keep: {dots_repeated: 0}",
+        )
+    if reloaded := int(marks["reloads"].sum()):
+        cells.notes.append(
+            f"The page was reloaded during {counted(reloaded, 'trial')}, which `reloads` marks."
+        )
+    if failed := table.loc[marks["failed_checks"], "participant"].nunique():
+        cells.warn(
+            f"{failed:,} of {counted(table['participant'].nunique(), 'participant')} failed a "
+            "check of attention. They are kept. To leave them out:",
+            "keep: {failed_checks: 0}",
+        )
 
 
 def _warnings(cells: Cells, table: pd.DataFrame, mapped: bool) -> list[str]:
@@ -145,6 +161,7 @@ def read_trials(
         decimal=column_map.decimal,
         subfolders=False if subfolders is None and column_map.version == "1" else subfolders,
         mapped=True,
+        unfinished="finished" in map(name_key, column_map.keep),
     )
     if cells.unread_subfolders and subfolders is None and not column_map.states_version:
         raise InputError(
@@ -167,7 +184,7 @@ def read_trials(
     doubts.about_directions(text)
     doubts.about_labels(table)
     check_scales(cells, table, plan.rules.get("truth"))
-    _settle_unfinished(cells, table)
+    _about_conduct(cells, table)
     sources, warnings = _sources(cells, plan, table), _warnings(cells, table, mapped)
     return Reading(table, cells.notes, sources, dict(cells.left_out), cells.files, warnings)
 

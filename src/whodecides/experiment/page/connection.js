@@ -32,12 +32,14 @@ export function identify() {
       study_id: query.get("STUDY_ID") || null,
       session_id: query.get("SESSION_ID") || null,
       simulated: Boolean(navigator.webdriver) || query.has("simulated"),
+      rehearsal: query.get("simulated"),
+      prolific: query.has("PROLIFIC_PID"),
       window: [Math.round(innerWidth), Math.round(innerHeight)],
     },
   };
 }
 
-async function untilItWorks(attempt) {
+export async function untilItWorks(attempt) {
   const notice = document.getElementById("offline");
   for (;;) {
     try {
@@ -65,8 +67,4 @@ export function request(path, body) {
       clearTimeout(timer);
     }
   });
-}
-
-export function preload(source) {
-  return untilItWorks(() => Object.assign(new Image(), { src: source }).decode());
 }

@@ -1,21 +1,17 @@
 // The timeline: show the screen that the server names, send the reply, and get the next.
 
-import { identify, preload, request } from "./connection.js";
+import { identify, request } from "./connection.js";
 import { DotsPlugin } from "./dots.js";
+import { preload } from "./layout.js";
 import { ScreenPlugin } from "./screen.js";
+import { said, study, texts } from "./words.js";
 
-const texts = await request("texts");
 Object.assign(document.documentElement, { lang: texts.language, dir: texts.direction });
 document.title = texts.title;
 document.getElementById("offline").textContent = texts.offline;
 
 const { who, arrival } = identify();
-const consent = {
-  name: "consent",
-  headline: texts.title,
-  text: [texts.consent],
-  buttons: [[texts.agree, "Digit1"], [texts.decline, "Digit2"]],
-};
+const visit = { ...who, ...arrival };
 let screen;
 let motion = {};
 let focusLost = 0;
@@ -30,24 +26,22 @@ for (const event of ["blur", "focus", "visibilitychange"]) addEventListener(even
 
 async function moveTo(next) {
   if (next.error) {
-    const said = next.reason in texts ? texts[next.reason] : texts.problem;
-    next = { name: "refused", text: [said, ...(said === texts.problem ? [next.error] : [])] };
+    console.warn(next.error);
+    next = next.screen ?? { name: "refused", text: [texts[next.reason] ?? texts.problem] };
   }
-  if (next.item?.image) await preload(next.item.image);
+  await Promise.all([next.item?.image, next.explanation?.image].filter(Boolean).map(preload));
   const bar = document.getElementById("progress");
   bar.hidden = !next.progress;
   bar.querySelector("progress").value = next.progress?.share ?? 0;
-  bar.querySelector("span").textContent = next.progress?.text ?? "";
+  bar.querySelector("span").textContent = said(next.progress?.text ?? "");
   if (next.name === "answer") focusLost = 0; // a break or the instructions belong to no trial
   screen = next;
 }
 
-async function send({ button, input, rt_ms }) {
-  if (screen === consent) {
-    const declined = { name: "declined", text: [texts.declined] };
-    return moveTo(button === 0 ? await request("start", { ...who, ...arrival }) : declined);
-  }
-  const reply = { step: screen.step, button, input, rt_ms, focus_lost: focusLost, ...motion };
+async function send({ button, number, answers, input, rt_ms }) {
+  if (screen.name === "consent") return moveTo(await request(button ? "decline" : "start", visit));
+  if (screen.name === "already") return moveTo(await (button ? request("withdraw", who) : request("resume", visit)));
+  const reply = { step: screen.step, button, number, answers, input, rt_ms, focus_lost: focusLost, ...motion };
   [focusLost, motion] = [0, {}];
   return moveTo(await request("reply", { ...who, reply }));
 }
@@ -70,8 +64,8 @@ const dots = {
 };
 const question = { type: ScreenPlugin, screen: () => screen, on_finish: send };
 
-const first = await request("resume", who);
-await moveTo(first.reason === "unknown" ? consent : first);
+const first = await request("resume", visit);
+await moveTo(first.reason === "unknown" ? study.consent : first);
 await jsPsychModule
   .initJsPsych({ display_element: "task" })
   .run([{ timeline: [fixation, dots, question], loop_function: () => true }]);
