@@ -100,8 +100,8 @@ def main() -> None:
     runs = {
         "softmax, first fit": (ours, softmax),
         "softmax": (ours, softmax),
-        "softmax by 0.1.0, first fit": (given.release, softmax),
-        "softmax by 0.1.0": (given.release, softmax),
+        "softmax by the last release, first fit": (given.release, softmax),
+        "softmax by the last release": (given.release, softmax),
         "constant, 8 × 30": (ours, ["8.csv", "--models", "constant"]),
         "prior": (ours, ["sceptics.csv", "--models", "prior"]),
         "400 × 240": (ours, ["400.csv", "--models", "softmax"]),

@@ -8,6 +8,7 @@ import pytest
 import typer
 import yaml
 
+from whodecides import load
 from whodecides.cli import app
 from whodecides.config import Config, load_config
 from whodecides.delegation import read_map
@@ -68,3 +69,9 @@ def test_a_stored_column_map_reads_as_it_did(shared_data, study, trials, asks):
 
 def test_a_stored_map_opens():
     assert read_map(HERE / "stored/warehouse.txt").shortest_path == 23
+
+
+def test_a_result_of_the_first_release_opens():
+    result = load(HERE / "stored/power")
+    assert result.findings[0].startswith("Power to detect a change in cost of +0.04")
+    assert list(result.power["participants"]) == [4] and set(result.figures()) == {"power"}

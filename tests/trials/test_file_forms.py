@@ -11,7 +11,7 @@ import pytest
 
 from whodecides._support.errors import InputError
 from whodecides.tables import sources
-from whodecides.trials import read_trials
+from whodecides.trials import read_data, read_trials
 
 CLEAN = """\
 participant,trial,asked,own_correct,advice_correct,confidence,coherence,side
@@ -205,3 +205,8 @@ def test_a_workbook_counts_as_unpacked(read, monkeypatch):
     monkeypatch.setattr(sources, "MAX_MB", 1)
     with pytest.raises(InputError, match="1 MB"):
         read(content.getvalue())
+
+
+def test_a_first_row_of_odd_numbers_is_no_second_header(tmp_path):
+    (tmp_path / "items.csv").write_text("item;truth;advice\nfirst;1 232,5;?\nb;2;3\nc;4;5\n")
+    assert len(read_data(tmp_path / "items.csv").table) == 3

@@ -193,7 +193,9 @@ def _of_family(family: str, known: pd.Series, fields: Any) -> tuple[Response, Pa
         return Ordinal(**fields, parameters=gaps, ratings=ratings), _LOG_ODDS
     line = np.log(known) if family == "lognormal" else known
     sigma = Parameter(line.std(), uncertainty=1, spread=0, scale="log")
-    cuts = tuple(np.unique(known.quantile([0.1, 0.5, 0.9])))
+    values = np.unique(known)  # a cut lies between two of them, so that rounding is no misfit
+    above = np.searchsorted(values, known.quantile([0.1, 0.5, 0.9])).clip(1)
+    cuts = tuple(np.unique((values[above - 1] + values[above]) / 2))
     kind = LogNormal if family == "lognormal" else Normal
     centre = Parameter(line.mean(), uncertainty=2.5 * line.std(), spread=0.5 * line.std())
     return kind(**fields, parameters={"sigma": sigma}, cuts=cuts), centre

@@ -110,7 +110,8 @@ def _holds_wording(header: Row, row: Row, later: list[Row]) -> bool:
     if "responseid" in wording and names != wording:
         return True
     answers = {i: {each[i].strip() for each in later if i < len(each)} - {""} for i in said}
-    if any(_NUMBER.fullmatch(x) or is_missing(x) or x in answers[i] for i, x in said.items()):
+    wordless = any(_NUMBER.fullmatch(x) or not any(map(str.isalpha, x)) for x in said.values())
+    if wordless or any(is_missing(x) or x in answers[i] for i, x in said.items()):
         return False
     numeric = sum(any(map(_NUMBER.fullmatch, cells)) for cells in answers.values())
     asked = [i for i, x in said.items() if "?" in x and not any("?" in y for y in answers[i])]
