@@ -1,7 +1,6 @@
-"""Delegation on Gymnasium's tasks: how fast the planner learns, how often intervals from logs hold,
-and what 10,000 states cost.
+"""Delegation on Gymnasium's tasks: how fast the planner learns, and what 10,000 states cost.
 
-python benchmarks/delegation.py planner | coverage STUDIES EPISODES [TASK ...] | size
+python benchmarks/delegation.py planner | size
 """
 
 import subprocess
@@ -20,11 +19,8 @@ from whodecides.delegation import (
     best_policy,
     erring,
     fixed_controllers,
-    plan_from_logs,
-    simulate_logs,
 )
-from whodecides.delegation.logs import plans
-from whodecides.learning import TabularTask, evaluate, from_gymnasium
+from whodecides.learning import TabularTask, from_gymnasium
 
 NAMES = ("FrozenLake8x8", "CliffWalking", "Taxi")
 CHECKS = (50, 100, 200, 300, 500, 1000, 2000, 5000, 10_000, 20_000, 50_000)
@@ -35,8 +31,8 @@ def task_of(name: str) -> TabularTask:
     return from_gymnasium(gymnasium.make(latest), max_steps=200)
 
 
-def team_of(task: TabularTask, seed: int, equal: bool = False) -> Team:
-    seeds = (2 * seed, 2 * seed + (not equal))
+def team_of(task: TabularTask, seed: int) -> Team:
+    seeds = (2 * seed, 2 * seed + 1)
     return Team.from_task(task, [erring(task, best_policy(task), 0.5, 0.5, s) for s in seeds])
 
 
@@ -57,35 +53,6 @@ def planner() -> None:
                 row[place] = (manager.score().reward - alone) / (best - alone)
         medians = zip(checks, np.median(closed, axis=0), strict=True)
         print(name, *(f"{games}: {share:.1%}" for games, share in medians), sep="  ")
-
-
-def coverage(studies: int, episodes: int, names: list[str]) -> None:
-    plans.DRAWS = 400  # in place of 1,000, for time
-    for name in names:
-        task = task_of(name)
-        for equal, known in ((False, True), (False, False), (True, False)):
-            rows = []
-            for seed in range(studies):
-                team = team_of(task, seed, equal)
-                logs = simulate_logs(team, episodes, seed)
-                plan = plan_from_logs(logs, task if known else None, max_steps=200, seed=seed)
-                choice = np.full(task.states, team.names.index(plan.fallback))
-                choice[plan.states["state"].astype(int)] = plan.states["agent"].map(
-                    team.names.index
-                )
-                alone, best = alone_and_best(team)
-                true = evaluate(team.cost_task(), np.eye(2)[choice]).reward - alone
-                slack = 1e-9  # for rounding
-                rows.append((true < plan.low - slack, true > plan.high + slack, plan.low > slack,
-                             true, plan.gain, best - alone))  # fmt: skip
-            under, over, found, true, estimate, possible = np.mean(rows, axis=0)
-            print(
-                f"{name}, {'equal' if equal else 'different'} agents, task "
-                f"{'known' if known else 'unknown'}: covers {1 - under - over:.0%} (too high "
-                f"{under:.0%}), finds a gain in {found:.0%}. Mean gain {true:.3g}, estimated "
-                f"{estimate:.3g}, possible {possible:.3g}",
-                flush=True,
-            )
 
 
 def size() -> None:
@@ -111,8 +78,6 @@ if __name__ == "__main__":
     match sys.argv[1:]:
         case ["planner"]:
             planner()
-        case ["coverage", studies, episodes, *names]:
-            coverage(int(studies), int(episodes), names or list(NAMES))
         case ["size"]:
             size()
         case _:

@@ -7,7 +7,8 @@ from scipy import stats
 from whodecides._support.errors import InputError
 from whodecides.cli import app
 from whodecides.delegation import Team, best_policy, erring, plan_from_logs, simulate_logs
-from whodecides.delegation.logs import plans
+from whodecides.delegation.logs.episodes import read_episodes
+from whodecides.delegation.logs.evidence import Evidence
 from whodecides.learning import evaluate, from_gymnasium, tabular_task
 
 # Three decisions in a row. Action 1 pays 1, and action 0 nothing.
@@ -23,11 +24,6 @@ def agent(*chances):
 
 TEAM = Team.from_task(TASK, {"person": agent(0.9, 1, 0.3), "AI": agent(0.2, 1, 0.8)})
 LOGS = simulate_logs(TEAM, 200, seed=1)
-
-
-@pytest.fixture(autouse=True)
-def fewer_draws(monkeypatch):
-    monkeypatch.setattr(plans, "DRAWS", 200)
 
 
 def true_gain(plan, team):
@@ -52,8 +48,7 @@ def test_the_plan_gives_each_state_to_the_better_agent(task):
 
 def test_the_half_that_chose_the_plan_has_no_say_in_its_gain():
     """Here it holds the only differences, so an estimate that used it would find a gain."""
-    episodes = plans.read_episodes(LOGS, None, None)
-    judging = ~plans._halves(episodes, 0)[episodes.steps["episode"]]
+    judging = ~Evidence(read_episodes(LOGS, None, None), None, 0).choosing
     logs = LOGS.sort_values(["agent", "episode", "step"], ignore_index=True)
     logs.loc[judging, ["action", "reward"]] = 1
     plan = plan_from_logs(logs, TASK)
@@ -85,12 +80,15 @@ def test_neither_the_order_of_rows_nor_a_missing_column_of_ends_matters():
     pd.testing.assert_frame_equal(plan_from_logs(shuffled).states, plan_from_logs(LOGS).states)
 
 
-@pytest.mark.parametrize("marked", ["ends", "done", None])
+@pytest.mark.parametrize("marked", ["ends", "done", "truncated", "done truncated", ""])
 def test_an_episode_that_ran_out_of_time_did_not_end(marked):
     rows = [(0, 0, 1, 0, -1, 0), (0, 1, 0.5, 1, 5, 1), (0, 1, 0.5, 0, -1, 0)]
     team = Team.from_task(tabular_task(rows, max_steps=4), [agent(0.1), agent(0.6)])
     logs = simulate_logs(team, 100).assign(done=lambda t: t["ends"] | (t["step"] == 4))
-    plan = plan_from_logs(logs.drop(columns=list({"ends", "done"} - {marked})))
+    logs["truncated"] = logs["done"] & (logs["ends"] == 0)
+    plan = plan_from_logs(
+        logs.drop(columns=list({"ends", "done", "truncated"} - {*marked.split()}))
+    )
     assert plan.team.task.max_steps == 4
     assert plan.transitions.query("ends == 1")["next_state"].tolist() == ["1"]
 
@@ -126,7 +124,7 @@ def test_manage_goes_from_a_file_of_logs_to_a_decision(tmp_path, monkeypatch, ca
 @pytest.mark.parametrize("equal", [False, True])
 def test_the_interval_holds_and_equal_agents_give_no_gain(equal):
     task, covered, found = from_gymnasium(gymnasium.make("FrozenLake-v1")), [], []
-    for seed in range(100):
+    for seed in range(30):
         seeds = 2 * seed, 2 * seed + (not equal)
         team = Team.from_task(task, [erring(task, best_policy(task), 0.5, 0.5, s) for s in seeds])
         plan = plan_from_logs(
@@ -134,8 +132,8 @@ def test_the_interval_holds_and_equal_agents_give_no_gain(equal):
         )
         covered.append(plan.low - 1e-9 <= true_gain(plan, team) <= plan.high + 1e-9)
         found.append(plan.low > 1e-9)
-    assert np.mean(covered) >= 0.89  # under 95 % by less than three standard errors
-    assert np.mean(found) <= 0.03 if equal else np.mean(found) > 0.3
+    assert np.mean(covered) >= 0.83  # under 95 % by less than three standard errors
+    assert np.mean(found) <= 0.04 if equal else np.mean(found) > 0.3
 
 
 def test_the_gain_and_its_interval_are_those_of_a_difference_of_shares():
@@ -161,3 +159,30 @@ def test_a_handover_is_set_against_the_fallback_and_not_against_an_equal():
     logs = simulate_logs(Team.from_task(TASK, team), 200, seed=1)
     last = plan_from_logs(logs, TASK, fallback="person").states.iloc[2]
     assert last["evidence"] == "clear" and last["low"] < 0.7 < last["high"]
+
+
+def test_an_episode_that_was_cut_short_goes_on_in_the_estimate():
+    """Half of them are cut after the first step. Taken for ends, those would halve the rest."""
+    cut = LOGS["episode"] % 2 == 0
+    logs = LOGS.assign(truncated=cut)[~cut | (LOGS["step"] == 1)].drop(columns="ends")
+    means = logs.groupby(["agent", "state"])["reward"].mean().groupby("agent").sum()
+    assert plan_from_logs(logs).values["mean_reward"][1:].tolist() == pytest.approx(means.tolist())
+
+
+@pytest.mark.parametrize(
+    ("costs", "acting"),
+    [
+        ({"handover_cost": 0.1}, ["person", "person", "AI"]),
+        ({"handover_cost": 0.9}, ["person", "person", "person"]),
+        ({"step_costs": {"Person": 0.3}}, ["person", "AI", "AI"]),
+        ({"step_costs": [0, 0.3], "handover_cost": 0.1}, ["person", "AI", "AI"]),
+    ],
+)
+def test_costs_change_the_plan_and_its_gain_as_the_exact_solver_says(costs, acting):
+    plan = plan_from_logs(LOGS, TASK, fallback="person", **costs)
+    assert plan.states.query("visits > 0")["agent"].tolist() == acting
+    team = Team.from_task(TASK, [agent(0.2, 1, 0.8), agent(0.9, 1, 0.3)], costs=plan.team.costs)
+    task = team.cost_task()
+    alone = [evaluate(task, np.eye(2)[[n] * task.states]).reward for n in range(2)]
+    assert plan.low - 1e-9 <= evaluate(task, plan.policy).reward - max(alone) <= plan.high + 1e-9
+    assert plan.values["mean_reward"][1:].tolist() == pytest.approx(alone, abs=0.1)

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 from whodecides._support.lazy import lazy_exports
 
 if TYPE_CHECKING:
+    from whodecides.delegation.cases.plans import CasePlan, plan_from_cases
+    from whodecides.delegation.cases.rules import Rule, load_rule
     from whodecides.delegation.choices import who_should_act
     from whodecides.delegation.evaluation import exact_lengths, fixed_controllers
     from whodecides.delegation.grids.generation import add_error_cells, generate_grid
@@ -28,6 +30,7 @@ if TYPE_CHECKING:
     from whodecides.delegation.teams import Costs, Team
 
 __all__ = [
+    "CasePlan",
     "Costs",
     "DelegationPlan",
     "Grid",
@@ -35,6 +38,7 @@ __all__ = [
     "Manager",
     "NamedTask",
     "Navigator",
+    "Rule",
     "Team",
     "TeamManager",
     "add_error_cells",
@@ -45,7 +49,9 @@ __all__ = [
     "generate_grid",
     "load_manager",
     "load_navigator",
+    "load_rule",
     "navigation_task",
+    "plan_from_cases",
     "plan_from_logs",
     "read_map",
     "read_task",
