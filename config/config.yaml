@@ -428,8 +428,17 @@ manage:
   ## For each agent, the chance of an error where it errs.
   # error_rates: null
   ## On a map: `shortest`, `q`, `ibl` or a saved .npz file. On a task: `best`, `random`, `q`, `ibl`,
-  ## a table, an .npy file or `file.py:function`.
+  ## a table, an .npy file or `file.py:function`. With cases: their columns.
   # agents: null
+  ## The column of the cases' right answers. Without it, the agents' columns hold rewards.
+  # truth: null
+  ## The columns of cases or logs that were known before anyone acted, or `none`. By default, all
+  ## that seem so.
+  # features: null
+  ## The column of cases or logs that says which person acted. By default one such as `participant`.
+  # people: null
+  ## The greatest share of the cases for some agents, by name.
+  # budget: null
   ## Built-in ones, `file.py:Class` or saved .npz files. By default `ibl` and `planner`.
   # managers: null
   ## Who acts where the logs cannot tell. By default, the best agent alone.
@@ -452,7 +461,7 @@ manage:
   # navigator_games: null
   ## For each change of agent, in steps or in the task's reward.
   # handover_cost: null
-  ## The added cost of a step by each agent.
+  ## The added cost of a step by each agent: in their order, or with cases or logs by name.
   # step_costs: null
 
 ## The target `delegation_managers`. It takes all else from `delegation`, and its IBL manager always

@@ -1,11 +1,14 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
 
+import whodecides
 from whodecides import InputError
+from whodecides.cli import app
 from whodecides.delegation import load_rule, plan_from_cases
 from whodecides.delegation.cases import ibl, learning
 from whodecides.delegation.cases.features import Feature
@@ -115,22 +118,64 @@ def test_three_agents_estimate_a_quantity_by_category():
     assert plan.values["low"][0] < -np.sqrt(2 / np.pi) < plan.values["high"][0]
 
 
+def test_the_command_saves_a_rule_that_assigns_new_cases(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    CASES.rename(columns={"person": "<b>Ann"}).to_csv("cases.csv", index=False)
+    Path("new.csv").write_text("id;confidence\n007;0,05\n008;0,9\n009;\n")
+    options = "--agents <b>Ann,model --truth truth --budget <b>Ann=0.2 --step-costs <b>Ann=0.1"
+    app(f"manage --cases cases.csv {options} --out plan".split(), standalone_mode=False)
+    assert "Send a case to <b>Ann if confidence is at most 0.2" in capsys.readouterr().out
+    assert "<b>Ann" not in Path("plan/report.html").read_text()
+    values = pd.read_csv("plan/values.csv", index_col="controller")
+    assert values.index.tolist() == ["plan", "<b>Ann alone", "model alone", "coin", "oracle"]
+    assert values["mean_reward"].iloc[1] == pytest.approx(
+        CASES.eval("person == truth").mean() - 0.1
+    )
+    assert len(pd.read_csv("plan/curve.csv")) == 2 * 21
+    app(["manage", "--cases", "new.csv", "--rule", "plan", "--out", "new"], standalone_mode=False)
+    assert "1 of the cases have no value" in capsys.readouterr().err
+    assigned = pd.read_csv("new/assignments.csv", dtype=str, index_col="id")["agent"]
+    assert assigned.to_dict() == {"007": "<b>Ann", "008": "model", "009": "model"}
+    with pytest.raises(InputError, match="would replace the rule's report"):
+        app(
+            ["manage", "--cases", "new.csv", "--rule", "plan", "--out", "plan"],
+            standalone_mode=False,
+        )
+    with pytest.raises(InputError, match="--truth does not go with --rule"):
+        whodecides.manage(cases="new.csv", rule="plan", truth="truth")
+
+
+def test_a_rule_of_format_1_opens():
+    rule = load_rule(Path(__file__).parent / "format1" / "rule.json")
+    assert rule.assign(pd.DataFrame({"confidence": [0.8, 0.9]})).tolist() == ["person", "model"]
+
+
 def lesson_of(seed, budget=(1, 1, 1)):
     rng = np.random.default_rng(seed)
     table = rng.normal(size=(300, 2)) * [1, 1e3] + [0, 1e9]
     rewards = rng.normal(size=(300, 3)) + stats.zscore(table) @ rng.normal(size=(2, 3))
     features = [Feature(column=name, kind="number") for name in "xy"]
-    return learning.Lesson("abc", features, np.array(budget), table, rewards, np.arange(300), seed)
+    agents, rewards = "abc"[: len(budget)], rewards[:, : len(budget)]
+    return learning.Lesson(agents, features, np.array(budget), table, rewards, np.arange(300), seed)
 
 
 @pytest.mark.parametrize("number", range(len(learning.LEARNERS)))
 def test_every_form_keeps_its_budgets_and_comes_back_from_its_file(number, tmp_path):
     lesson = lesson_of(number, (0.1, 1, 0.2))
     rule, cases = learning.LEARNERS[number](lesson), pd.DataFrame(lesson.table, columns=["x", "y"])
-    rule.save(tmp_path / "rule.json")
+    learning.plainly(rule, lesson).save(tmp_path / "rule.json")
     assigned = load_rule(tmp_path).assign(cases)
     assert assigned.tolist() == ["abc"[n] for n in rule._choices(lesson.table)]
     assert (assigned == "a").mean() <= 0.1 and (assigned == "c").mean() <= 0.2
+
+
+def test_a_sum_does_what_its_words_say():
+    lesson = lesson_of(0, (1, 0.3))
+    rule = learning.plainly(learning.weighted_sum(False, lesson), lesson)
+    words = str(rule).removeprefix("Send a case to b if ").split(" is above 0")[0]
+    cases = pd.DataFrame(lesson.table, columns=["x", "y"])
+    by_hand = cases.eval(words.replace("−", "-").replace("×", "*")) > 0
+    assert by_hand.equals(rule.assign(cases) == "b") and by_hand.mean() == 0.3
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -167,7 +212,7 @@ def test_a_faulty_rule_is_refused(plan, change, message, tmp_path):
         (CASES, {"truth": None}, "Name the truth"),
         (CASES, {"budget": {"person": 10}}, "a share from 0 to 1"),
         (CASES, {"budget": {"person": 0.5, "model": 0.5}}, "Give it no budget"),
-        (CASES, {"budget": {"human": 0.5}}, "the agents are 'person', 'model'"),
+        (CASES, {"budget": {"human": 0.5}}, "the agents are person, model"),
         (CASES.assign(model=1), {}, "are not written like 'truth'"),
         (CASES[:10], {}, "has a result for 10 cases"),
         (CASES.drop(columns="confidence"), {"features": None}, "No column says anything"),

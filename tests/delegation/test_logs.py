@@ -186,3 +186,10 @@ def test_costs_change_the_plan_and_its_gain_as_the_exact_solver_says(costs, acti
     alone = [evaluate(task, np.eye(2)[[n] * task.states]).reward for n in range(2)]
     assert plan.low - 1e-9 <= evaluate(task, plan.policy).reward - max(alone) <= plan.high + 1e-9
     assert plan.values["mean_reward"][1:].tolist() == pytest.approx(alone, abs=0.1)
+
+
+def test_rewards_that_belie_the_task_are_pointed_out():
+    logs = LOGS.assign(reward=LOGS["reward"] * (LOGS["agent"] == "AI"))
+    assert [text[:30] for text in plan_from_logs(logs, TASK).warnings] == [
+        "In the logs, person earns -0.7"
+    ]

@@ -121,7 +121,7 @@ def test_a_short_run_of_successes_is_not_clear():
         ({"features": ["reward"]}, "its own meaning"),
         ({"features": ["tough"]}, "no column 'tough'"),
         ({"people": "who"}, "no column 'who'"),
-        ({"step_costs": {"robot": 1}}, "the agents are 'AI', 'person'"),
+        ({"step_costs": {"robot": 1}}, "the agents are AI, person"),
         ({"step_costs": [1]}, "Give 2 step costs"),
     ],
 )

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
+from whodecides._support.errors import InputError
 from whodecides.cli.options import ConfigFiles, Seed, configured, given
 from whodecides.delegation.managers.registry import MANAGERS
 
@@ -24,7 +25,8 @@ def manage(
         str | None,
         Option(
             help="On a map: shortest (the default), q, ibl or a saved .npz. On a task: best (the "
-            "default), random, q, ibl, a table, an .npy array or file.py:function."
+            "default), random, q, ibl, a table, an .npy array or file.py:function. With --cases: "
+            "their columns."
         ),
     ] = None,
     managers: Annotated[
@@ -36,6 +38,24 @@ def manage(
     ] = None,
     logs: Annotated[
         list[Path] | None, Option(help="Take the agents from a table of episodes. May be repeated.")
+    ] = None,
+    cases: Annotated[
+        list[Path] | None, Option(help="Learn a rule from a table of cases. May be repeated.")
+    ] = None,
+    truth: Annotated[
+        str | None, Option(help="The cases' right answers. Without it, agents' cells are rewards.")
+    ] = None,
+    features: Annotated[
+        str | None, Option(help="The columns of cases or logs that were known before anyone acted.")
+    ] = None,
+    people: Annotated[
+        str | None, Option(help="The column of cases or logs that says which person acted.")
+    ] = None,
+    budget: Annotated[
+        list[str] | None, Option(help="An agent's greatest share of the cases, as in person=0.1.")
+    ] = None,
+    rule: Annotated[
+        Path | None, Option(help="Assign the cases by the rule that an earlier run saved here.")
     ] = None,
     fallback: Annotated[
         str | None, Option(help="Who acts where the logs cannot tell. By default, the best alone.")
@@ -63,24 +83,30 @@ def manage(
         float | None, Option(help="For each change of agent, in steps or in the task's reward.")
     ] = None,
     step_costs: Annotated[
-        str | None, Option(help="The added cost of a step by each agent, such as 0,0.1.")
+        str | None, Option(help="The cost of each agent's step or case: 0,0.1, or person=0.1.")
     ] = None,
     seed: Seed = None,
     configfile: ConfigFiles = None,
 ) -> None:
-    """Say who should act where: on your own map or task, or from logs of what people did.
+    """Say who should act where: on your own map or task, or from cases or logs of people.
 
     An option left out takes its value from `manage` in the config.
     """
-    options = given(**locals())
+    options = given(**locals()) | given(budget=",".join(budget) if budget else None)
     from whodecides.delegation.managing.analysis import open_source
     from whodecides.delegation.managing.settings import ManageSettings
     from whodecides.delegation.managing.source import Delegation
 
+    if rule and out.resolve() in (
+        rule.resolve(),
+        rule.resolve().parent if rule.is_file() else None,
+    ):
+        raise InputError("These results would replace the rule's report. Give another --out.")
     chosen = {name: options[name] for name in ManageSettings.model_fields if name in options}
     config = configured(configfile, given(seed=seed, manage=chosen))
-    opened = open_source(source, logs or None, config.manage, config.seed)
-    with Delegation.reserve(out, [*opened.inputs, *(logs or ())], opened.outputs) as folder:
+    opened = open_source(source, logs or None, cases or None, rule, config.manage, config.seed)
+    inputs = [*opened.inputs, *(logs or ()), *(cases or ())]
+    with Delegation.reserve(out, inputs, opened.outputs) as folder:
         if opened.description:
             print(opened.description)
         result = opened.analyse()

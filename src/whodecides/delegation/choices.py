@@ -16,6 +16,8 @@ STRONG = 0.75
 """The share of choices from which a manager strongly prefers one of two agents."""
 _TIE = 1e-6  # steps
 EITHER = "either"
+CLEAR, UNCLEAR, TOO_THIN = "clear", "no clear difference", "too thin"
+"""What logs can say of a choice."""
 
 
 def tie_tolerance(team: Team) -> float:

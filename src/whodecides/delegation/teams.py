@@ -42,6 +42,26 @@ class Costs:
         object.__setattr__(self, "steps", tuple(map(float, self.steps)))
 
 
+def by_agent(given: Any, agents: Sequence[str], what: str, default: float) -> list[float]:
+    """A number for each agent, from a list of them all or from some by name."""
+    if not isinstance(given, Mapping):
+        numbers = [default] * len(agents) if given is None else given
+        require(
+            np.ndim(numbers) == 1 and len(numbers) == len(agents),
+            f"Give {len(agents)} {what}, for {', '.join(agents)} in turn, or give them by name.",
+        )
+    else:
+        places, numbers = {a.casefold(): n for n, a in enumerate(agents)}, [default] * len(agents)
+        for name, number in given.items():
+            require(
+                str(name).casefold() in places,
+                f"The {what} name {shown(name)}, but the agents are {', '.join(agents)}.",
+            )
+            numbers[places[str(name).casefold()]] = number
+    require(all(map(is_number, numbers)), f"The {what} must be numbers.")
+    return [float(number) for number in numbers]
+
+
 class Team:
     """Agents among whom a manager chooses at every step. To change one, make another team.
 

@@ -1,8 +1,8 @@
 """What was known about a case before anyone acted, and which person acted."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
-from typing import Any, Literal
+from collections.abc import Collection, Sequence
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -10,9 +10,8 @@ from numpy.typing import NDArray
 from pandas.api.types import is_numeric_dtype
 from pydantic import BaseModel, FiniteFloat
 
-from whodecides._support.checks import is_number, require
 from whodecides.tables import UserTable, refuse_flawed
-from whodecides.tables.names import listed, name_key, quoted
+from whodecides.tables.names import name_key, quoted
 
 Floats = NDArray[np.float64]
 Whole = NDArray[np.int64]
@@ -185,23 +184,3 @@ def earlier_columns(
         else:
             kept.append(str(name))
     return kept, warnings
-
-
-def by_agent(given: Any, agents: Sequence[str], what: str, default: float) -> list[float]:
-    """A number for each agent, from a list of them all or from some by name."""
-    if not isinstance(given, Mapping):
-        numbers = [default] * len(agents) if given is None else given
-        require(
-            np.ndim(numbers) == 1 and len(numbers) == len(agents),
-            f"Give {len(agents)} {what}, one for each of {listed(agents)}, or give them by name.",
-        )
-    else:
-        places, numbers = {name_key(a): n for n, a in enumerate(agents)}, [default] * len(agents)
-        for name, number in given.items():
-            require(
-                name_key(str(name)) in places,
-                f"The {what} name {quoted(name)}, but the agents are {listed(agents)}.",
-            )
-            numbers[places[name_key(str(name))]] = number
-    require(all(map(is_number, numbers)), f"The {what} must be numbers.")
-    return [float(number) for number in numbers]

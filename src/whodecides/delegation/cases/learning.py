@@ -81,6 +81,17 @@ def one_agent(lesson: Lesson) -> Rule:
     return lesson.rule("one agent", np.arange(len(means)) == means.argmax())
 
 
+def _cut(lesson: Lesson, feature: int, between: Floats, below: int, above: int) -> Rule:
+    tree = Tree(
+        feature=[feature, -1, -1],
+        cut=[_round_between(*between), 0, 0],
+        left=[1, -1, -1],
+        right=[2, -1, -1],
+        scores=np.eye(len(lesson.agents))[[below, below, above]].tolist(),
+    )
+    return lesson.rule("threshold", trees=[tree])
+
+
 def threshold(lesson: Lesson) -> Rule:
     """The best of every cut in every feature, with an agent on each side."""
     rule, (cases, agents) = one_agent(lesson), lesson.rewards.shape
@@ -94,14 +105,7 @@ def threshold(lesson: Lesson) -> Rule:
             totals[(last + 1 > allowed[below]) | (cases - last - 1 > allowed[above])] = -np.inf
             if totals.max() > best + 1e-9 * abs(best):
                 best, place = totals.max(), last[totals.argmax()]
-                tree = Tree(
-                    feature=[number, -1, -1],
-                    cut=[_round_between(*values[place : place + 2]), 0, 0],
-                    left=[1, -1, -1],
-                    right=[2, -1, -1],
-                    scores=np.eye(agents)[[below, below, above]].tolist(),
-                )
-                rule = lesson.rule("threshold", trees=[tree])
+                rule = _cut(lesson, number, values[place : place + 2], below, above)
     return rule
 
 
@@ -177,6 +181,26 @@ def weighted_sum(curved: bool, lesson: Lesson) -> Rule:
         for term, own in zip(terms, [constant, *weights], strict=True)
     ]
     return _within_budget(lesson.rule("curved sum" if curved else "sum", terms=terms), lesson)
+
+
+def plainly(rule: Rule, lesson: Lesson) -> Rule:
+    """The same choices on these cases, as one agent or a threshold, or with shorter numbers."""
+    choice = rule._choices(lesson.table)
+    if np.ptp(choice) == 0:
+        return lesson.rule("one agent", np.arange(len(lesson.agents)) == choice[0])
+    for number in rule._used():
+        order = np.argsort(lesson.table[:, number], kind="stable")
+        changes = np.flatnonzero(np.diff(choice[order]))
+        sides = order[changes[0] : changes[0] + 2]
+        if len(changes) == 1 and np.ptp(lesson.table[sides, number]) > 0:
+            return _cut(lesson, number, lesson.table[sides, number], *choice[sides])
+    for digits in range(3, 16) if rule.form == "sum" else ():
+        constants = np.add(rule.terms[0].weights, rule.offsets) - rule.offsets[0]
+        offsets = [float(f"{constant:.{digits}g}") for constant in constants]
+        shorter = lesson.rule("sum", offsets, terms=rule.terms[1:])
+        if (shorter._choices(lesson.table) == choice).all():
+            return shorter
+    return rule
 
 
 Learner = Callable[[Lesson], Rule]

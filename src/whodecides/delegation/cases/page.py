@@ -1,5 +1,6 @@
 """The report of a rule for cases."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
@@ -9,6 +10,7 @@ from whodecides.delegation.cases.ibl import MANAGERS_A_FOLD
 from whodecides.delegation.cases.intervals import MOST_UNMET, decimals_for
 from whodecides.delegation.cases.plans import CasePlan
 from whodecides.delegation.cases.rewards import FOLDS
+from whodecides.delegation.cases.rules import Rule
 from whodecides.delegation.page.scenarios import AGENT_COLOURS
 from whodecides.report import page
 from whodecides.report.style import BLACK, BLUE, GREY, new_figure
@@ -17,10 +19,15 @@ _THERE = 0.9
 """The share of the rule's gain at which a manager has got there."""
 
 
+def _and(parts: Iterable[str]) -> str:
+    *first, last = list(parts) or [""]
+    return f"{', '.join(first)} and {last}" if first else last
+
+
 def allowance(columns: list[str], sent: str) -> str:
     """What was allowed for, and what cannot be."""
     names = ", ".join(f"`{page.literal(name)}`" for name in columns)
-    known = f"We allowed for {names}, on which {sent} may depend. " if columns else ""
+    known = f"We allowed for {names}. " if columns else ""
     return (
         f"{known}What was not logged cannot be allowed for: if it helped to decide {sent}, these "
         "results can be wrong."
@@ -51,7 +58,9 @@ def _measure(plan: CasePlan) -> str:
 
 def _gain(plan: CasePlan) -> str:
     gain, low, high = (f"{x:z.{_decimals(plan)}f}" for x in (plan.gain, plan.low, plan.high))
-    best = "the best agent alone" + " who has no budget" * bool(plan.budget)
+    free = [page.literal(name) for name in plan.rule.agents if name not in plan.budget]
+    best = "the best agent alone" + " that has no budget" * bool(plan.budget)
+    best = f"{free[0]} alone" if len(free) == 1 else best
     if plan.low > 0:
         return f"The rule gains {gain} a case over {best} (95 % interval {low} to {high})."
     if plan.values["unmet"][: len(plan.rule.agents) + 1].max() > MOST_UNMET:
@@ -90,15 +99,16 @@ def _manager(plan: CasePlan) -> list[str]:
 def _findings(plan: CasePlan) -> list[str]:
     own, rest = plan.values.iloc[0], plan.values[1:].dropna(subset="mean_reward")
     called = {"coin": "a coin", "oracle": "an oracle who knows every outcome"}
-    others = ", ".join(
+    others = _and(
         f"{_told(plan, row)} for {called.get(row['controller'], page.literal(row['controller']))}"
         for _, row in rest.iterrows()
     )
-    shares = " and ".join(
+    shares = _and(
         f"{own[f'share_{name}']:.0%} to {page.literal(name)}" for name in plan.rule.agents
     )
     value = (
-        f"On cases that had no say in it, its {_measure(plan)} is {_told(plan, own)}"
+        f"{'Its' if plan.rule.form == 'one agent' else 'On cases that had no say in it, its'} "
+        f"{_measure(plan)} is {_told(plan, own)}"
         f"{', against ' + others if others else ''}."
     )
     return [
@@ -204,4 +214,17 @@ def cases_section(plan: CasePlan) -> page.Section:
                 alt="The IBL managers' value against the number of cases, beside the rule's.",
             ),
         ],
+    )
+
+
+def assignments_section(rule: Rule, agents: pd.Series) -> page.Section:
+    counts = agents.value_counts().reindex(rule.agents, fill_value=0)
+    shares = _and(
+        f"{count:,} ({count / len(agents):.0%}) to {page.literal(name)}"
+        for name, count in counts.items()
+    )
+    return page.Section(
+        title="New cases",
+        findings=[page.literal(rule), f"That sends {shares}."],
+        blocks=[page.paragraph("`assignments.csv` has each case with its agent.")],
     )

@@ -11,13 +11,13 @@ from whodecides._support.checks import checked_seed, require
 from whodecides._support.progress import Advance, unwatched
 from whodecides._support.settings import as_list
 from whodecides.delegation.cases import ibl
-from whodecides.delegation.cases.features import Floats, Whole, by_agent, columns_of
+from whodecides.delegation.cases.features import Floats, Whole, columns_of
 from whodecides.delegation.cases.intervals import MOST_UNMET, Estimate, leads_over
-from whodecides.delegation.cases.learning import Learner, Lesson, choose_learner
+from whodecides.delegation.cases.learning import Learner, Lesson, choose_learner, plainly
 from whodecides.delegation.cases.reading import ENOUGH_CASES, FEWEST_CASES, Cases, read_cases
 from whodecides.delegation.cases.rewards import FOLDS, Sample
 from whodecides.delegation.cases.rules import Rule
-from whodecides.delegation.teams import Costs
+from whodecides.delegation.teams import Costs, by_agent
 
 STAGES = FOLDS + 3
 """How often `plan_cases` reports progress."""
@@ -184,7 +184,7 @@ def plan_cases(
     lesson = Lesson(agents, cases.features, budget, cases.table, rewards, sample.unit, seed)
     advance(1)
     learner, smooth = choose_learner(lesson)
-    rule = learner(lesson)
+    rule = plainly(learner(lesson), lesson)
     advance(1)
     choice, in_form, scores = _held_out(lesson, sample.fold, learner, advance)
     shares = np.bincount(rule._choices(cases.table), minlength=len(agents)) / len(choice)

@@ -8,7 +8,7 @@ import pandas as pd
 from pydantic import BaseModel, Field, FiniteFloat, ValidationError, model_validator
 
 from whodecides._support.errors import InputError
-from whodecides._support.files import PathLike, read_text, write_text
+from whodecides._support.files import PathLike, checked_path, read_text, write_text
 from whodecides.delegation.cases.features import Feature, Floats, Whole, columns_of, encoded
 from whodecides.delegation.settings import MOST_AGENTS
 from whodecides.tables import UserTable, read_data
@@ -200,7 +200,7 @@ class Rule(BaseModel, frozen=True, extra="forbid"):
                     else f"[{_condition(feature, 0, True)}]"
                 )
                 parts.append(f"{'−' if weight < 0 else '+'} {abs(weight):.3g} × {name}")
-            return " ".join([f"{constant:.6g}".replace("-", "−", constant < 0), *parts])
+            return " ".join([f"{constant:.15g}".replace("-", "−", constant < 0), *parts])
 
         first, *others = self.agents
         if len(others) == 1:
@@ -232,7 +232,8 @@ class Rule(BaseModel, frozen=True, extra="forbid"):
 
 
 def rule_file(path: PathLike) -> Path:
-    return Path(path) / RULE_FILE if Path(path).is_dir() else Path(path)
+    place = Path(checked_path(path))
+    return place / RULE_FILE if place.is_dir() else place
 
 
 def load_rule(path: PathLike) -> Rule:

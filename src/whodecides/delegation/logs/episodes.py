@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_numeric_dtype
 
 from whodecides._support.checks import require
 from whodecides.delegation.cases.features import (
@@ -41,7 +42,7 @@ _ROOM = 10
 class Episodes:
     steps: pd.DataFrame
     """In order, all as numbers: `episode`, `unit`, `person` (or −1), `agent`, `state` and `action`,
-    and for an unknown task `next_state`, `reward` and `ends`. Units are independent of each
+    and for an unknown task `next_state` and `ends`, and any `reward`. Units are independent of each
     other: people where they are named, and otherwise episodes."""
     features: Floats
     """By [step, feature]: what else was known before the step."""
@@ -205,6 +206,8 @@ def read_episodes(
     if known:
         _check_against(data, steps, known)
         max_steps = max_steps or known.task.max_steps
+        if "reward" in data.table and is_numeric_dtype(logged := data.table["reward"]):
+            steps = steps.assign(reward=logged) if np.isfinite(logged).all() else steps
     else:
         steps["ends"], max_steps = _results(data, steps, max_steps, notes)
     if (longest := int(np.bincount(steps["episode"]).max())) > max_steps:

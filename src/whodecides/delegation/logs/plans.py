@@ -10,22 +10,23 @@ import pandas as pd
 from whodecides._support.checks import checked_seed, require, whole_number
 from whodecides._support.progress import Advance, unwatched
 from whodecides._support.settings import as_list
-from whodecides.delegation.cases.features import Flags, Floats, Whole, by_agent
+from whodecides.delegation.cases.features import Flags, Floats, Whole
 from whodecides.delegation.cases.intervals import MOST_UNMET, TAIL, Bounded, Estimate, leads_over
-from whodecides.delegation.choices import reachable
+from whodecides.delegation.choices import CLEAR, TOO_THIN, UNCLEAR, reachable
 from whodecides.delegation.logs import tables
 from whodecides.delegation.logs.appraisal import Appraisal, Contrasts
 from whodecides.delegation.logs.episodes import Episodes, read_episodes
 from whodecides.delegation.logs.evidence import Evidence, Model, differs
 from whodecides.delegation.tasks.named import named
-from whodecides.delegation.teams import Costs, Team
+from whodecides.delegation.teams import Costs, Team, by_agent
 from whodecides.learning.task import MOST_STEPS, TabularTask
 
 FEWEST_EPISODES, ENOUGH_EPISODES, ENOUGH_PEOPLE = 10, 100, 10
-CLEAR, UNCLEAR, TOO_THIN = "clear", "no clear difference", "too thin"
 STAGES = 5
 """How often `plan_episodes` reports progress."""
 _ROUNDS, _MOST_THIN = 20, 0.1
+_SURE = 3.5
+"""Standard errors."""
 
 
 @dataclass(frozen=True)
@@ -161,8 +162,7 @@ def _value_table(
     logs = whole.logs
     table = pd.DataFrame(values, columns=["mean_reward", "low", "high"])
     table.insert(0, "controller", ["plan", *(f"{name} alone" for name in logs.episodes.agents)])
-    net = logs.moves.reward - np.array(costs.steps)[logs.agent]
-    table["logged_mean"] = [np.nan, *tables.logged_means(logs.episodes, net)]
+    table["logged_mean"] = [np.nan, *tables.logged_means(logs.episodes, costs)]
     table["unmet"] = [each.node_visits @ logs.never_sent / each.node_visits.sum() for each in plans]
     return table.assign(mean_reward=table["mean_reward"].where(table["unmet"] <= MOST_UNMET))
 
@@ -181,6 +181,14 @@ def _warnings(logs: Evidence, plans: Sequence[Appraisal]) -> list[str]:
             f"Only {people.min()} people stand for the agent {episodes.agents[people.idxmin()]}, "
             "so intervals are wide. More people would help more than more episodes."
         )
+    if logs.known and "reward" in episodes.steps:
+        surplus = (episodes.steps["reward"] - logs.moves.reward).groupby(logs.agent)
+        least = 0.01 * np.abs(logs.moves.reward).mean() + _SURE * surplus.sem()
+        warnings += [
+            f"In the logs, {episodes.agents[agent]} earns {mean:+.3g} a step beyond what the task "
+            "gives for its actions. The results follow the task. If that is wrong, leave it out."
+            for agent, mean in surplus.mean()[surplus.mean().abs() > least].items()
+        ]
     names = ["The plan", *(f"The agent {name} alone" for name in episodes.agents)]
     for name, each in zip(names, plans, strict=True):
         unseen = each.node_visits @ (logs.never & ~logs.never_sent) / each.node_visits.sum()

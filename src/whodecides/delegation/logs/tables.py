@@ -90,9 +90,11 @@ def team_of(whole: Model, pooled: bool, costs: Costs | None) -> Team:
     return Team.from_task(task, dict(zip(episodes.agents, policies, strict=True)), costs=costs)
 
 
-def logged_means(episodes: Episodes, rewards: Floats) -> Floats:
-    """Each agent's mean total over the episodes that it played alone, or NaN."""
-    games = episodes.steps.assign(reward=rewards).groupby("episode")
+def logged_means(episodes: Episodes, costs: Costs) -> Floats:
+    """Each agent's mean total, less costs, over the episodes that it played alone, or NaN."""
+    steps = episodes.steps
+    net = steps.get("reward", np.nan) - np.array(costs.steps)[steps["agent"]]
+    games = steps.assign(reward=net).groupby("episode")
     alone = games["agent"].nunique() == 1
-    means = games["reward"].sum()[alone].groupby(games["agent"].first()[alone]).mean()
+    means = games["reward"].sum(min_count=1)[alone].groupby(games["agent"].first()[alone]).mean()
     return np.asarray(means.reindex(range(len(episodes.agents))), float)

@@ -1,1 +1,1 @@
-"""`manage`: who should act where, on a map, on a task, or from logs."""
+"""`manage`: who should act where, on a map, on a task, or from logs or cases."""

@@ -56,7 +56,8 @@ _DRAWS = 1000
 def _costs(settings: ManageSettings, agents: int) -> Costs | None:
     if settings.handover_cost is None and not settings.step_costs:
         return None
-    steps = settings.step_costs or ()
+    if isinstance(steps := settings.step_costs or (), dict):
+        raise InputError("--step-costs: These agents have no names. Give one for each, as 0,0.1.")
     require(len(steps) in (0, agents), f"--step-costs: Give {agents}, one for each agent.")
     return Costs(settings.handover_cost or 0, steps)
 

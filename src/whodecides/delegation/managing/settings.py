@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import Annotated, Any
 
 import yaml
-from pydantic import BeforeValidator, Field, JsonValue
+from pydantic import BeforeValidator, Discriminator, Field, JsonValue, Tag
 
 from whodecides._support.errors import InputError
 from whodecides._support.settings import Count, Filled, Listed, Name, Number, Probability, Settings
@@ -27,6 +27,30 @@ def _keywords(text: Any) -> Any:
     return options
 
 
+def _named_numbers(text: Any) -> Any:
+    """From `person=0.1,model=0.5`."""
+    if not (isinstance(text, str) and "=" in text):
+        return text
+    parts = [[side.strip() for side in part.rpartition("=")[::2]] for part in text.split(",")]
+    if not all(map(all, parts)) or len(dict(parts)) < len(parts):
+        raise ValueError(f"cannot read `{text}`. Write each name once, as in person=0.1")
+    return dict(parts)
+
+
+def _budgets(text: Any) -> Any:
+    if not isinstance(budgets := _named_numbers(text), dict):
+        raise ValueError("name the agent and its share, as in person=0.1")
+    return budgets
+
+
+StepCosts = Annotated[
+    Annotated[tuple[Cost, ...], _EACH_AGENT, Listed, Tag("in order")]
+    | Annotated[dict[str, Cost], Tag("by name")],
+    Discriminator(lambda costs: "by name" if isinstance(costs, dict) else "in order"),
+    BeforeValidator(_named_numbers),
+]
+
+
 class ManageSettings(Settings):
     """`whodecides manage`. A setting left at null suits the task. One that would have no effect
     is refused."""
@@ -35,7 +59,17 @@ class ManageSettings(Settings):
     """For each agent, the chance of an error where it errs."""
     agents: Names | None = None
     """On a map: `shortest`, `q`, `ibl` or a saved .npz file. On a task: `best`, `random`, `q`,
-    `ibl`, a table, an .npy file or `file.py:function`."""
+    `ibl`, a table, an .npy file or `file.py:function`. With cases: their columns."""
+    truth: Name | None = None
+    """The column of the cases' right answers. Without it, the agents' columns hold rewards."""
+    features: Names | None = None
+    """The columns of cases or logs that were known before anyone acted, or `none`. By default, all
+    that seem so."""
+    people: Name | None = None
+    """The column of cases or logs that says which person acted. By default one such as
+    `participant`."""
+    budget: Annotated[dict[str, Probability], BeforeValidator(_budgets)] | None = None
+    """The greatest share of the cases for some agents, by name."""
     managers: Names | None = None
     """Built-in ones, `file.py:Class` or saved .npz files. By default `ibl` and `planner`."""
     fallback: Name | None = None
@@ -58,8 +92,13 @@ class ManageSettings(Settings):
     """Training games for each `q` or `ibl` agent."""
     handover_cost: Cost | None = None
     """For each change of agent, in steps or in the task's reward."""
-    step_costs: Annotated[tuple[Cost, ...], _EACH_AGENT, Listed] | None = None
-    """The added cost of a step by each agent."""
+    step_costs: StepCosts | None = None
+    """The added cost of a step by each agent: in their order, or with cases or logs by name."""
+
+    @property
+    def columns(self) -> tuple[str, ...] | None:
+        """The `features`, with `none` spelt out."""
+        return () if self.features == ("none",) else self.features
 
     def refuse(self, *names: str, because: str) -> None:
         """A setting that would be ignored must not pass for one that was heeded."""

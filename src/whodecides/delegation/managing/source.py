@@ -22,7 +22,7 @@ TASK_SETTINGS = ("start", "env_options", "max_steps")
 
 
 class Source(ABC):
-    """A map, a task or logs. Making one reads and checks it, so that faults show before the wait.
+    """A map, a task, logs or cases. Making one reads and checks it, so that faults show at once.
 
     Attributes:
         inputs: The SHA-256 of each file that it read, by path.

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from whodecides.delegation.logs.plans import CLEAR, TOO_THIN, UNCLEAR
+from whodecides.delegation.choices import CLEAR, TOO_THIN, UNCLEAR
 from whodecides.delegation.page.scenarios import AGENT_COLOURS
 from whodecides.delegation.tasks.named import NamedTask
 from whodecides.report.style import BLACK, new_figure
