@@ -149,9 +149,9 @@ if __name__ == "__main__":
         case ["real", file]:
             real(file)
         case ["gap", *studies]:
-            gap(int(studies[0]) if studies else 10)
+            gap(int(studies[0]) if studies else 6)
         case ["coverage", *studies]:
-            coverage(int(studies[0]) if studies else 100)
+            coverage(int(studies[0]) if studies else 40)
         case ["size"]:
             size()
         case _:
