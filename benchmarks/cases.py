@@ -1,8 +1,8 @@
 """Rules from cases: on real people, where the best rule is known, their intervals, and their cost.
 
-python benchmarks/cases.py real CIFAR10H.csv | gap [STUDIES] | coverage [STUDIES] | size
+python benchmarks/cases.py real CIFAR10H.csv | gap [STUDIES] | coverage [STUDIES] | size | states
 
-The file has the columns truth, person, model and confidence.
+`states` times logs with many states. The file has the columns truth, person, model and confidence.
 """
 
 import subprocess
@@ -54,7 +54,7 @@ def real(file: str) -> None:
         values, options = [], {"truth": "truth", "features": ["confidence"], "budget": budget}
         for seed in range(1, 6):
             plan = plan_from_cases(file, AGENTS, seed=seed, **options)  # type: ignore[arg-type]
-            values.append(round(plan.values["mean_reward"][0], 4))
+            values.append(round(float(plan.values["mean_reward"][0]), 4))
             print(plan.rule, *plan.ibl["mean_reward"].round(4))
         print(f"budget {budget}: {values}")
 
@@ -126,8 +126,8 @@ def measured(name: str, table: pd.DataFrame, *options: str) -> tuple[float, floa
     return seconds, peak
 
 
-def size() -> None:
-    rng, costs = np.random.default_rng(0), []
+def states() -> None:
+    rng = np.random.default_rng(0)
     state = (
         rng.integers(28_000, size=(20_000, 1)) + rng.integers(9, size=(20_000, 11)).cumsum(1)
     ) % 28_000
@@ -136,6 +136,10 @@ def size() -> None:
     logs = logs.assign(state=state[:, :-1].ravel(), next_state=state[:, 1:].ravel())
     logs = logs.assign(action=rng.integers(4, size=len(logs)), reward=rng.normal(size=len(logs)))
     measured("Logs of 200,000 steps in 28,000 states", logs.assign(ends=1 * (step == 9)), "--logs")
+
+
+def size() -> None:
+    rng, costs = np.random.default_rng(0), []
     for count in (100_000, 1_000_000):
         cases, _ = simulated(rng, count, SHAPES["wave"])
         cases[list("abcde")] = rng.normal(size=(count, 5))
@@ -154,5 +158,7 @@ if __name__ == "__main__":
             coverage(int(studies[0]) if studies else 40)
         case ["size"]:
             size()
+        case ["states"]:
+            states()
         case _:
             print(__doc__)

@@ -52,6 +52,7 @@ def test_a_threshold_is_found_and_says_what_it_does(plan):
     new = pd.DataFrame({"Confidence": [float(cut), float(cut) + 1e-9, None]}, index=[7, 5, 3])
     assert plan.rule.assign(new).to_dict() == {7: "person", 5: "model", 3: "model"}
     assert 0 < plan.low < 0.926 - 0.806 < plan.high
+    assert "in 'person', such as 'bird', are never the truth" in plan.warnings[0]
 
 
 def test_the_others_are_plain_means_with_t_intervals(plan):

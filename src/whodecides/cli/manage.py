@@ -1,5 +1,6 @@
 """`whodecides manage`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -93,6 +94,8 @@ def manage(
     An option left out takes its value from `manage` in the config.
     """
     options = given(**locals()) | given(budget=",".join(budget) if budget else None)
+    if logs or cases:  # a large file takes a while, and so do the imports
+        print(f"Reading the {'cases' if cases else 'logs'}.", file=sys.stderr, flush=True)
     from whodecides.delegation.managing.analysis import open_source
     from whodecides.delegation.managing.settings import ManageSettings
     from whodecides.delegation.managing.source import Delegation

@@ -33,7 +33,7 @@ _ITEMS = re.compile(
     r"(case|item|image|img|question|stimulus|stim|task|ticket|document|example|problem|patient)"
     r"(name|nr|no|number|code|file)?|.*id"
 )
-_FEWEST_ITEMS = 10
+_FEWEST_ITEMS, _ODD_TO_WARN, _ODD_TO_REFUSE = 10, 0.01, 0.9
 
 
 @dataclass(frozen=True)
@@ -75,26 +75,33 @@ def _is_quantity(data: UserTable, truth: str) -> bool:
     return len(counts) > MOST_LEVELS and bool(len(counts) < np.ptp(column) or counts.min() == 1)
 
 
-def _rewards(data: UserTable, agents: Sequence[str], truth: str | None) -> tuple[Floats, str]:
+def _rewards(
+    data: UserTable, agents: Sequence[str], truth: str | None, warnings: list[str]
+) -> tuple[Floats, str]:
     if truth is None:
         return np.column_stack([_numbers(data, agent) for agent in agents]), STATED
     if _is_quantity(data, truth):
         answers = np.column_stack([_numbers(data, agent) for agent in agents])
         return -abs(answers - _numbers(data, truth).to_numpy()[:, None]), ERROR
     correct, rewards = data.labels(truth), []
+    classes, expected = [label for label in correct.unique() if label], comparables(correct)
     for agent in agents:
-        answer = data.labels(agent, [label for label in correct.unique() if label])
-        right = (comparables(answer) == comparables(correct)).where(
-            (answer != "") & (correct != "")
-        )
+        answer = data.labels(agent, classes)
+        given = comparables(answer)
+        rewards.append((given == expected).where((answer != "") & (correct != "")).astype(float))
+        odd = answer[(answer != "") & ~given.isin(expected.unique())]
+        share, commonest = len(odd) / max((answer != "").sum(), 1), odd.value_counts().index[:3]
         require(
-            comparables(answer[answer != ""]).isin(comparables(correct).unique()).mean() >= 0.1
-            or right.isna().all(),
-            f"The answers in {quoted(agent)}, such as {listed(answer[answer != ''].unique()[:3])}, "
-            f"are not written like {quoted(truth)}, which holds {listed(correct.unique()[:3])}. "
-            "Write them alike. If the agents' columns hold rewards, name no truth.",
+            share <= _ODD_TO_REFUSE,
+            f"The answers in {quoted(agent)}, such as {listed(commonest)}, are not written like "
+            f"{quoted(truth)}, which holds {listed(classes[:3])}. Write them alike. If the agents' "
+            "columns hold rewards, name no truth.",
         )
-        rewards.append(right.astype(float))
+        if share > _ODD_TO_WARN:
+            warnings.append(
+                f"{share:.0%} of the answers in {quoted(agent)}, such as {listed(commonest)}, are "
+                "never the truth, and count as wrong. If they are other spellings, mend them."
+            )
     return np.column_stack(rewards), RIGHT
 
 
@@ -140,7 +147,8 @@ def read_cases(
     )
     if truth is None:
         _doubt_answers(data, agents)
-    rewards, measure = _rewards(data, agents, truth)
+    warnings: list[str] = []
+    rewards, measure = _rewards(data, agents, truth, warnings)
     seen = ~np.isnan(rewards)
     for agent, count in zip(agents, seen.sum(axis=0), strict=True):
         require(
@@ -162,13 +170,13 @@ def read_cases(
     taken = [*outcomes, *columns_of(used)]
     people, kept = people_column(data, people, taken, seen), seen.any(axis=1)
     items = _item_column(data, [*taken, people or ""], truth)
-    others, warnings = list[Feature](), list[str]()
+    others: list[Feature] = []
     if features is None or not seen[kept].all():
         taken, results = [*taken, people or "", items or ""], pd.DataFrame(rewards)
-        names, warnings = earlier_columns(
+        names, doubts = earlier_columns(
             data, taken, results, seen, np.zeros(len(seen), np.int64), len(seen)
         )
-        others = features_of(data, names)
+        others, warnings = features_of(data, names), warnings + doubts
     if features is None:
         used, others = others, []
         warnings.append(
@@ -179,6 +187,12 @@ def read_cases(
         bool(used),
         "No column says anything about the cases. Name some with --features.",
     )
+    warnings += [
+        f"{quoted(each.column)} is empty in {counted(data.table[each.column].isna().sum(), 'case')}"
+        ", where it counts as its median. The rule may also ask whether it is empty."
+        for each in used
+        if each.kind == "empty"
+    ]
     if not kept.all():
         warnings.append(f"Left out, with no truth or no answer: {counted((~kept).sum(), 'case')}.")
     person = people_of(data, people, seen)[kept]

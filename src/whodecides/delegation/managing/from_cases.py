@@ -27,11 +27,7 @@ class OldCases(Source):
         heeded = ["agents", "truth", "features", "people", "step_costs", "budget"]
         settings.allow_only(heeded, "--cases")
         agents = settings.agents or ()
-        with progress("Reading the cases", 1) as advance:
-            self.cases = read_cases(
-                cases, agents, settings.truth, settings.columns, settings.people
-            )
-            advance(1)
+        self.cases = read_cases(cases, agents, settings.truth, settings.columns, settings.people)
         self.costs = np.array(by_agent(settings.step_costs, agents, "step costs", 0))
         self.budget = checked_budget(settings.budget, agents)
         self.inputs, self.outputs = (

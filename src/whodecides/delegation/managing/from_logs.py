@@ -28,10 +28,8 @@ class Logs(Source):
         if task is None:
             settings.refuse("start", "env_options", because="needs a task")
         self.known = None if task is None else named_task(task, settings)
-        with progress("Reading the logs", 1) as advance:
-            columns = settings.columns, settings.people
-            self.episodes = read_episodes(logs, self.known, settings.max_steps, *columns)
-            advance(1)
+        columns = settings.columns, settings.people
+        self.episodes = read_episodes(logs, self.known, settings.max_steps, *columns)
         steps = by_agent(settings.step_costs, self.episodes.agents, "step costs", 0)
         self.costs = Costs(settings.handover_cost or 0, steps)
         self.inputs = digests_of([*files_among(task), *self.episodes.files])
