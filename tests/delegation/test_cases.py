@@ -96,7 +96,7 @@ def test_an_agent_gets_no_kind_of_case_that_it_never_saw():
     low = CASES["confidence"] <= 0.5
     plan = planned(CASES.assign(person=CASES["person"][low], model=CASES["model"][~low]))
     assert ((plan.rule.assign(CASES) == "person") == low).mean() > 0.99
-    assert plan.values["mean_reward"][1:3].isna().all() and plan.low < 0
+    assert plan.values["mean_reward"][1:3].isna().all() and plan.low < 0 and np.isnan(plan.gain)
 
 
 def test_cases_that_recur_cannot_be_learned_by_heart():

@@ -71,7 +71,7 @@ def _within_budget(rule: Rule, lesson: Lesson) -> Rule:
     while (over := np.bincount((scores - prices).argmax(1), minlength=len(prices)) > allowed).any():
         agent, net = int(over.argmax()), scores - prices
         lead = np.sort(net[:, agent] - np.delete(net, agent, axis=1).max(axis=1))[::-1]
-        prices[agent] += lead[allowed[agent]] + step
+        prices[agent] += lead[max(allowed[agent] - 1, 0) : allowed[agent] + 1].mean() + step
         step *= 1.2  # two capped agents could pass a case back and forth for long
     return rule.model_copy(update={"offsets": (rule.offsets - prices).tolist()})
 

@@ -31,7 +31,8 @@ class CasePlan:
 
     Attributes:
         rule: Learned from all the cases. It prints in words, and can `assign` new ones.
-        gain: The plan's mean reward, less that of the best agent who may take every case.
+        gain: The plan's mean reward, less that of the best agent who may take every case. NaN if
+            the cases cannot tell, because agents saw different kinds.
         low: The lower end of the gain's interval.
         high: Its upper end.
         values: For the `plan`, each agent alone, a `coin` and the `oracle`: the `mean_reward` net
@@ -194,6 +195,9 @@ def plan_cases(
     gain, low, high = leads_over(plan, rivals).min(axis=0)
     # Folds that fell back on a simpler form would make the interval too narrow for this rule.
     _, form_low, form_high = leads_over(scorer.of(in_form), rivals).min(axis=0)
+
+    if low <= 0 and any(np.isnan(scorer.row(each)["mean_reward"]) for each in (plan, *rivals)):
+        gain = np.nan
 
     seen = _telling_features(rule if rule.columns else smooth(lesson), lesson)
     weights = np.column_stack([each.weight for each in earnings])

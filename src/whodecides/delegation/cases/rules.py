@@ -223,7 +223,7 @@ class Rule(BaseModel, frozen=True, extra="forbid"):
         )
         return (
             f"Send a case to the agent that should do best, by {how} {', '.join(self.columns)}. "
-            "Every shorter rule did clearly worse."
+            "It is too long to print."
         )
 
     def save(self, path: PathLike) -> None:
