@@ -11,7 +11,7 @@ from pandas.api.types import is_numeric_dtype
 from pydantic import BaseModel, FiniteFloat
 
 from whodecides.tables import UserTable, refuse_flawed
-from whodecides.tables.names import name_key, quoted
+from whodecides.tables.spelling import name_key, quoted
 
 Floats = NDArray[np.float64]
 Whole = NDArray[np.int64]

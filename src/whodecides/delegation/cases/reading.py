@@ -24,8 +24,7 @@ from whodecides.delegation.cases.features import (
 )
 from whodecides.delegation.settings import MOST_AGENTS
 from whodecides.tables import UserTable, read_data, refuse_flawed
-from whodecides.tables.names import counted, listed, name_key, quoted
-from whodecides.tables.spelling import comparables
+from whodecides.tables.spelling import comparables, counted, listed, name_key, quoted
 
 FEWEST_CASES, ENOUGH_CASES, FEWEST_PEOPLE = 20, 200, 3
 RIGHT, ERROR, STATED = "accuracy", "negative absolute error", "mean reward"

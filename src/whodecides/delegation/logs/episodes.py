@@ -30,7 +30,7 @@ from whodecides.delegation.tasks.named import (
 )
 from whodecides.learning.task import MOST_STEPS
 from whodecides.tables import UserTable, read_data
-from whodecides.tables.names import name_key
+from whodecides.tables.spelling import name_key
 
 END = "(end)"
 _NAMES = ("agent", "episode", "state", "action", "next_state")

@@ -9,7 +9,7 @@ from whodecides.delegation.managing.source import MOST_ROWS
 from whodecides.delegation.page.task_choices import task_figure
 from whodecides.delegation.tasks.named import NamedTask
 from whodecides.report import page
-from whodecides.tables.names import counted
+from whodecides.tables.spelling import counted
 
 
 def _decimals(plan: DelegationPlan) -> int:
