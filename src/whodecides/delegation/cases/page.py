@@ -78,22 +78,23 @@ def _manager(plan: CasePlan) -> list[str]:
     agents = plan.values["mean_reward"][1 : len(plan.rule.agents) + 1]
     if plan.low <= 0 or plan.budget or agents.isna().any():
         return []
-    closed = (plan.ibl.set_index("cases")["mean_reward"] - agents.max()) / plan.gain
+    closed = (plan.ibl.set_index("cases") - agents.max()) / plan.gain
+    mean, last = closed["mean_reward"], closed.index[-1]
 
-    def stays_above(share: float) -> int:
-        above = (closed > share)[::-1].cummin()
-        return int(above.index[above].min()) if above.any() else 0
+    def first_for_good(holds: pd.Series) -> int:
+        lasting = holds[::-1].cummin()
+        return int(lasting.index[lasting].min()) if lasting.any() else 0
 
-    opening, last = (
-        "IBL managers, who see only how the agent that they pick does,",
-        closed.index[-1],
-    )
-    if not (passes := stays_above(0)):
-        return [f"{opening} are on average still behind the best agent alone after {last:,} cases."]
-    there = f"have {closed[last]:.0%} of the rule's gain after {last:,}"
-    if reaches := stays_above(_THERE):
-        there = f"reach {_THERE:.0%} of the rule's gain by {reaches:,}"
-    return [f"{opening} pass the best agent alone by {passes:,} cases on average, and {there}."]
+    there = f"have {mean[last]:.0%} of the rule's gain after {last:,} cases"
+    if reached := first_for_good(mean > _THERE):
+        there = f"have {_THERE:.0%} of the rule's gain after {reached:,} cases"
+    elif mean[last] <= 0:
+        there = f"are still behind the best agent alone after {last:,} cases"
+    ahead = first_for_good(closed["low"] > 0)
+    return [
+        f"IBL managers, who see only how the agent that they pick does, on average {there}."
+        + f" Nine in ten are ahead of the best agent alone after {ahead:,}." * bool(ahead)
+    ]
 
 
 def _findings(plan: CasePlan) -> list[str]:
