@@ -36,7 +36,7 @@ def test_the_report_stands_alone(built):
     page = (built / "results/report.html").read_text()
     pictures = re.findall(r"<img [^>]*>", page)
     assert len(pictures) == 10
-    assert all(re.fullmatch(r'<img src="data:[^"]+" alt="[^"]{20,}">', tag) for tag in pictures)
+    assert all(re.match(r'<img src="data:[^"]+" alt="[^"]{20,}" ', tag) for tag in pictures)
     assert not re.search(r'<script|<link|href="[^#]', page)
     assert page.index("Findings") < page.index("<img") < page.index("Contents")
     assert "Its verdicts are not those of the papers" in page

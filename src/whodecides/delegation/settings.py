@@ -14,7 +14,6 @@ from whodecides._support.settings import (
     Settings,
     Whole,
 )
-from whodecides.delegation.managers.registry import MOST_GAMES
 from whodecides.learning.settings import POLICY_DRAWS, IBLSettings, Outcome, QSettings
 
 MOST_AGENTS = 9
@@ -24,6 +23,7 @@ NO_ERROR = "none"
 """In tables, the kind of a cell in which nobody errs."""
 NavigatorKind = Literal["q", "ibl", "shortest"]
 Natural = Annotated[Whole, Field(ge=0)]
+MOST_GAMES = 100_000_000
 GameCount = Annotated[Count, Field(le=MOST_GAMES)]
 
 

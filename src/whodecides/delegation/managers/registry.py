@@ -7,8 +7,6 @@ from typing import Any, NamedTuple
 from whodecides._support.errors import InputError
 from whodecides._support.plugins import is_reference
 
-MOST_GAMES = 100_000_000
-
 
 class BuiltIn(NamedTuple):
     builder: str
