@@ -64,6 +64,13 @@ def test_planned_contrasts_lead_and_only_a_bound_makes_an_effect_absent(by_perso
     assert "is not clear" in unbounded.findings[0] and "absent" not in unbounded.summary()
 
 
+def test_a_narrow_prior_makes_no_effect_absent(fit):
+    options = {"formulas": "bias ~ block", "priors": "bias: block ~ normal(0, 0.01)"}
+    noise = TABLE.assign(score=np.random.default_rng(1).normal(size=len(TABLE)))
+    found = fit(noise, "constant", predict="score", smallest_effect=0.1, **options)
+    assert found.contrasts["high"].max() < 0.1 and not found.tables["contrasts"]["absent"].any()
+
+
 def test_a_contrast_within_a_level_of_another_factor(fit):
     planned = [f"arm: 2 vs 0,1 | block = {block}" for block in ("early", "late")]
     found = fit(

@@ -12,6 +12,7 @@ from whodecides._support.files import as_stored, copy_file, read_table, write_ta
 from whodecides.inference.families import LogNormal
 from whodecides.inference.model import Response
 from whodecides.inference.results.effects import PER_UNIT
+from whodecides.inference.results.estimates import LITTLE_LEARNED
 from whodecides.inference.results.predictive import missed_differences
 from whodecides.inference.results.scoring import behind, best_for_each_person, compare
 from whodecides.inference.results.stored import open_posterior, save_posterior
@@ -140,7 +141,8 @@ def _absent(
         judged = (rows["scale"] == "linear") & ~per_unit
     for (model, term), own in rows.groupby(["model", "term"]):
         checks = tables["predictive"][tables["predictive"]["model"] == model]
-        if model not in models or len(missed_differences(checks, str(term))):
+        is_the_priors = not (own["learned"] >= LITTLE_LEARNED).any()
+        if model not in models or is_the_priors or len(missed_differences(checks, str(term))):
             judged[own.index] = False
     return judged & (rows["low"] > -bound) & (rows["high"] < bound)
 
