@@ -29,6 +29,7 @@ checkpoint choose_models:
         runtime=FITS.by_rows(minutes, 15, 600),
     params:
         files=FIT_FILES.digests,
+        seed=CONFIG.seed,
         dataset=FITS.arguments(),
         fit=FITS.only("forecast_share"),
         advice=CONFIG.advice.beliefs,
@@ -118,5 +119,7 @@ rule report_fits:
         template=fingerprint(PAGE_TEMPLATE),
         dataset=FITS.arguments(),
         fit=FITS.only(),
+        seed=CONFIG.seed,
+        advice=CONFIG.advice.beliefs,
     script:
         "../scripts/report_fits.py"

@@ -154,8 +154,8 @@ class Analysis:
     @classmethod
     def of_job(cls, params: Any) -> Self:
         """From a rule's `params`, which hold just what its step depends on."""
-        how = FitSettings(**params.fit), AdviceSettings(**params.get("advice", {}))
-        return cls.of(Dataset(**params.dataset), *how, params.get("seed", 0))
+        how = FitSettings(**params.fit), AdviceSettings(**params.advice)
+        return cls.of(Dataset(**params.dataset), *how, params.seed)
 
     def __getstate__(self) -> dict[str, Any]:
         """A worker loads its own models, and compiles them."""
