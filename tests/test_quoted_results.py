@@ -4,13 +4,13 @@ Each test writes the docs' words afresh from the tables of one target, built at 
 into results/, or into the folder that WHODECIDES_RESULTS names. It skips a target not built there.
 """
 
-import json
 import os
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
+from whodecides._support.provenance import origin_of
 from whodecides.config import Config
 
 ROOT = Path(__file__).parent.parent
@@ -23,7 +23,8 @@ def require_built(target):
     section = RESULTS / "sections" / f"{target}.json"
     if not section.exists():
         pytest.skip(f"needs `snakemake --cores 2 {target}`")
-    used = json.loads(section.read_bytes())["made_with"]
+    used = origin_of(section).settings
+    assert "seed" in used or target == "advice_optimal"
     if used != Config().at(*used):
         pytest.skip(f"`{target}` was built with other settings than the defaults")
 
