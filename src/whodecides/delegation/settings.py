@@ -24,6 +24,7 @@ NO_ERROR = "none"
 NavigatorKind = Literal["q", "ibl", "shortest"]
 Natural = Annotated[Whole, Field(ge=0)]
 MOST_GAMES = 100_000_000
+Cost = Annotated[Number, Field(ge=0, le=MOST_COST)]
 GameCount = Annotated[Count, Field(le=MOST_GAMES)]
 
 

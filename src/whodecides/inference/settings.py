@@ -12,6 +12,7 @@ from whodecides._support.settings import (
     Count,
     Filled,
     Listed,
+    Name,
     NoneFromText,
     Number,
     OneOrMany,
@@ -70,7 +71,6 @@ ModelNames = Annotated[
 ]
 Predict = OptionalText
 Statements = Annotated[list[str], OneOrMany]
-Label = Annotated[str, BeforeValidator(str)]
 
 
 class SamplerSettings(Settings):
@@ -115,8 +115,8 @@ class Contrast(Settings):
     """A weighted sum of one factor's levels, perhaps within one level of others."""
 
     factor: str
-    weights: Annotated[dict[Label, Number], Filled]
-    within: dict[str, Label] = Field(default={})
+    weights: Annotated[dict[Name, Number], Filled]
+    within: dict[str, Name] = Field(default={})
     name: str = ""
 
     @model_validator(mode="before")
@@ -151,7 +151,7 @@ class Question(Settings):
     formulas: Statements = Field(default=[])
     priors: Statements = Field(default=[])
     fixed: dict[str, Number] = Field(default={})
-    reference: dict[str, Label] = Field(default={})
+    reference: dict[str, Name] = Field(default={})
     by: OptionalText = None
     as_written: bool = False
     family: Annotated[Literal["binary", "normal", "lognormal", "ordinal"] | None, NoneFromText] = (

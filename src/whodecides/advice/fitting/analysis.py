@@ -79,15 +79,14 @@ def problem_of(
 def response_for(table: pd.DataFrame, entries: Sequence[Entry] | None) -> str:
     """Asking where people had the choice, and otherwise what the table and the models allow."""
     default, reasons = default_response(table), allowed_responses(table)
+    takes_any_outcome = entries is None or list(entries) == [Constant.name]
+    if takes_any_outcome and default is None and error(table).notna().any():
+        return "error"
     if entries is None:
-        if default is None and error(table).notna().any():
-            return "error"
         if default is None:
             found = " ".join(f"Not {response}: {why}." for response, why in reasons.items())
             raise InputError(f"These trials have no response to fit. {found}")
         return default
-    if list(entries) == [Constant.name] and default is None and error(table).notna().any():
-        return "error"
     possible = responses_of(entries)
     if not possible:
         raise InputError("Those models do not predict one response. Fit them in separate runs.")

@@ -6,16 +6,13 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from pandas.api.types import is_numeric_dtype
 from pydantic import BaseModel, FiniteFloat
 
+from whodecides._support.arrays import Flags, Floats, Whole
 from whodecides.tables import UserTable, refuse_flawed
 from whodecides.tables.spelling import name_key, quoted
 
-Floats = NDArray[np.float64]
-Whole = NDArray[np.int64]
-Flags = NDArray[np.bool_]
 MOST_LEVELS = 50
 _PEOPLE = re.compile(
     r"(participant|person|subject|subj|worker|annotator|rater|labell?er|player|operator|employee"

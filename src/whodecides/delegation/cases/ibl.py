@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from whodecides._support.arrays import Floats, Whole
 from whodecides._support.streams import stream_key
-from whodecides.delegation.cases.features import Floats, Whole
 from whodecides.delegation.cases.learning import Lesson
 from whodecides.learning.ibl.learner import IBLLearner
 from whodecides.learning.settings import IBLSettings

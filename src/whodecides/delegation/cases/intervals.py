@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
-from whodecides.delegation.cases.features import Floats
+from whodecides._support.arrays import Floats
 
 TAIL = 0.025
 MOST_UNMET = 0.05

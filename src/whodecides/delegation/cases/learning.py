@@ -11,8 +11,9 @@ from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.linear_model import RidgeCV
 from sklearn.tree import DecisionTreeRegressor
 
+from whodecides._support.arrays import Floats, Whole
 from whodecides._support.streams import stream, stream_key
-from whodecides.delegation.cases.features import Feature, Floats, Whole
+from whodecides.delegation.cases.features import Feature
 from whodecides.delegation.cases.routing import at_most, dealt
 from whodecides.delegation.cases.rules import Form, Rule, Term, Tree, products
 

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from whodecides._support.arrays import Floats, Whole
 from whodecides._support.checks import checked_seed, require
 from whodecides._support.progress import Advance, unwatched
 from whodecides._support.settings import as_list
 from whodecides.delegation.cases import ibl
-from whodecides.delegation.cases.features import Floats, Whole, columns_of
+from whodecides.delegation.cases.features import columns_of
 from whodecides.delegation.cases.intervals import MOST_UNMET, Estimate, leads_over
 from whodecides.delegation.cases.learning import Learner, Lesson, choose_learner, plainly
 from whodecides.delegation.cases.reading import ENOUGH_CASES, FEWEST_CASES, Cases, read_cases

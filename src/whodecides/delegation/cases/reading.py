@@ -9,12 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from whodecides._support.arrays import Floats, Whole
 from whodecides._support.checks import require
 from whodecides.delegation.cases.features import (
     MOST_LEVELS,
     Feature,
-    Floats,
-    Whole,
     columns_of,
     earlier_columns,
     encoded,

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import block_diag
 
+from whodecides._support.arrays import Flags, Floats, Whole
 from whodecides._support.streams import stream
 from whodecides.delegation.cases import routing
-from whodecides.delegation.cases.features import Flags, Floats, Whole
 from whodecides.delegation.cases.intervals import Estimate, effective
 from whodecides.delegation.cases.reading import Cases
 
@@ -40,7 +40,9 @@ class Sample:
         self.fold: Whole = routing.dealt(strata, FOLDS, stream(seed, "cases", "folds"))[self.unit]
         self.worst, self.best = np.nanmin(cases.rewards), np.nanmax(cases.rewards)
         # People and cases are two samples, whose errors add up.
-        self._samples = [(person[self.named], self.named)] * bool(self.named.any())
+        self._samples: list[tuple[Whole, Flags]] = []
+        if self.named.any():
+            self._samples.append((person[self.named], self.named))
         if cases.item is not None:
             self._samples.append((cases.item, np.ones(len(person), bool)))
         elif not self.named.all():

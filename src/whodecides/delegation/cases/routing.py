@@ -11,8 +11,8 @@ from scipy.stats import rankdata
 from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeClassifier
 
+from whodecides._support.arrays import Flags, Floats, Whole
 from whodecides._support.streams import stream
-from whodecides.delegation.cases.features import Flags, Floats, Whole
 
 FEWEST_EXPECTED = 5
 """An agent that would have met so many cases of a kind by chance, and met none, is not sent it."""

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel, Field, FiniteFloat, ValidationError, model_validator
 
+from whodecides._support.arrays import Floats, Whole
 from whodecides._support.errors import InputError
 from whodecides._support.files import PathLike, checked_path, read_text, write_text
-from whodecides.delegation.cases.features import Feature, Floats, Whole, columns_of, encoded
+from whodecides.delegation.cases.features import Feature, columns_of, encoded
 from whodecides.delegation.settings import MOST_AGENTS
 from whodecides.tables import UserTable, read_data
 

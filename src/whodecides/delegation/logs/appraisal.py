@@ -14,7 +14,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import chdtrc
 
-from whodecides.delegation.cases.features import Flags, Floats, Whole
+from whodecides._support.arrays import Flags, Floats, Whole
 from whodecides.delegation.cases.intervals import Estimate, margin
 from whodecides.delegation.cases.routing import foreseen
 from whodecides.delegation.logs.evidence import DOUBT, Model, codes, mean_by

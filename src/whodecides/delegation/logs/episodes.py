@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
+from whodecides._support.arrays import Floats
 from whodecides._support.checks import require
 from whodecides.delegation.cases.features import (
-    Floats,
     columns_of,
     earlier_columns,
     encoded,

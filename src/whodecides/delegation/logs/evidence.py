@@ -14,9 +14,9 @@ import pandas as pd
 from scipy.sparse import csr_array, diags_array, vstack
 from scipy.special import chdtrc
 
+from whodecides._support.arrays import Flags, Floats, Whole
 from whodecides._support.streams import stream
 from whodecides.delegation.cases import routing
-from whodecides.delegation.cases.features import Flags, Floats, Whole
 from whodecides.delegation.cases.intervals import effective
 from whodecides.delegation.logs.episodes import Episodes
 from whodecides.learning.task import TabularTask

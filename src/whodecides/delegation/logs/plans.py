@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from whodecides._support.arrays import Flags, Floats, Whole
 from whodecides._support.checks import checked_seed, require, whole_number
 from whodecides._support.progress import Advance, unwatched
 from whodecides._support.settings import as_list
-from whodecides.delegation.cases.features import Flags, Floats, Whole
 from whodecides.delegation.cases.intervals import MOST_UNMET, TAIL, Bounded, Estimate, leads_over
 from whodecides.delegation.choices import CLEAR, TOO_THIN, UNCLEAR, reachable
 from whodecides.delegation.logs import tables

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import betaincinv
 
-from whodecides.delegation.cases.features import Floats
+from whodecides._support.arrays import Floats
 from whodecides.delegation.logs.episodes import Episodes
 from whodecides.delegation.logs.evidence import Model
 from whodecides.delegation.teams import Costs, Team

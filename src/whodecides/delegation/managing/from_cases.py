@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from whodecides._support.files import FIGURE_KINDS
 from whodecides._support.progress import progress
 from whodecides._support.provenance import digests_of
 from whodecides.delegation.cases.page import assignments_section, cases_section
@@ -18,7 +19,7 @@ from whodecides.delegation.teams import by_agent
 from whodecides.report.page import Section
 from whodecides.tables import read_data
 
-_FIGURES = [f"{name}.{kind}" for name in ("curve", "ibl") for kind in ("png", "pdf", "csv")]
+_FIGURES = [f"{name}.{kind}" for name in ("curve", "ibl") for kind in FIGURE_KINDS]
 
 
 class OldCases(Source):

@@ -7,10 +7,9 @@ import yaml
 from pydantic import BeforeValidator, Discriminator, Field, JsonValue, Tag
 
 from whodecides._support.errors import InputError
-from whodecides._support.settings import Count, Filled, Listed, Name, Number, Probability, Settings
-from whodecides.delegation.settings import MOST_AGENTS, MOST_COST, GameCount, Natural
+from whodecides._support.settings import Count, Filled, Listed, Name, Probability, Settings
+from whodecides.delegation.settings import MOST_AGENTS, Cost, GameCount, Natural
 
-Cost = Annotated[Number, Field(ge=0, le=MOST_COST)]
 Names = Annotated[tuple[Name, ...], Filled, Listed]
 _EACH_AGENT = Field(min_length=1, max_length=MOST_AGENTS)
 

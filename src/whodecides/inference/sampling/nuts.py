@@ -153,12 +153,12 @@ class Sampler:
 
     def _onwards(self, density: Density, chains: _Chains, seed: int, **options: Any) -> _Chains:
         """Each chain goes on from its own last point, so those that disagree stay apart."""
+        begin = partial(self._begin, density, chains=1, **options)
         runs = [
-            partial(self._begin, density, partial(_at, last), chains=1, **options)
-            for last in chains.points[:, -1]
+            partial(begin, partial(_at, last), seed=stream_key(seed, chains.length, number))
+            for number, last in enumerate(chains.points[:, -1])
         ]
-        seeds = (stream_key(seed, chains.length, number) for number in range(len(runs)))
-        return self._run([partial(run, seed=own) for run, own in zip(runs, seeds, strict=True)])
+        return self._run(runs)
 
     def _posterior(self, density: Density, chains: _Chains) -> Posterior:
         return Posterior(self.target.problem, density.theta(chains.points), chains.stats)

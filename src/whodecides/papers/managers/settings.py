@@ -6,17 +6,15 @@ from pydantic import AfterValidator, Field
 
 from whodecides._support.plugins import is_reference, split_reference
 from whodecides._support.provenance import UserFiles
-from whodecides._support.settings import Count, Distinct, Number, Probability, Settings, distinct
+from whodecides._support.settings import Count, Distinct, Probability, Settings, distinct
 from whodecides.delegation.managers.registry import MANAGERS, known_manager, manager_label
 from whodecides.delegation.settings import (
-    MOST_COST,
     BanditSettings,
+    Cost,
     DelegationSettings,
     GameCount,
     ManagerQSettings,
 )
-
-Cost = Annotated[Number, Field(ge=0, le=MOST_COST)]
 
 
 def _distinct_labels(names: tuple[str, ...]) -> tuple[str, ...]:
