@@ -132,6 +132,14 @@ def test_named_outcomes_with_three_options(problem_of):
     assert observed("over_reliance", table.drop(columns="initial")) == [0, 1, 0, 9, 9, 9]
 
 
+def test_reliance_on_estimates_does_not_deny_their_first_answers(problem_of):
+    rng = np.random.default_rng(2)
+    answers = {name: rng.integers(11, size=len(ARM)) for name in ("initial", "advice", "final")}
+    table = TABLE.assign(**answers, truth=TRIAL % 2, answer_kind="estimates")
+    caution = problem_of(table, "constant", predict="over_reliance").response.caution
+    assert caution.startswith("No trial shows a right or wrong first answer")
+
+
 def test_the_team_against_the_ai_is_paired_and_against_people_alone_is_not():
     right = RNG.random(len(ARM)) < 0.6 + 0.3 * (ARM > 0)
     table = TABLE.assign(asked=(ARM > 0) * 1, forced=1, final_correct=right * 1)

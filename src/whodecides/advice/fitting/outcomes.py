@@ -47,7 +47,7 @@ def _reliance(table: pd.DataFrame, over: bool) -> _Derived:
     if (values := own.event(table)).notna().any():
         act = "took" if over else "passed over"
         return _Derived(values, f"whether the person {act} the advice, on {own.denominator}")
-    caution = f"There are no first answers. {caution}"
+    caution = f"No trial shows a right or wrong first answer against the advice. {caution}"
     if over:
         stand_in = metrics.get("siding with wrong advice", metrics["agreement with wrong advice"])
         meaning = f"whether the final answer went with the advice, on {stand_in.denominator}"
