@@ -1,5 +1,7 @@
 """The `whodecides` command. Commands import the science when they run, so that help is quick."""
 
+import atexit
+import gc
 import io
 import sys
 from typing import Annotated
@@ -46,5 +48,8 @@ app.add_typer(experiment.app, name="experiment")
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # ids may not fit the terminal's encoding
+    # Imports leave half a million objects that last. Searching them for garbage takes a second.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     with exit_on_bad_input(), stopping_on_signals(), blaming():
         app(prog_name="whodecides")

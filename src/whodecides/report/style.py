@@ -19,12 +19,21 @@ from matplotlib.ticker import ScalarFormatter
 
 from whodecides._support.files import PathLike, write_table, writing
 
-_HOUSE_FONT = "DejaVu Sans"
+HOUSE_FONT = "DejaVu Sans"
+_COMMON = font_manager.FontEntry(
+    fname=str(Path(__file__).parent / "fonts/DejaVuSans-common.ttf"),
+    name="DejaVu Sans Common",
+    weight=400,
+)
+"""Latin-1, Greek, punctuation and a few signs of that font, cut out by `pyftsubset`. Embedding from
+the whole font takes as long as all else in saving a figure."""
+font_manager.fontManager.ttflist.append(_COMMON)
 _BUNDLED = ("noto_cjk_sans_jp_regular", "NotoSansCJKjp-Regular.otf")  # Chinese and Korean too
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
 BLUE, ORANGE, GREEN, VERMILION = "#0072B2", "#E69F00", "#009E73", "#D55E00"
 PURPLE, SKY, YELLOW, BLACK, GREY = "#CC79A7", "#56B4E9", "#F0E442", "#000000", "#808080"
 PALETTE = (BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY, BLACK, GREY, YELLOW)
+BOLD: Any = {"weight": "bold", "family": HOUSE_FONT}
 
 _STYLE: Any = {
     "axes.prop_cycle": cycler(color=PALETTE),
@@ -32,6 +41,7 @@ _STYLE: Any = {
     "axes.spines.top": False,
     "axes.titlelocation": "left",
     "axes.titlesize": 11,
+    "font.family": [_COMMON.name, HOUSE_FONT],
     "font.size": 10,
     "legend.frameon": False,
     "pdf.fonttype": 42,
@@ -50,9 +60,9 @@ def _candidates() -> Iterator[str]:
 
 @cache
 def _family_with(character: str) -> str | None:
-    house = font_manager.get_font(font_manager.findfont(_HOUSE_FONT))
+    house = font_manager.get_font(font_manager.findfont(HOUSE_FONT))
     if not character.isprintable() or house.get_char_index(ord(character)):
-        return _HOUSE_FONT
+        return HOUSE_FONT
     for path in _candidates():
         with suppress(OSError, RuntimeError, NotImplementedError):  # damaged, or only bitmaps
             font = font_manager.get_font(path)
@@ -75,10 +85,10 @@ def choose_fonts(figure: Figure) -> bool:
                 axis.get_ticklabels()  # ticks get their text on demand
     labels = [text for text in figure.findobj(Text) if not text.get_text().isascii()]
     families = {sign: _family_with(sign) for text in labels for sign in text.get_text()}
-    others = sorted({family for family in families.values() if family} - {_HOUSE_FONT})
+    others = sorted({family for family in families.values() if family} - {HOUSE_FONT})
     if others:
         for text in labels:
-            text.set_fontfamily([_HOUSE_FONT, *others])
+            text.set_fontfamily([HOUSE_FONT, *others])
     if missing := sorted(sign for sign, family in families.items() if not family):
         codes = ", ".join(f"U+{ord(sign):04X}" for sign in missing[:3])
         note = (
@@ -105,9 +115,12 @@ def save_figure(png: PathLike, figure: Figure, numbers: pd.DataFrame) -> None:
     embedding: Any = {"pdf.fonttype": 3} if choose_fonts(figure) else {}
     with warnings.catch_warnings(), mpl.rc_context(embedding):
         warnings.filterwarnings("ignore", "Glyph .* missing from")  # the figure says so itself
+        if layout := figure.get_layout_engine():  # `savefig` would draw all of it twice, each time
+            figure.set_dpi(_STYLE["savefig.dpi"])
+            layout.execute(figure)
+            figure.set_layout_engine(None)
         with writing(png) as draft:
             figure.savefig(draft, pil_kwargs={"compress_level": 3})
-        figure.set_layout_engine("none")  # once is enough
         with writing(Path(png).with_suffix(".pdf")) as draft:
             figure.savefig(draft, metadata={"CreationDate": None})
     write_table(Path(png).with_suffix(".csv"), numbers)

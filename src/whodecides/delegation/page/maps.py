@@ -28,7 +28,7 @@ from whodecides.delegation.grids.grid import (
 from whodecides.delegation.page.scenarios import AGENT_COLOURS
 from whodecides.delegation.teams import Team
 from whodecides.learning.protocol import Game
-from whodecides.report.style import new_figure
+from whodecides.report.style import BOLD, new_figure
 
 WALL_COLOUR = "#404040"
 _COLOURS = {WALL: WALL_COLOUR, JOINT: "#D9C2E9"} | dict(
@@ -63,7 +63,7 @@ def draw_map(axes: Any, grid: Grid, colours: NDArray[np.float64]) -> None:
     for (row, column), sign in zip(grid.cells, grid.signs, strict=True):
         if sign in (START, GOAL):
             box = {"boxstyle": "circle,pad=0.15", "facecolor": "white"}
-            axes.text(column, row, sign, ha="center", va="center", weight="bold", bbox=box)
+            axes.text(column, row, sign, ha="center", va="center", bbox=box, **BOLD)
         elif roomy and sign != OPEN:
             axes.text(
                 column, row, sign, ha="center", va="center", size=min(10, 220 / max(image.shape))

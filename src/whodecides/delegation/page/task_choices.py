@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator
 from whodecides.delegation.choices import CLEAR, TOO_THIN, UNCLEAR
 from whodecides.delegation.page.scenarios import AGENT_COLOURS
 from whodecides.delegation.tasks.named import NamedTask
-from whodecides.report.style import BLACK, new_figure
+from whodecides.report.style import BLACK, BOLD, new_figure
 
 _BARS, _MOST_LETTERED = 15, 400
 _NO_CHOICE, _EITHER, _THIN = "#404040", "#F2F2F2", "#B0B0B0"
@@ -40,7 +40,7 @@ def _draw_map(axes: Any, cells: pd.DataFrame) -> None:
     axes.imshow(image, interpolation="nearest")
     for cell in cells.itertuples() if len(cells) <= _MOST_LETTERED else ():
         place, ink = (cell.column, cell.row), "white" if pd.isna(cell.colour) else BLACK
-        axes.text(*place, cell.sign, ha="center", va="center", color=ink, weight="bold", size=9)
+        axes.text(*place, cell.sign, ha="center", va="center", color=ink, size=9, **BOLD)
         if not cell.panel and pd.notna(cell.colour):
             axes.text(cell.column - 0.45, cell.row - 0.42, cell.state, va="top", size=6.5)
     for axis in (axes.xaxis, axes.yaxis):

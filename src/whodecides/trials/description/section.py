@@ -77,7 +77,8 @@ def _error_bars(rows: pd.DataFrame) -> np.ndarray:
 
 def nothing_to_draw(why: str, numbers: pd.DataFrame) -> Drawn:
     """A workflow promises its files before it has seen the data. No page shows this one."""
-    figure = Figure(figsize=(6, 1))
+    figure, axes = new_figure(size=(6, 1))
+    axes.set_axis_off()
     figure.text(0.02, 0.5, textwrap.fill(f"Nothing is drawn: {why}.", 80), va="center")
     return figure, numbers
 
