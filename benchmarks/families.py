@@ -15,7 +15,7 @@ import pandas as pd
 
 from whodecides.advice.fitting.analysis import problem_of
 from whodecides.advice.fitting.outcomes import outcome_model
-from whodecides.inference.libraries import convergence
+from whodecides.inference.results.convergence import convergence
 from whodecides.inference.sampling.nuts import Sampler
 from whodecides.inference.sampling.target import Target
 from whodecides.inference.settings import Question, SamplerSettings

@@ -174,7 +174,7 @@ def test_our_psis_is_arvizs():
         }
     )
     with warnings.catch_warnings(action="ignore"):
-        theirs = arviz.loo(for_arviz(tree), pointwise=True, reff=0.8)
+        theirs = arviz().loo(for_arviz(tree), pointwise=True, reff=0.8)
     _, elpd, pareto_k = leave_out(log_likelihood[0].T, 0.8)
     assert pareto_k.max() > 0.7
     assert elpd == pytest.approx(
@@ -188,9 +188,11 @@ def test_arviz_gives_our_elpd_from_saved_fits(fit, softmax, tmp_path):
     for name, each in fits.items():
         each.save(tmp_path / f"{name}.nc")
     with warnings.catch_warnings(action="ignore"):
-        theirs = arviz.compare({name: arviz.from_netcdf(tmp_path / f"{name}.nc") for name in fits})
+        theirs = arviz().compare(
+            {name: arviz().from_netcdf(tmp_path / f"{name}.nc") for name in fits}
+        )
     assert list(theirs.index) == list(fits)
-    assert "elpd" in str(arviz.loo(softmax.posterior))
+    assert "elpd" in str(arviz().loo(softmax.posterior))
     assert list(theirs.filter(regex="^elpd(_loo)?$").iloc[:, 0]) == pytest.approx(
         list(wd.compare(fits)["elpd"]), abs=1, rel=0.01
     )
@@ -233,7 +235,7 @@ def test_the_forecast_splits_each_persons_own_trials():
 def test_a_saved_posterior_opens_in_arviz_and_damage_is_named(softmax, tmp_path):
     file = tmp_path / "posterior.nc"
     softmax.save(file)
-    means = arviz.from_netcdf(file).posterior["cost"].mean(["chain", "draw"])
+    means = arviz().from_netcdf(file).posterior["cost"].mean(["chain", "draw"])
     assert float(means.sel(participant="10")) == pytest.approx(costs_of(softmax)["mean"][10])
     (tmp_path / "cut.nc").write_bytes(file.read_bytes()[:5000])
     with pytest.raises(InputError, match=r"cut\.nc is damaged"):

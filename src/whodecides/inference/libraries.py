@@ -1,19 +1,46 @@
 """What differs between versions: ArviZ 0.23 (with PyMC 5) and 1 (with PyMC 6), and nutpie."""
 
+import sys
 import warnings
 from collections.abc import Callable
+from importlib import import_module
+from types import ModuleType
 from typing import Any
 
-import numpy as np
 import xarray as xr
 
 from whodecides._support.arrays import Floats
 from whodecides._support.errors import InputError
 
-with warnings.catch_warnings():
-    warnings.simplefilter("ignore", FutureWarning)  # ArviZ 0.23 announces its successor
-    import arviz
-    import nutpie as nutpie
+
+def arviz() -> Any:
+    """The library. It takes longer to import than a small fit to run."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", FutureWarning)  # ArviZ 0.23 announces its successor
+        return import_module("arviz")
+
+
+class _ArvizOnDemand(ModuleType):
+    """What nutpie gets for its `import arviz`, since we take its draws raw."""
+
+    InferenceData = object  # its annotations name this
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        return getattr(arviz(), name)
+
+
+def _import_nutpie() -> Any:
+    sys.modules.setdefault("arviz", stand_in := _ArvizOnDemand("arviz"))
+    try:
+        return import_module("nutpie")
+    finally:
+        if sys.modules["arviz"] is stand_in:
+            del sys.modules["arviz"]
+
+
+nutpie = _import_nutpie()
 
 
 NUTPIE_VERSIONS = "nutpie>=0.16.8,<=0.16.11"
@@ -69,13 +96,4 @@ def nutpie_model(
 
 def for_arviz(tree: xr.DataTree) -> Any:
     """ArviZ 0.23 wants a class of its own, whose groups are reached in the same way."""
-    return arviz.from_datatree(tree) if arviz.__version__.startswith("0.") else tree
-
-
-def convergence(draws: Floats) -> tuple[Floats, Floats, Floats]:
-    """R-hat, bulk ESS and tail ESS of each quantity in [chain, draw, quantity]."""
-    data = xr.Dataset({"x": (("chain", "draw", "quantity"), draws)})
-    with np.errstate(all="ignore"):  # a stuck chain has no variance
-        rhat, bulk = arviz.rhat(data), arviz.ess(data, method="bulk")
-        tail = arviz.ess(data, method="tail", prob=(0.05, 0.95))
-    return rhat["x"].to_numpy(), bulk["x"].to_numpy(), tail["x"].to_numpy()
+    return arviz().from_datatree(tree) if arviz().__version__.startswith("0.") else tree

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -9,8 +10,9 @@ from whodecides._support.arrays import Flags, Floats, Values, Whole
 from whodecides._support.errors import InputError
 from whodecides.inference.likelihood.beliefs import Beliefs
 from whodecides.inference.likelihood.graph import in_order, inputs_of, node
-from whodecides.inference.likelihood.machine_code import LANES, Function, Program, compile_program
+from whodecides.inference.likelihood.machine_code import Function, Program, compile_program
 from whodecides.inference.likelihood.symbols import Symbol, Untraceable, node_of
+from whodecides.inference.likelihood.vectors import DOUBLE, LANES, SINGLE, Precision
 from whodecides.inference.model import History, ModelClass, distinct_rows
 
 
@@ -114,19 +116,26 @@ class Likelihood:
         self.tape_size = int(np.diff(self.starts).max()) * LANES * len(beliefs.start)
 
     @cached_property
-    def gradient_code(self) -> Function:
-        return compile_program(self.program, "gradient")
+    def _single_data(self) -> Any:
+        with np.errstate(over="ignore"):  # such data fail `Target.precision_at`
+            return self.data.astype(np.float32)
 
-    def _run(self, code: Function, inputs: Floats, results: Floats) -> float:
-        arrays = self.starts, self.data, inputs, results, np.empty(self.tape_size)
+    def data_in(self, precision: Precision) -> Any:
+        return self._single_data if precision is SINGLE else self.data
+
+    def gradient_code(self, precision: Precision) -> Function:
+        return compile_program(self.program, "gradient", precision)
+
+    def _run(self, code: Function, data: Any, inputs: Floats, results: Floats) -> float:
+        arrays = self.starts, data, np.ascontiguousarray(inputs), results, np.empty(self.tape_size)
         return float(code.call(len(self.starts) - 1, *(array.ctypes.data for array in arrays)))
 
     def inputs(self, scaled: Mapping[str, Floats]) -> Floats:
         return np.ravel([scaled[name] for name in self.names]).astype(float)[self.slots]
 
-    def with_gradient(self, inputs: Floats) -> tuple[float, Floats]:
-        slopes = np.empty(len(self.slots))
-        return self._run(self.gradient_code, np.ascontiguousarray(inputs), slopes), slopes
+    def with_gradient(self, inputs: Floats, precision: Precision = DOUBLE) -> tuple[float, Floats]:
+        slopes, code = np.empty(len(self.slots)), self.gradient_code(precision)
+        return self._run(code, self.data_in(precision), inputs, slopes), slopes
 
     def pointwise(self, inputs: Floats) -> Floats:
         """The log-likelihood and the mean response of each distinct trial.
@@ -134,7 +143,7 @@ class Likelihood:
         `distinct_of_row` leads from `rows` to them.
         """
         results = np.empty((len(self.data), 2, LANES))
-        self._run(compile_program(self.program, "pointwise"), np.ascontiguousarray(inputs), results)
+        self._run(compile_program(self.program, "pointwise"), self.data, inputs, results)
         return results.swapaxes(0, 1).reshape(2, -1)[:, self._places]
 
     def by_row(self, scaled: Mapping[str, Floats]) -> Floats:

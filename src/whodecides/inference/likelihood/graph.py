@@ -1,7 +1,7 @@
 """Expressions of a few primitive operations. Equal expressions are one object."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -17,14 +17,22 @@ class Node:
     """A primitive, or an input: `constant`, `parameter`, `data`, `state` or `adjoint`."""
     args: tuple["Node", ...]
     value: Any
-    """A constant's number, an input's name or index, or the table and offset of a `take`."""
+    """A constant's number, or an input's name or index. A `Table` is read in three steps: a
+    `corner` has the table, `four` numbers in a row their offset from it, and an `entry` its own."""
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
     entries: Floats
     reach: int
-    """The largest offset at which it is read."""
+    """The largest offset from a corner at which it is read."""
+    _copies: dict[type, Floats] = field(default_factory=dict)
+
+    def stored_as(self, dtype: type) -> Floats:
+        """Machine code points into this, so it lasts as long as the table."""
+        if dtype not in self._copies:
+            self._copies[dtype] = self.entries.astype(dtype, copy=False)
+        return self._copies[dtype]
 
 
 PRIMITIVES: dict[str, Callable[..., Any]] = {

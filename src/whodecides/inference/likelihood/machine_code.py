@@ -1,16 +1,16 @@
-"""The loops over trials, compiled by LLVM for this processor, on eight doubles at once.
+"""The loops over trials, compiled by LLVM for this processor.
 
-A run is a sequence of trials in one lane. Eight runs make a block, and a step is one trial of each.
-Both functions take (blocks, starts, data, inputs, results, tape). `starts` has each block's first
-step, and `data` is [step, column, lane]. `inputs` is [block, steady parameter, lane] and then
-[step, changing parameter, lane].
+A run is a sequence of trials in one lane. A block has a run in each lane, and a step is one trial
+of each. Both functions take (blocks, starts, data, inputs, results, tape). `starts` has each
+block's first step, and `data` is [step, column, lane], in the function's precision. `inputs` is
+[block, steady parameter, lane] and then [step, changing parameter, lane]. It holds doubles, as
+`results` does.
 """
 
 import ctypes
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, reduce
-from math import factorial, log, sqrt
 from typing import Any
 
 import llvmlite.binding as llvm
@@ -18,116 +18,8 @@ from llvmlite import ir
 from numba.core.registry import cpu_target
 
 from whodecides.inference.likelihood.graph import ZERO, Node, apply, gradient, in_order, node
+from whodecides.inference.likelihood.vectors import DOUBLE, INDEX, LANES, Precision, Vectors
 
-LANES = 8
-DOUBLE, INDEX = ir.DoubleType(), ir.IntType(64)
-VECTOR, _BITS = ir.VectorType(DOUBLE, LANES), ir.VectorType(INDEX, LANES)
-_ROUNDER = 1.5 * 2.0**52
-"""Adding this leaves a number's nearest integer in the lowest bits."""
-_ARITHMETIC = {"add": "fadd", "subtract": "fsub", "multiply": "fmul", "divide": "fdiv"}
-
-
-def splat(value: float) -> Any:
-    return ir.Constant(VECTOR, [float(value)] * LANES)
-
-
-def _bits(value: int) -> Any:
-    return ir.Constant(_BITS, [value] * LANES)
-
-
-class Vectors:
-    """Calls into libm would take the lanes one at a time, so exp and log are polynomials here."""
-
-    def __init__(self, builder: Any) -> None:
-        self.builder = builder
-
-    def arithmetic(self, op: str, a: Any, b: Any) -> Any:
-        a, b = (splat(x) if isinstance(x, int | float) else x for x in (a, b))
-        return getattr(self.builder, _ARITHMETIC[op])(a, b, flags=["contract"])
-
-    def _polynomial(self, x: Any, coefficients: Sequence[float]) -> Any:
-        """Highest power first."""
-        total = splat(coefficients[0])
-        for coefficient in coefficients[1:]:
-            total = self.arithmetic("add", self.arithmetic("multiply", total, x), coefficient)
-        return total
-
-    def _limited(self, x: Any, low: float, high: float) -> Any:
-        for test, limit in (("<", splat(low)), (">", splat(high))):
-            x = self.builder.select(self.builder.fcmp_ordered(test, x, limit), limit, x)
-        return x
-
-    def exp(self, x: Any) -> Any:
-        """Within 1e-12 relative, up to ±700."""
-        build, do, x = self.builder, self.arithmetic, self._limited(x, -700, 700)
-        rounded = do("add", do("multiply", x, 1 / log(2)), _ROUNDER)
-        rest = do("subtract", x, do("multiply", do("subtract", rounded, _ROUNDER), log(2)))
-        power = build.shl(build.add(build.bitcast(rounded, _BITS), _bits(1023)), _bits(52))
-        series = self._polynomial(rest, [1 / factorial(n) for n in range(10, -1, -1)])
-        return do("multiply", series, build.bitcast(power, VECTOR))
-
-    def log(self, x: Any) -> Any:
-        """Within 1e-12. It is NaN at 0 and below."""
-        build, do = self.builder, self.arithmetic
-        exponent = build.lshr(build.bitcast(do("multiply", x, sqrt(2)), _BITS), _bits(52))
-        scale = build.shl(build.sub(_bits(2046), exponent), _bits(52))
-        near_one = do("multiply", x, build.bitcast(scale, VECTOR))
-        whole = build.bitcast(build.or_(exponent, _bits(0x433 << 52)), VECTOR)
-        s = do("divide", do("subtract", near_one, 1), do("add", near_one, 1))
-        series = self._polynomial(do("multiply", s, s), [2 / n for n in range(13, 0, -2)])
-        twos = do("multiply", do("subtract", whole, 2.0**52 + 1023), log(2))
-        result = do("add", twos, do("multiply", s, series))
-        return build.select(build.fcmp_ordered(">", x, splat(0)), result, splat(float("nan")))
-
-    def _take(self, index: Any, table: Any, offset: int) -> Any:
-        """An index outside the table, as from a NaN, takes the first entry."""
-        build, entries = self.builder, table.entries
-        first = build.inttoptr(INDEX(entries.ctypes.data), DOUBLE.as_pointer())
-        inside = build.and_(
-            build.fcmp_ordered(">=", index, splat(0)),
-            build.fcmp_ordered("<", index, splat(entries.size - table.reach)),
-        )
-        safe = build.fptosi(
-            build.select(inside, index, splat(0)), ir.VectorType(ir.IntType(32), LANES)
-        )
-        taken = splat(0)
-        for lane in map(INDEX, range(LANES)):
-            corner = build.gep(first, [build.extract_element(safe, lane)])
-            taken = build.insert_element(
-                taken, build.load(build.gep(corner, [INDEX(offset)])), lane
-            )
-        return taken
-
-    def _operation(self, each: Node, args: Sequence[Any]) -> Any:
-        build, do = self.builder, self.arithmetic
-        match each.op:
-            case "constant":
-                return splat(each.value)
-            case "exp" | "log":
-                return getattr(self, each.op)(args[0])
-            case "expit":
-                return do("divide", 1, do("add", 1, self.exp(do("subtract", 0, args[0]))))
-            case "less" | "equal":
-                holds = build.fcmp_ordered("<" if each.op == "less" else "==", *args)
-                return build.select(holds, splat(1), splat(0))
-            case "rint":
-                return do("subtract", do("add", args[0], _ROUNDER), _ROUNDER)
-            case "where":
-                return build.select(build.fcmp_ordered("!=", args[0], splat(0)), *args[1:])
-            case "take":
-                return self._take(args[0], *each.value)
-        return do(each.op, *args)
-
-    def evaluate(self, outputs: Iterable[Node], known: dict[Node, Any]) -> list[Any]:
-        """`known` holds the inputs, and gains all that is worked out."""
-        outputs = list(outputs)
-        for each in in_order(outputs):
-            if each not in known:
-                known[each] = self._operation(each, [known[arg] for arg in each.args])
-        return [known[each] for each in outputs]
-
-
-_SIGNATURE = ir.FunctionType(DOUBLE, [INDEX, INDEX.as_pointer(), *[VECTOR.as_pointer()] * 4])
 _CALLABLE = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_int64, *[ctypes.c_void_p] * 5)
 
 
@@ -153,11 +45,13 @@ def _dot(first: Sequence[Node], second: Sequence[Node]) -> Node:
 
 
 class _Writer:
-    def __init__(self, program: Program, module: Any) -> None:
-        function = ir.Function(module, _SIGNATURE, "run")
+    def __init__(self, program: Program, module: Any, precision: Precision) -> None:
+        own, doubles = precision.vector.as_pointer(), DOUBLE.vector.as_pointer()
+        arguments = [INDEX, INDEX.as_pointer(), own, doubles, doubles, own]
+        function = ir.Function(module, ir.FunctionType(DOUBLE.number, arguments), "run")
         self.program, self.build = program, ir.IRBuilder(function.append_basic_block())
         self.blocks, self.starts, self.data, self.inputs, self.results, self.tape = function.args
-        self.vectors = Vectors(self.build)
+        self.vectors = Vectors(self.build, precision)
         self.state, self.adjoints = (
             [node(kind, value=index) for index in range(len(program.start))]
             for kind in ("state", "adjoint")
@@ -167,16 +61,25 @@ class _Writer:
         first = self.build.gep(array, [self.build.mul(row, INDEX(width))])
         return [self.build.gep(first, [INDEX(column)]) for column in range(width)]
 
+    def cast(self, value: Any, kind: Any) -> Any:
+        if value.type == kind:
+            return value
+        return (self.build.fpext if kind == DOUBLE.vector else self.build.fptrunc)(value, kind)
+
     def load(self, array: Any, row: Any, inputs: Sequence[Node]) -> dict[Node, Any]:
         places = self.places(array, row, len(inputs))
-        return {each: self.build.load(p, align=8) for each, p in zip(inputs, places, strict=True)}
+        values = (self.build.load(place, align=4) for place in places)
+        own = (self.cast(value, self.vectors.precision.vector) for value in values)
+        return dict(zip(inputs, own, strict=True))
 
     def store(self, array: Any, row: Any, values: Sequence[Any]) -> None:
         for value, place in zip(values, self.places(array, row, len(values)), strict=True):
-            self.build.store(value, place, align=8)
+            self.build.store(self.cast(value, array.type.pointee), place, align=4)
 
     def add(self, first: Sequence[Any], second: Sequence[Any]) -> list[Any]:
-        return [self.vectors.arithmetic("add", *pair) for pair in zip(first, second, strict=True)]
+        """In the precision of the first."""
+        pairs = zip(first, second, strict=True)
+        return [self.vectors.arithmetic("add", a, self.cast(b, a.type)) for a, b in pairs]
 
     def by_step(self, array: Any) -> Any:
         """The part of `inputs`, or of their slopes, that belongs to the changing parameters."""
@@ -253,7 +156,7 @@ class _Writer:
             self.store(slopes, self.build.add(self.first, count), found[1 + steady : split])
             return [*self.add(carried[: 1 + steady], found[: 1 + steady]), *found[split:]]
 
-        zeros = [splat(0)] * (steady + len(self.state))
+        zeros = [self.vectors.splat(0)] * (steady + len(self.state))
         total, *carried = self.repeat(steps, [*totals, *zeros], backward)
         by_start = gradient(_dot(self.adjoints, program.start), program.steady + program.changing)
         found = self.at(INDEX(0), by_start, dict(zip(self.adjoints, carried[steady:], strict=True)))
@@ -263,7 +166,7 @@ class _Writer:
         return [total]
 
     def write(self, for_block: Callable[[Any, list[Any]], list[Any]]) -> None:
-        (total,) = self.repeat(self.blocks, [splat(0)], for_block)
+        (total,) = self.repeat(self.blocks, [ir.Constant(DOUBLE.vector, None)], for_block)
         lanes = [self.build.extract_element(total, INDEX(lane)) for lane in range(LANES)]
         self.build.ret(reduce(self.build.fadd, lanes))
 
@@ -274,8 +177,8 @@ class Function:
     `pointwise` leaves there each step's log-likelihood and mean response, as [step, 2, lane].
     """
 
-    def __init__(self, program: Program, kind: str) -> None:
-        writer = _Writer(program, module := ir.Module())
+    def __init__(self, program: Program, kind: str, precision: Precision = DOUBLE) -> None:
+        writer = _Writer(program, module := ir.Module(), precision)
         writer.write(getattr(writer, kind))
         # numba has already found out what this processor can do.
         triple, cpu, features = cpu_target.target_context.codegen().magic_tuple()

@@ -32,16 +32,18 @@ def interpolate(table: Table, row: Any, positions: Sequence[Any]) -> Any:
     """The spline of a row, at symbolic positions in knots. It is level beyond the end knots."""
     shape = table.entries.shape
     strides = [stride // table.entries.itemsize for stride in table.entries.strides]
-    corner, weights = row * strides[0], []
+    place, weights = 0, []
     for position, size, stride in zip(positions, shape[1:], strides[1:], strict=True):
         inside = np.clip(position, 1e-9, size - 4)
         knot = np.rint(inside - 0.5)
         t, u = inside - knot, 1 - (inside - knot)
         middle = [x * x * (0.5 * x - 1) + 2 / 3 for x in (t, u)]
         weights.append([u**3 * (1 / 6), *middle, t**3 * (1 / 6)])
-        corner = corner + knot * stride
-    steps = product(range(4), repeat=len(positions))
-    terms = [corner.index_into(table, int(np.dot(step, strides[1:]))) for step in steps]
+        place = place + knot * stride
+    corner = node("corner", node_of(row), node_of(place), value=table)
+    steps = product(range(4), repeat=len(positions) - 1)
+    lines = [node("four", corner, value=int(np.dot(step, strides[1:-1]))) for step in steps]
+    terms: list[Any] = [Symbol(node("entry", line, value=n)) for line in lines for n in range(4)]
     for along in reversed(weights):
         fours = [terms[first : first + 4] for first in range(0, len(terms), 4)]
         terms = [sum(w * term for w, term in zip(along, four, strict=True)) for four in fours]
@@ -216,9 +218,6 @@ class Symbol(NDArrayOperatorsMixin):
         return self
 
     clip = _clip
-
-    def index_into(self, table: Any, offset: int) -> "Symbol":
-        return Symbol(node("take", self.node, value=(table, offset)))
 
 
 def parameter(name: str) -> Symbol:

@@ -167,7 +167,7 @@ def methods_text(
         )
     if bound := question.smallest_effect:
         text.append(f"We called an effect absent where its interval lay within ±{bound:g}.")
-    libraries = ", ".join(f"{name} {version(name)}" for name in ("nutpie", "arviz", "numpy"))
+    libraries = ", ".join(f"{name} {version(name)}" for name in ("nutpie", "numpy"))
     text.append(
         "We report posterior medians with central 95 % intervals. We used whodecides "
         f"{__version__} ({libraries}), with the seed {seed}."

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.special import ndtr
-from scipy.stats import rankdata
 
 from whodecides._support.arrays import Flags, Floats
 from whodecides.inference.design.linear import BY_PERSON, PERSON, GroupEffect
@@ -27,7 +26,7 @@ def shared_tail(draws: Floats, rate: float) -> float:
     It is Bonferroni's for unrelated quantities, and `rate` / 2 for ones that say the same thing.
     """
     count, size = draws.shape
-    ranks = (rankdata(draws, axis=1) - 0.5) / size
+    ranks = (pd.DataFrame(draws).rank(axis=1).to_numpy() - 0.5) / size
     extremes = np.minimum(ranks, 1 - ranks).min(axis=0)
     return float(np.clip(np.quantile(extremes, rate), rate / 2 / count, rate / 2))
 

@@ -12,6 +12,7 @@ from whodecides._support.arrays import Floats
 from whodecides.inference.design.linear import LINK_SD, GroupEffect
 from whodecides.inference.likelihood.compiled import Likelihood
 from whodecides.inference.problem import Problem
+from whodecides.inference.results.convergence import convergence
 
 MOST_RHAT = 1.01
 FEWEST_EFFECTIVE_DRAWS = 400
@@ -21,8 +22,6 @@ MOST_HIGH_PARETO_K = 0.01
 
 def sampling_diagnostics(draws: Floats, diverging: Any) -> dict[str, Any]:
     """The worst over all the quantities of [chain, draw, quantity]."""
-    from whodecides.inference.libraries import convergence  # slow to import
-
     rhat, bulk, tail = convergence(draws)
     return {
         "draws": diverging.size,
@@ -81,6 +80,8 @@ class Posterior:
     length: int = 0
     """Of each chain, before it was thinned."""
     target_accept: float = np.nan
+    restarted: bool = False
+    """Whether divergences made the sampler start afresh."""
 
     def some(self, count: int) -> Floats:
         """[draw, entry]: at most so many, spread evenly over the chains."""
@@ -149,4 +150,5 @@ class Posterior:
         reported += self.personal.values()
         reported += [self.deviations(g) for _, g in layout.groups if g.label != "1 | participant"]
         found = sampling_diagnostics(np.dstack(reported), self.sample_stats["diverging"])
-        return found | {"chain_length": self.length, "target_accept": self.target_accept}
+        how = {"target_accept": self.target_accept, "restarted": self.restarted}
+        return found | {"chain_length": self.length, **how}

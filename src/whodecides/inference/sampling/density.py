@@ -14,20 +14,17 @@ from numba.extending import intrinsic
 from whodecides._support.arrays import Floats
 from whodecides._support.compiled import kernel
 from whodecides.inference.design.linear import LINK_SD
+from whodecides.inference.likelihood.vectors import LANES
 
 _intrinsic: Any = intrinsic
 FIELDS = (
-    *(
-        f"{matrix}_{part}"
-        for matrix in ("distinct", "inputs", "around", "partners")
-        for part in "012"
-    ),
-    *("offset", "sd_of", "sd_priors", "likelihood", "starts", "trials"),
+    *(f"{matrix}_{part}" for matrix in ("terms", "around", "partners") for part in "012"),
+    *("offset", "pick_starts", "picks", "sd_of", "sd_priors", "likelihood", "starts", "trials"),
     *("centre", "rotation", "scale_of", "links", "members"),
 )
-_DISTINCT, _INPUTS, _AROUND, _PARTNERS = 0, 3, 6, 9
-_OFFSET, _SD_OF, _SD_PRIORS, _LIKELIHOOD, _STARTS, _TRIALS = range(12, 18)
-_CENTRE, _ROTATION, _SCALE_OF, _LINKS, _MEMBERS = range(18, 23)
+_TERMS, _AROUND, _PARTNERS = 0, 3, 6
+_OFFSET, _PICK_STARTS, _PICKS, _SD_OF, _SD_PRIORS, _LIKELIHOOD, _STARTS, _TRIALS = range(9, 17)
+_CENTRE, _ROTATION, _SCALE_OF, _LINKS, _MEMBERS = range(17, 22)
 
 
 @_intrinsic
@@ -61,13 +58,15 @@ def _wholes(data: Any, field: int) -> Any:
 
 
 @kernel
+def _indices(data: Any, field: int) -> Any:
+    """Unsigned ones spare numba its check for negative ones."""
+    return carray(_pointer(data[2 * field]), data[2 * field + 1], np.uint32)
+
+
+@kernel
 def _matrix(data: Any, field: int) -> Any:
-    """In compressed rows. Unsigned indices spare numba its check for negative ones."""
-    return (
-        carray(_pointer(data[2 * field]), data[2 * field + 1], np.uint32),
-        carray(_pointer(data[2 * field + 2]), data[2 * field + 3], np.uint32),
-        _floats(data, field + 2),
-    )
+    """In compressed rows."""
+    return _indices(data, field), _indices(data, field + 1), _floats(data, field + 2)
 
 
 @kernel
@@ -112,39 +111,46 @@ def _through_link(
 
 
 @kernel
-def log_posterior(data: Any, theta: Floats, slope: Floats) -> float:
-    """Less constant terms. `slope` gets the gradient."""
-    distinct, gather, offset = (
-        _matrix(data, _DISTINCT),
-        _matrix(data, _INPUTS),
-        _floats(data, _OFFSET),
-    )
+def _log_likelihood(data: Any, theta: Floats, slope: Floats) -> float:
+    """Each vector of inputs sums some `picks`: a term for each lane, and whether all are one."""
+    matrix, offset = _matrix(data, _TERMS), _floats(data, _OFFSET)
+    starts, picks = _indices(data, _PICK_STARTS), _indices(data, _PICKS).reshape(-1, LANES + 1)
     address, blocks, tape = _wholes(data, _LIKELIHOOD)
-    count, slots = len(distinct[0]) - 1, len(offset)
+    count, slots = len(offset), LANES * (len(starts) - 1)
     work = np.empty(2 * (count + slots) + tape + 1)
     terms, by_term = work[:count], work[count : 2 * count]
-    inputs, by_input = work[2 * count :][:slots], work[2 * count + slots :]
+    inputs = work[2 * count :][: 2 * slots].reshape(2, -1, LANES)
     for row in range(count):
-        terms[row], by_term[row] = _row_times(distinct, row, theta), 0.0
-    for row in range(slots):
-        inputs[row] = offset[row] + _row_times(gather, row, terms)
-    first = np.int64(inputs.ctypes.data)
-    arguments = (
-        blocks,
-        data[2 * _STARTS],
-        data[2 * _TRIALS],
-        first,
-        first + 8 * slots,
-        first + 16 * slots,
-    )
-    total = _call(address, arguments)
-    for row in range(slots):
-        _add_row(gather, row, by_input[row], by_term)
+        terms[row], by_term[row] = offset[row] + _row_times(matrix, row, theta), 0.0
+    for vector in range(len(starts) - 1):
+        for lane in range(LANES):
+            inputs[0, vector, lane] = terms[picks[starts[vector], lane]]
+        for pick in range(starts[vector] + 1, starts[vector + 1]):
+            for lane in range(LANES):
+                inputs[0, vector, lane] += terms[picks[np.uint32(pick), lane]]
+    first, trials = np.int64(inputs.ctypes.data), (data[2 * _STARTS], data[2 * _TRIALS])
+    total = _call(address, (blocks, *trials, first, first + 8 * slots, first + 16 * slots))
+    for vector in range(len(starts) - 1):
+        for pick in range(starts[vector], starts[vector + 1]):
+            if picks[pick, LANES]:  # adding to one place, lane by lane, would wait on memory
+                whole = 0.0
+                for lane in range(LANES):
+                    whole += inputs[1, vector, lane]
+                by_term[picks[pick, 0]] += whole
+            else:
+                for lane in range(LANES):
+                    by_term[picks[pick, lane]] += inputs[1, vector, lane]
     for i in range(len(slope)):
         slope[i] = 0.0
     for row in range(count):
-        _add_row(distinct, row, by_term[row], slope)
+        _add_row(matrix, row, by_term[row], slope)
+    return total
 
+
+@kernel
+def log_posterior(data: Any, theta: Floats, slope: Floats) -> float:
+    """Less constant terms. `slope` gets the gradient."""
+    total = _log_likelihood(data, theta, slope)
     sd_of, priors = _wholes(data, _SD_OF), _floats(data, _SD_PRIORS)
     population = len(theta) - len(sd_of)
     coefficients = population - len(priors) // 3
@@ -175,6 +181,12 @@ def log_posterior(data: Any, theta: Floats, slope: Floats) -> float:
 
 
 @kernel
+def _stretch(tail: float, x: float) -> float:
+    """How much further than `x` a standard score lies, on the side of its `tail`."""
+    return abs(tail) * np.exp(np.sign(tail) * x) if tail else 0.0
+
+
+@kernel
 def unfold(data: Any, x: Floats, theta: Floats, notes: Floats) -> float:
     """Fill in `theta`, and return the log Jacobian. `notes` is [6, member], for `pull_back`."""
     centre, rotation, sd_of = (
@@ -194,14 +206,16 @@ def unfold(data: Any, x: Floats, theta: Floats, notes: Floats) -> float:
         if sd_of[i] != last:
             last, scale = sd_of[i], _link_scale(links, sd_of, theta, i)
             prior = 1.0 if last < 0 else np.exp(-2 * theta[last])
-        tilt, usual, evidence, level, rise = members[5 * i : 5 * i + 5]
+        tilt, usual, evidence, level, rise, tail = members[6 * i : 6 * i + 6]
         earlier, shrink = _row_times(around, i, theta), 1.0
         mean = earlier + scale * theta[links[2 * i]] * theta[links[2 * i + 1]] if scale else earlier
         if tilt:
             shrink = np.exp(-tilt * (totals[scale_of[i]] - usual))
         pull = (level + _row_times(partners, i, totals)) * shrink * shrink + rise * shrink
         sd = 1 / np.sqrt(prior + evidence * shrink * shrink)
-        totals[i] = (prior * mean + pull) * sd * sd + sd * x[population + i]
+        stretch = _stretch(tail, x[population + i])
+        score = x[population + i] + np.sign(tail) * stretch
+        totals[i] = (prior * mean + pull) * sd * sd + sd * score
         theta[population + i] = totals[i] - earlier
         notes[1, i], notes[2, i], notes[3, i], notes[4, i], notes[5, i] = (
             mean,
@@ -210,7 +224,7 @@ def unfold(data: Any, x: Floats, theta: Floats, notes: Floats) -> float:
             pull,
             sd,
         )
-        product *= sd
+        product *= sd * (1 + stretch)
         if not 1e-150 < product < 1e150:
             log_jacobian, product = log_jacobian + np.log(product), 1.0
     return log_jacobian + np.log(product)
@@ -238,10 +252,12 @@ def pull_back(
             notes[4, i],
             notes[5, i],
         )
-        tilt, _, evidence, _, rise = members[5 * i : 5 * i + 5]
+        tilt, _, evidence, _, rise, tail = members[6 * i : 6 * i + 6]
         own = by_total[i] + slope[population + i]
-        gradient[population + i], by_pull = own * sd, own * sd * sd
-        from_step = own * sd * x[population + i] + 1
+        stretch, by_pull = _stretch(tail, x[population + i]), own * sd * sd
+        further = np.sign(tail) * stretch
+        gradient[population + i] = own * sd * (1 + stretch) + further / (1 + stretch)
+        from_step = own * sd * (x[population + i] + further) + 1
         by_precision = -sd * sd * (by_pull * (prior * mean + pull) + from_step / 2)
         _add_row(around, i, by_pull * prior - slope[population + i], slope)
         if scale:

@@ -11,6 +11,7 @@ from functools import cache, cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 from numba import types
 
 from whodecides._support.arrays import Floats, Whole
@@ -19,6 +20,7 @@ from whodecides.inference.libraries import nutpie, nutpie_model
 from whodecides.inference.results.posterior import Posterior, diverged, shortfall
 from whodecides.inference.sampling import density as kernels
 from whodecides.inference.sampling.target import (
+    Coordinates,
     Density,
     Target,
     first_coordinates,
@@ -29,7 +31,7 @@ from whodecides.inference.settings import SamplerSettings
 _STATISTICS = ("diverging", "energy", "step_size", "n_steps")
 _KEPT = 4
 """Of a long chain, so many times `draws` stay in memory."""
-_PILOT_DRAWS, _DRAWS_FOR_COORDINATES = 150, 500
+_PILOT_DRAWS, _DRAWS_FOR_COORDINATES, _PROBES = 150, 500, 30
 _FIRST_RANGE, _LATER_RANGE = 0.5, 2.0
 """Chains start within so many prior SDs of the centre, and after the pilot so many of its SDs."""
 _RETUNING, _MARGIN = 0.25, 1.2
@@ -84,11 +86,14 @@ class _Chains(NamedTuple):
 
     @classmethod
     def of(cls, traces: Sequence[Any]) -> "_Chains":
-        def joined(group: str, name: str) -> Floats:
-            return np.concatenate([trace[group][name].to_numpy() for trace in traces])
+        """From nutpie's raw traces, with Arrow batches of draws and of statistics by chain."""
+        chains = [pair for each in traces for pair in zip(*each.get_arrow_trace(), strict=True)]
 
-        points = joined("posterior", "x")
-        stats = {name: joined("sample_stats", name) for name in _STATISTICS}
+        def kept(batch: Any, about: Any, name: str) -> Any:
+            return pa.array(batch.column(name)).filter(~np.asarray(about.column("tuning")))
+
+        points = np.array([np.stack(np.asarray(kept(*chain, "x"))) for chain in chains])
+        stats = {n: np.array([np.asarray(kept(a, a, n)) for _, a in chains]) for n in _STATISTICS}
         return cls(points, stats, np.arange(points.shape[1]))
 
     @property
@@ -127,7 +132,7 @@ class Sampler:
             model = nutpie_model(*_from_c(), density.size, density.data, start, owner=density)
         else:
             model = _through_python(density, start, self._by_pymc)
-        quiet = {"progress_bar": False, "save_warmup": False, "blocking": False}
+        quiet = {"progress_bar": False, "return_raw_trace": True, "blocking": False}
         return nutpie.sample(model, cores=min(self._at_once, options["chains"]), **quiet, **options)
 
     @property
@@ -163,34 +168,34 @@ class Sampler:
     def _posterior(self, density: Density, chains: _Chains) -> Posterior:
         return Posterior(self.target.problem, density.theta(chains.points), chains.stats)
 
-    def _around(self, earlier: Posterior) -> Density:
-        draws = earlier.some(_DRAWS_FOR_COORDINATES)
-        return Density(
-            self.target, fitted_coordinates(self.target.layout, self.target.around, draws)
-        )
+    def _around(self, earlier: Posterior) -> Coordinates:
+        target, draws = self.target, earlier.some(_DRAWS_FOR_COORDINATES)
+        coordinates = fitted_coordinates(target.layout, target.around, draws)
+        return target.with_tails(coordinates, earlier.some(_PROBES))
 
     def _pilot(self, seed: int) -> Posterior:
-        density = Density(self.target, first_coordinates(self.target.layout))
+        layout, rng = self.target.layout, np.random.default_rng(seed)
+        first, starts = first_coordinates(layout), rng.uniform(-1, 1, (_PROBES, layout.size))
+        probes = Density(self.target, first).theta(_FIRST_RANGE * starts)
+        density = Density(self.target, first, self.target.precision_at(probes))
         length = min(_PILOT_DRAWS, self.settings.draws // 2)
         options = {"chains": 2, "tune": length, "draws": length, "maxdepth": 7}
         return self._posterior(density, self._afresh(density, _FIRST_RANGE, seed=seed, **options))
 
-    def _until_enough(
-        self, earlier: Posterior, seed: int, accept: float, may_adapt: bool
-    ) -> Posterior:
-        """Until the checks pass, the chains are at their longest, or it `may_adapt` and must."""
-        settings, density = self.settings, self._around(earlier)
+    def _until_enough(self, density: Density, seed: int, accept: float, again: bool) -> Posterior:
+        """Until the checks pass, or the chains are at their longest, or a first try diverges."""
+        settings = self.settings
         options = settings.model_dump(include={"chains", "tune", "draws"})
         chains = self._afresh(density, _LATER_RANGE, seed=seed, target_accept=accept, **options)
         longest, tune = 3 * settings.second_try * settings.draws, int(_RETUNING * settings.tune)
         while True:
             found = self._posterior(density, chains.thinned(settings.draws))
-            found = replace(found, length=chains.length, target_accept=accept)
+            found = replace(found, length=chains.length, target_accept=accept, restarted=again)
             lacking = shortfall(found.convergence)
             if (
                 lacking <= 1
                 or chains.length >= longest
-                or (may_adapt and diverged(found.convergence))
+                or (diverged(found.convergence) and not again)
             ):
                 return found
             more = min(int(chains.length * min(_MARGIN * lacking - 1, 1)), longest - chains.length)
@@ -204,8 +209,18 @@ class Sampler:
         """A posterior that is known to be `near` this one takes the pilot run's place."""
         accept, times = self.settings.target_accept, self.settings.second_try
         earlier = near or self._pilot(stream_key(seed, "pilot"))
-        first = self._until_enough(earlier, stream_key(seed, "chains"), accept, may_adapt=True)
+        coordinates, precision = (
+            self._around(earlier),
+            self.target.precision_at(earlier.some(_PROBES)),
+        )
+        if coordinates.has_tails:  # a plateau ends in a cliff
+            accept = (1 + accept) / 2
+        density = Density(self.target, coordinates, precision)
+        first = self._until_enough(density, stream_key(seed, "chains"), accept, again=False)
         if not (times and diverged(first.convergence)):
             return first
-        smaller_steps = 1 - (1 - accept) / times
-        return self._until_enough(first, stream_key(seed, "second try"), smaller_steps, False)
+        # In double precision, in case it was rounding that diverged.
+        density, smaller_steps = Density(self.target, self._around(first)), 1 - (1 - accept) / times
+        return self._until_enough(
+            density, stream_key(seed, "second try"), smaller_steps, again=True
+        )

@@ -37,9 +37,14 @@ def _tensors(outputs: Sequence[Node], inputs: dict[str, Any]) -> list[Any]:
         args = [found[arg] for arg in each.args]
         if each.op == "constant":
             found[each] = pt.constant(each.value, dtype="float64")
-        elif each.op == "take":
-            table, offset = each.value
-            found[each] = pt.constant(table.entries.ravel())[args[0].astype("int64") + offset]
+        elif each.op == "corner":
+            entries = each.value.entries
+            index = (args[0] * entries[0].size + args[1]).astype("int64")
+            found[each] = pt.constant(entries.ravel()), index
+        elif each.op == "four":
+            found[each] = args[0][0], args[0][1] + each.value
+        elif each.op == "entry":
+            found[each] = args[0][0][args[0][1] + each.value]
         else:
             found[each] = _OPERATIONS[each.op](*args) if args else inputs[each.op][each.value]
     return [found[each] for each in outputs]

@@ -9,20 +9,25 @@ earlier terms on its trials. If its data were one normal measurement of that tot
 NUTS moves the standard score under that normal. This is centred for a member of whom the data say
 much, and not for one of whom they say little (Papaspiliopoulos, Roberts and Sköld 2007). Data pin
 a cost down to within a multiple of the temperature, so the evidence on a first parameter may
-`tilt` with the second. The population's unknowns are rotated to be uncorrelated.
+`tilt` with the second. Someone whose few asks could all be lapses may have any higher cost too,
+hundreds of such SDs away, so their score gets a `tail` on that side: x + tail × exp(±x). The
+population's unknowns are rotated to be uncorrelated.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from whodecides._support.arrays import Flags, Floats, Whole
+from whodecides._support.streams import stream
 from whodecides.inference.design.layout import Layout
 from whodecides.inference.design.linear import GroupEffect
 from whodecides.inference.likelihood.compiled import Likelihood
+from whodecides.inference.likelihood.vectors import DOUBLE, LANES, SINGLE, Precision
 from whodecides.inference.model import distinct_rows
 from whodecides.inference.problem import Problem
 from whodecides.inference.sampling import density
@@ -30,6 +35,10 @@ from whodecides.inference.sampling import density
 _EVIDENCE = np.append(0, np.exp(np.arange(-2.5, 9, 0.5)))
 """As multiples of the prior's precision."""
 _TILTS = (0, 0.5, 1)
+_TAIL, _FAR, _DEEPEST_PLATEAU = 0.1, 10, 10
+"""A member gets a tail where, so many SDs out, its log-likelihood has fallen by less than this."""
+_MOST_ROUNDING = 0.01
+"""Of the log density, between any two draws: no draw's weight is off by more than a hundredth."""
 
 
 @dataclass(frozen=True)
@@ -39,9 +48,13 @@ class Coordinates:
     scale_of: Whole
     """For each member, the one whose total is the log of its scale."""
     members: Floats
-    """For each: the tilt, the usual log scale, the evidence, and the pull's level and rise."""
+    """For each: its tilt, usual log scale, evidence, the pull's level and rise, and its tail."""
     partners: Any
     """[member, member]: how the pull follows the same person's earlier totals."""
+
+    @property
+    def has_tails(self) -> bool:
+        return bool(self.members[:, 5].any())
 
 
 def around_matrix(layout: Layout, weights: Floats) -> Any:
@@ -65,7 +78,7 @@ def _members(layout: Layout, group: GroupEffect) -> Whole:
 def first_coordinates(layout: Layout) -> Coordinates:
     """Halfway between centred and not, at the prior's centre."""
     count, centre = layout.size - layout.population, np.zeros(layout.population)
-    members = np.zeros((count, 5))
+    members = np.zeros((count, 6))
     for _, group in layout.groups:
         if group.prior:
             centre[layout.log_sd(group)] = np.log(group.prior.typical)
@@ -125,7 +138,7 @@ def fitted_coordinates(layout: Layout, around: Any, draws: Floats) -> Coordinate
         prior = np.exp(-2 * draws[:, layout.log_sd(group)]) if group.prior else np.ones(len(draws))
         around_own = means[own] + layout.expected(draws, group).T
         best = _best_normal(totals[own], around_own, prior, log_scale, totals[others].mT)
-        members[own, 0], members[own, 2:] = best[:, 0], best[:, 1:4]
+        members[own, 0], members[own, 2:5] = best[:, 0], best[:, 1:4]
         for partner, weight in zip(others.T, best[:, 4:].T, strict=True):
             partners[own, partner] = weight
         earlier.append((name, group))
@@ -143,23 +156,50 @@ def _compressed(name: str, matrix: Any) -> dict[str, Any]:
     return {f"{name}_{number}": part for number, part in enumerate(parts)}
 
 
-def _input_matrices(problem: Problem, likelihood: Likelihood) -> tuple[Floats, Any, Any]:
-    """The likelihood's inputs are the offset plus two matrices times the vector.
+def _distinct(offset: Floats, matrix: Any) -> tuple[Floats, Any, Whole]:
+    """The distinct rows of an offset and a sparse matrix, and which of them each row is."""
+    keys = matrix @ stream(0, "distinct").standard_normal((matrix.shape[1], 2))  # no ties by chance
+    first, inverse = distinct_rows([offset, *keys.T])
+    return offset[first], matrix[first], inverse
 
-    The right one works out each distinct row of a design matrix once, and passes the deviations on.
-    """
-    layout, offsets, picks, deviations = problem.layout, [], [], []
-    distinct = []
-    for name in likelihood.names:
-        offset, fixed, *groups = layout.parts(name)
-        first, inverse = distinct_rows([offset, *fixed[:, layout.of(name)].toarray().T])
-        offsets.append(offset)
-        distinct.append(fixed[first])
-        picks.append(sparse.eye_array(len(first), format="csr")[inverse])
-        deviations.append(sum(groups, sparse.csr_array(fixed.shape)))
-    gather = sparse.hstack([sparse.block_diag(picks), sparse.vstack(deviations)], format="csr")
-    terms = sparse.vstack([*distinct, sparse.eye_array(layout.size)])
-    return np.concatenate(offsets)[likelihood.slots], gather[likelihood.slots], terms
+
+def _summands(layout: Layout, name: str) -> list[tuple[Floats, Any, Whole]]:
+    """A parameter's value by pattern as a sum of few terms, such as a person's and an item's."""
+    offset, fixed, *parts = layout.parts(name)
+    by_grouping: dict[str, Any] = {}
+    for group, part in zip(layout.linear[name].groups, parts, strict=True):
+        by_grouping[group.group] = by_grouping.get(group.group, 0) + part
+    found = [_distinct(0 * offset, part) for part in by_grouping.values()]
+    for place, part in enumerate(by_grouping.values()):
+        if len((joined := _distinct(offset, fixed + part))[0]) == len(found[place][0]):
+            return [*found[:place], joined, *found[place + 1 :]]
+    return [_distinct(offset, fixed), *found]
+
+
+class Inputs:
+    """The likelihood's inputs, each the sum of some terms, which are linear in the vector."""
+
+    def __init__(self, layout: Layout, likelihood: Likelihood) -> None:
+        summands = [_summands(layout, name) for name in likelihood.names]
+        offsets, matrices, term_of_pattern = zip(*chain(*summands), strict=True)
+        self.offset, self.terms = np.concatenate(offsets), sparse.vstack(matrices, format="csr")
+        terms = np.array(term_of_pattern) + np.cumsum([0, *map(len, offsets[:-1])])[:, None]
+        name, pattern = np.divmod(likelihood.slots.reshape(-1, LANES), terms.shape[1])
+        counts = np.array(list(map(len, summands)))
+        widths, firsts = counts[name[:, 0]], (counts.cumsum() - counts)[name[:, 0]]
+        self.starts = np.append(0, widths.cumsum())
+        summand = np.arange(self.starts[-1]) + np.repeat(firsts - self.starts[:-1], widths)
+        self.picks = terms[summand[:, None], pattern.repeat(widths, axis=0)]
+
+    def at(self, theta: Floats) -> Floats:
+        terms = self.offset + self.terms @ theta
+        return np.add.reduceat(terms[self.picks], self.starts[:-1]).ravel()
+
+    @property
+    def arrays(self) -> dict[str, Any]:
+        picks = np.column_stack([self.picks, np.ptp(self.picks, axis=1) == 0]).astype(np.uint32)
+        picking = {"pick_starts": self.starts.astype(np.uint32), "picks": picks}
+        return _compressed("terms", self.terms) | {"offset": self.offset, **picking}
 
 
 class Target:
@@ -171,11 +211,11 @@ class Target:
         self.likelihood = problem.likelihood if rows is None else problem.likelihood_of(rows)
         trials = np.bincount(problem.pattern_of_row, self.rows).astype(float)
         self.around = around_matrix(self.layout, trials)
+        self.inputs = Inputs(self.layout, self.likelihood)
 
     @cached_property
     def arrays(self) -> dict[str, Any]:
         likelihood, groups = self.likelihood, [group for _, group in self.layout.groups]
-        offset, gather, terms = _input_matrices(self.problem, likelihood)
         priors = [(p.shape, p.rate, p.half_normal**-2) for g in groups if (p := g.prior)]
         sd_of = [self.layout.log_sd(group) for group in groups for _ in group.members]
         links = [
@@ -183,28 +223,65 @@ class Target:
             for group in groups
             for member in range(len(group.members))
         ]
-        code = likelihood.gradient_code.address, len(likelihood.starts) - 1, likelihood.tape_size
         return {
-            **_compressed("distinct", terms),
-            **_compressed("inputs", gather),
+            **self.inputs.arrays,
             **_compressed("around", self.around),
-            "offset": offset,
             "sd_of": np.array(sd_of, dtype=np.int64),
             "links": np.array(links, dtype=np.int64),
             "sd_priors": np.array(priors, dtype=float),
-            "likelihood": np.array(code, dtype=np.int64),
             "starts": likelihood.starts,
-            "trials": likelihood.data,
         }
+
+    def with_tails(self, coordinates: Coordinates, draws: Floats) -> Coordinates:
+        """For those that tilt, and whose likelihood levels off at some of [draw, entry]."""
+        layout, likelihood, members = self.layout, self.likelihood, coordinates.members.copy()
+
+        def by_member(group: GroupEffect, theta: Floats) -> Floats:
+            scores = likelihood.pointwise(self.inputs.at(theta))[0]
+            member = group.member_of_row[likelihood.rows]
+            return np.bincount(
+                member + 1, scores[likelihood.distinct_of_row], len(group.members) + 1
+            )[1:]
+
+        def gain(group: GroupEffect, theta: Floats, side: int) -> Floats:
+            far = theta.copy()
+            far[layout.of(group)] += side * _FAR * np.exp(theta[layout.log_sd(group)])
+            return by_member(group, far) - by_member(group, theta)
+
+        for _, group in layout.groups:
+            own = _members(layout, group)
+            if members[own, 0].any() and not group.block.predictors:
+                up, down = (
+                    np.max([gain(group, t, side) for t in draws], axis=0) for side in (1, -1)
+                )
+                levels_off = (np.fmax(up, down) > -_DEEPEST_PLATEAU) & (members[own, 0] > 0)
+                members[own, 5] = _TAIL * np.where(up > down, 1, -1) * levels_off
+        return replace(coordinates, members=members)
+
+    def precision_at(self, draws: Floats) -> Precision:
+        """Single, which is far faster, if it gives the same density at all of [draw, entry]."""
+        gaps = [
+            np.subtract(*(self.likelihood.with_gradient(inputs, p)[0] for p in (SINGLE, DOUBLE)))
+            for inputs in map(self.inputs.at, draws)
+        ]
+        return SINGLE if np.ptp(gaps) < _MOST_ROUNDING else DOUBLE
 
 
 class Density:
     """A target in given coordinates."""
 
-    def __init__(self, target: Target, coordinates: Coordinates) -> None:
+    def __init__(
+        self, target: Target, coordinates: Coordinates, precision: Precision = DOUBLE
+    ) -> None:
+        likelihood, code = target.likelihood, target.likelihood.gradient_code(precision)
+        call = np.array([code.address, len(likelihood.starts) - 1, likelihood.tape_size], np.int64)
         arrays = target.arrays | vars(coordinates) | _compressed("partners", coordinates.partners)
+        arrays |= {"likelihood": call, "trials": likelihood.data_in(precision)}
         # `data` holds bare addresses, so these must live as long as it does.
-        self._alive = target, [np.ascontiguousarray(arrays[name]) for name in density.FIELDS]
+        self._alive = (
+            (target, code),
+            [np.ascontiguousarray(arrays[name]) for name in density.FIELDS],
+        )
         self.data = np.array([(a.ctypes.data, a.size) for a in self._alive[1]], np.int64).ravel()
         self.size, self._members = target.layout.size, len(coordinates.members)
 
