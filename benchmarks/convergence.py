@@ -12,7 +12,6 @@ from real_people import MAPS, STUDIES
 import whodecides as wd
 from whodecides.advice.applicability import why_not
 from whodecides.advice.models import REGISTRY
-from whodecides.inference.settings import SamplerSettings
 
 CONDITIONS = {
     "pearson2019": "group",
@@ -23,7 +22,7 @@ CONDITIONS = {
     "jaquiery2021": "feedback",
     "zhang2023": "advisor",
 }
-SHOWN = ["trusted", "rhat", "ess_bulk", "ess_tail", "divergences", "chain_length", "refitted"]
+SHOWN = ["trusted", "restarted", "rhat", "ess_bulk", "ess_tail", "divergences", "chain_length"]
 
 
 def main(data: Path, studies: list[str]) -> None:
@@ -32,14 +31,26 @@ def main(data: Path, studies: list[str]) -> None:
         columns = next(path for maps in MAPS if (path := maps / f"{study}.yaml").exists())
         table = wd.read_trials(data / study / file, columns).table
         for name, model in REGISTRY[response].items():
-            if not why_not(table, model):
+            if not why_not(table, model, named=False):
                 started = time.process_time()
                 fit = wd.fit(table, name, predict=response, by=CONDITIONS[study], cores=1)
-                row = fit.diagnostics.iloc[0]
-                afresh = row["target_accept"] != SamplerSettings().target_accept
+                seconds, row = time.process_time() - started, fit.diagnostics.iloc[0]
                 found = " ".join(f"{key} {row[key]:.5g}" for key in SHOWN)
-                seconds = time.process_time() - started
-                print(f"{study} {name}: {seconds:.0f} CPU s, afresh {afresh}, {found}", flush=True)
+                cost = f"{seconds:.0f} CPU s for an estimate of {0}"
+                print(f"{study} {name}: {cost}, {found}", flush=True)
+                p = fit.problem
+                print(
+                    "   #",
+                    p.work,
+                    len(table),
+                    p.layout.size,
+                    len(p.likelihood.slots),
+                    p.likelihood.data[:, 0].size,
+                    p.likelihood.operations,
+                    float(fit[name].tree["sample_stats"]["n_steps"].mean()),
+                    row["refitted"],
+                    flush=True,
+                )
 
 
 if __name__ == "__main__":

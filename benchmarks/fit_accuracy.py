@@ -19,7 +19,7 @@ from whodecides.advice.models import FITTED_MODELS
 from whodecides.inference.results.scoring import compare, leave_one_out, pointwise
 from whodecides.inference.sampling.nuts import Sampler
 from whodecides.inference.sampling.target import Target
-from whodecides.planning.settings import ShortSamplerSettings
+from whodecides.inference.settings import ShortSamplerSettings
 
 MEAN, SD, TAU, STUDIES = 0.1, 0.06, 0.03, 60
 RIVALS = ("difficulty", "constant", "confidence", "stay", "delta", "ibl")

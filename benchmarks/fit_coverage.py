@@ -20,9 +20,10 @@ from whodecides.advice.models import FITTED_MODELS, REGISTRY
 from whodecides.advice.settings import AdviceSettings
 from whodecides.inference.fitting import sample
 from whodecides.inference.results.estimates import coefficient_estimates
-from whodecides.inference.settings import Question
-from whodecides.planning.recovery import Attempt, recover, recovery_tables
-from whodecides.planning.settings import RecoverySettings, ShortSamplerSettings
+from whodecides.inference.results.recovery import recovery_tables
+from whodecides.inference.settings import Question, ShortSamplerSettings
+from whodecides.planning.recovery import Attempt, recover
+from whodecides.planning.settings import RecoverySettings
 from whodecides.trials import as_trials
 
 SHORT = ShortSamplerSettings()

@@ -1,12 +1,14 @@
 """Whole `fit` commands on two cores, at default settings: python benchmarks/fit_speed.py
 
---release PYTHON adds version 0.1.0 as installed there. --lu FOLDER adds the crossed model of
-Lu and Yin (2021), from predictions.csv and survey.csv, and --bambi PYTHON its fit by bambi and
-nutpie. Each peer needs an environment of its own. --only picks rows by the start of their names.
+--release PYTHON adds the last release as installed there, and --pearson CSV all models on that
+study. --lu FOLDER adds the crossed model of Lu and Yin (2021), from predictions.csv and survey.csv,
+and --bambi PYTHON its fit by bambi and nutpie. Each peer needs an environment of its own. --only
+picks rows by the start of their names.
 """
 
 import argparse
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -14,6 +16,7 @@ import time
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from workloads import machine
 
@@ -21,6 +24,7 @@ import whodecides as wd
 from whodecides._support.streams import stream
 from whodecides.trials import write_trials
 
+PEARSON_MAP = Path(__file__).parents[1] / "resources/column_maps/pearson2019.yaml"
 CROSSED = "a * g + trust + (1 | item)"
 BAMBI = f"""
 import arviz, bambi, pandas
@@ -41,6 +45,17 @@ def write_studies(folder: Path, lu: Path | None) -> None:
     )
     write_trials(folder / "sceptics.csv", sceptics)
     write_trials(folder / "8.csv", wd.simulate("constant", participants=8, trials=30))
+    for size in (30, 300):
+        rng, (person, trial) = stream(1, "items"), np.indices((size, 60)).reshape(2, -1)
+        item = rng.permuted(np.tile(np.arange(max(size, 60)) % size, (size, 1)), axis=1)[
+            :, :60
+        ].ravel()
+        log_odds = -0.5 + rng.normal(0, 1, size)[person] + rng.normal(0, 0.7, size)[item]
+        asked = rng.logistic(size=len(item)) < log_odds
+        rows = pd.DataFrame(
+            {"participant": person, "trial": trial + 1, "item": item, "asked": asked}
+        )
+        rows.to_csv(folder / f"items{size}.csv", index=False)
     if lu:
         rows = pd.read_csv(lu / "predictions.csv").merge(pd.read_csv(lu / "survey.csv"))
         rows = rows.query("selfPrediction != prediction")
@@ -59,8 +74,9 @@ def write_studies(folder: Path, lu: Path | None) -> None:
         table.to_csv(folder / "lu.csv", index=False)
 
 
-def measure(folder: Path, command: list[str], cache: str) -> dict[str, Any]:
-    started, caches = time.monotonic(), {"WHODECIDES_CACHE": str(folder / cache)}
+def run_command(folder: Path, command: list[str], cache: str) -> tuple[dict[str, Any], str]:
+    """What it cost, and what it printed."""
+    started, caches = time.monotonic(), {"WHODECIDES_CACHE": str(folder / f"cache {cache}")}
     with (folder / "log").open("w+") as log:
         process = subprocess.Popen(
             command, cwd=folder, env=os.environ | caches, stdout=log, stderr=log
@@ -70,16 +86,22 @@ def measure(folder: Path, command: list[str], cache: str) -> dict[str, Any]:
         if status:
             raise SystemExit(log.read())
         found = {"s": time.monotonic() - started, "cpu_s": usage.ru_utime + usage.ru_stime}
-        found["MB"] = usage.ru_maxrss / 1000
-        if "--out" not in command:
-            return found | {"ess": float(log.read().split()[-1])}
-    checks = pd.read_csv(folder / command[-1] / "diagnostics.csv").iloc[0]
-    return found | {"ess": checks["ess_bulk"], "trusted": checks["trusted"]}
+        return found | {"MB": usage.ru_maxrss / 1000}, log.read()
+
+
+def measure(folder: Path, command: list[str], cache: str) -> dict[str, Any]:
+    found, printed = run_command(folder, command, cache)
+    if "--out" not in command:
+        return found | {"ess": float(printed.split()[-1])}
+    checks = pd.read_csv(folder / command[-1] / "diagnostics.csv")
+    estimate = re.findall(r"Estimated time: about ([^,.]*)", printed)
+    print(f"    estimated: {estimate[0]}" if estimate else "")
+    return found | {"ess": checks["ess_bulk"].min(), "trusted": checks["trusted"].mean()}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    for option in ("--release", "--bambi", "--lu", "--only"):
+    for option in ("--release", "--bambi", "--lu", "--pearson", "--only"):
         parser.add_argument(option)
     given = parser.parse_args()
     crossed = [
@@ -97,13 +119,32 @@ def main() -> None:
         sys.executable,
         given.lu and given.bambi,
     )
+    small, items = (
+        ["8.csv", "--models", "constant"],
+        ["--models", "constant", "--formula", "bias ~ (1 | item)"],
+    )
+    pearson = [
+        str(Path(given.pearson or "").resolve()),
+        "--columns",
+        str(PEARSON_MAP),
+        "--by",
+        "group",
+    ]
     runs = {
-        "softmax, first fit": (ours, softmax),
+        "constant, 8 × 30, first fit": (ours, small),
+        "constant, 8 × 30, by the last release, first fit": (given.release, small),
+        **{
+            f"constant, 8 × 30, {n}{who}": (python, small)
+            for n in (1, 2, 3)
+            for who, python in (("", ours), (" by the last release", given.release))
+        },
         "softmax": (ours, softmax),
-        "softmax by the last release, first fit": (given.release, softmax),
-        "softmax by the last release": (given.release, softmax),
-        "constant, 8 × 30": (ours, ["8.csv", "--models", "constant"]),
-        "prior": (ours, ["sceptics.csv", "--models", "prior"]),
+        "prior, consistent people": (ours, ["40.csv", "--models", "prior"]),
+        "prior, sceptical people": (ours, ["sceptics.csv", "--models", "prior"]),
+        "items, 30": (ours, ["items30.csv", *items]),
+        "items, 300": (ours, ["items300.csv", *items]),
+        "pearson": (given.pearson and ours, pearson),
+        "pearson by the last release": (given.pearson and given.release, pearson),
         "400 × 240": (ours, ["400.csv", "--models", "softmax"]),
         "crossed": (given.lu and ours, crossed),
         "crossed by bambi, first fit": (bambi, []),
@@ -118,7 +159,7 @@ def main() -> None:
                 command = [python, *(fit if arguments else ["-c", BAMBI])]
                 found = measure(Path(place), command, "ours" if python == ours else "theirs")
                 found["ess_per_s"] = found["ess"] / found["s"]
-                print(f"{name:30}", *(f"{k} {v:.1f} " for k, v in found.items()), flush=True)
+                print(f"{name:50}", *(f"{k} {v:.1f} " for k, v in found.items()), flush=True)
 
 
 if __name__ == "__main__":

@@ -18,20 +18,14 @@ from whodecides.advice.applicability import why_not
 from whodecides.advice.fitting.analysis import problem_of
 from whodecides.advice.models import REGISTRY
 from whodecides.inference.design.linear import BY_PERSON
-from whodecides.inference.sampling.nuts import Sampler
-from whodecides.inference.sampling.target import Target
+from whodecides.inference.fitting import sample
+from whodecides.inference.results.posterior import sampling_problems
 from whodecides.inference.settings import SamplerSettings
 from whodecides.planning.cohorts import TABLE
 from whodecides.trials import as_trials
 
 ROOT = Path(__file__).parents[1]
 MAPS = (ROOT / "resources/column_maps", ROOT / "tests/trials/maps")
-SAMPLERS = (
-    SamplerSettings(chains=2, tune=300, draws=500, second_try=0),
-    SamplerSettings(second_try=0),
-)
-MOST_RHAT = 1.05
-"""Over all people's values. Means and SDs need less of the chains than a finding does."""
 STUDIES = {
     "pearson2019": ("exp1.csv", ("asking", "accuracy")),
     "schulz2020": ("S1_TaskData.csv", ("asking",)),
@@ -44,14 +38,10 @@ STUDIES = {
 
 
 def populations(table: pd.DataFrame, model: Any, seed: int) -> Iterator[dict[str, Any]]:
-    """A row for each parameter, or none if even the longer chains disagree."""
-    target = Target(problem_of(table, model, nodes=16))
-    for settings in SAMPLERS:
-        posterior = Sampler(target, settings).sample(seed)
-        print(model.response, model.name, posterior.convergence, flush=True)
-        if posterior.convergence["rhat"] <= MOST_RHAT:
-            break
-    else:
+    """A row for each parameter, or none if the fit fails its checks."""
+    posterior = sample(problem_of(table, model, nodes=16), SamplerSettings(), seed)
+    print(model.response, model.name, posterior.convergence, flush=True)
+    if sampling_problems(posterior.convergence):
         return
     for name in posterior.problem.parameters:
         typical = posterior.typical(name)

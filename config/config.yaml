@@ -354,6 +354,8 @@ power:
   # coefficients: {}
   ## A pilot's posterior.nc. Each study then draws its population from it.
   # posterior: null
+  ## For a posterior of `trace`: its files of choices, if they are no longer where they were.
+  # data: []
 
   ## The simulated people. They are those of our fits to real studies, but for what is set here or
   ## in `advice`.
@@ -381,12 +383,39 @@ power:
     ## As in `fit.sampler`.
     # second_try: 0
 
-## `whodecides trace`. A parameter takes a number, a list, or FROM:TO:STEP. One with several values
-## is fitted.
+## `whodecides trace`, which takes its sampler from `fit`. One number fixes a parameter of IBL. A
+## list, or FROM:TO:STEP, is the grid for each person's best setting.
 trace:
-  ## Your names for `participant`, `trial`, `choice` and `outcome`.
+  ## Names or .py files. By default `ibl`, `delta`, `stay` and `constant`.
+  # models: null
+  ## Such as `[decay ~ group]`.
+  # formulas: []
+  ## Whether to leave the formulas uncompleted.
+  # as_written: false
+  ## A column of conditions, on which every parameter depends.
+  # by: null
+  ## Planned ones, as for `fit`.
+  # contrasts: []
+  ## An effect whose interval lies within this is called absent.
+  # smallest_effect: null
+  ## Reference levels by column.
+  # reference: {}
+  ## In place of the defaults, such as `[decay ~ normal(-0.7, 0.5)]`.
+  # priors: []
+  ## Values by parameter, such as `{stickiness: 0}`.
+  # fixed: {}
+  ## Whether also to fit early trials alone, and score the rest.
+  # forecast: false
+  ## A file with one row a person, whose columns formulas may use.
+  # people: null
+  ## Your names for `participant`, `trial`, `choice`, `outcome`, `block`, `problem`, `offer`,
+  ## `forgone` and `unseen`.
   # columns: {}
-  ## Columns of the situation that must match exactly.
+  ## What becomes of it at a new block. By default the data decide.
+  # memory: null
+  ## After how many more trials an outcome is seen, or a column that says so.
+  # delay: 0
+  ## Columns of the situation, or of each option, that must match exactly.
   # attributes: []
   ## Columns that match in part, each by `linear`, `quadratic`, `equal` or a file.
   # similarity: {}
@@ -394,17 +423,17 @@ trace:
   # weights: {}
   ## A column, and its values on the rows that are in memory from the start.
   # known: {}
-  ## What could be chosen. By default, all that anyone chose.
+  ## What everyone could choose. By default the offers are worked out from the data.
   # options: []
-  ## Columns on which an option's outcomes depend. By default, the attributes.
+  ## Columns on which an option's outcomes depend. By default the data decide.
   # payoffs_by: null
-  ## How fast a memory fades.
-  # decay: [0.0, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.65, 0.8, 1.0, 1.25, 1.5, 2.0, 2.5, 3.0, 4.0, 5.0]
-  ## The scale of the logistic noise on each activation.
-  # noise: [0.05, 0.1, 0.2, 0.35, 0.6, 1.0, 1.5]
+  ## How fast a memory fades. By default 0.02 to 8.
+  # decay: null
+  ## The scale of the logistic noise on each activation. By default 0.04 to 6.
+  # noise: null
   ## Of blending. By default noise × √2.
   # temperature: null
-  ## By default 1, 3 and 10, if anything matches in part.
+  ## By default 0.3 to 30, if anything matches in part.
   # mismatch_penalty: null
   ## By default, the largest outcome plus a tenth of its size.
   # default_utility: null
@@ -414,11 +443,29 @@ trace:
   # lapse: [0.01, 0.05, 0.1, 0.2, 0.35, 0.5, 0.7, 0.9]
   ## Of the noise, on each trial.
   # draws: 1000
-  ## What the group's learning curve follows. By default `outcome` if there are attributes, and
-  ## otherwise `choice`.
+  ## What the learning curve follows. By default `choice` among a few options, and otherwise
+  ## `outcome`.
   # curve: null
-  ## Whether to check that simulated people are recovered.
+  ## Whether to check that each model's simulated people are recovered.
   # recovery: true
+  ## Above 0, each model simulates so many studies, and every model is fitted to them all.
+  # recovery_studies: 0
+
+  ## NUTS with short chains, for the many fits to simulated people.
+  recovery_sampler:
+    ## `fast` is our compiled density, with chains side by side. `pymc` has PyMC work out the same
+    ## density, on one core. It is the reference, and many times slower.
+    # engine: fast
+    ## Independent chains.
+    # chains: 2
+    ## Warm-up draws in each chain, which are dropped.
+    # tune: 150
+    ## Kept draws in each chain.
+    # draws: 250
+    ## As in `fit.sampler`.
+    # target_accept: 0.8
+    ## As in `fit.sampler`.
+    # second_try: 0
   ## Whether to keep each person's score at every setting.
   # all_scores: false
 

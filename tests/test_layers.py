@@ -10,7 +10,7 @@ LAYERS = (
     "config",
     "papers experiment",
     "planning",
-    "advice delegation",
+    "advice choices delegation",
     "inference",
     "trials learning",
     "tables report",

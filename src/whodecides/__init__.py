@@ -9,8 +9,9 @@ if TYPE_CHECKING:
     from whodecides._support.errors import InputError
     from whodecides.advice import AskingModel, Parameter, simulate
     from whodecides.advice.fitting.fit import Fit, compare, fit, prior_predictive
+    from whodecides.choices.models import ChoiceModel
+    from whodecides.choices.tracing import trace
     from whodecides.delegation.managing.analysis import manage
-    from whodecides.learning.tracing.analysis import trace
     from whodecides.planning.power import power
     from whodecides.planning.recovery_page import recovery
     from whodecides.report.result import Result
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "AskingModel",
+    "ChoiceModel",
     "Fit",
     "InputError",
     "Parameter",

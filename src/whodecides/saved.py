@@ -111,4 +111,6 @@ def load(folder: PathLike) -> Result:
                 f"{file} is gone, or was changed after whodecides wrote it. Restore it."
             )
         verify(file)
-    return (SavedFit if "fit" in commands else SavedResult)(path, commands[0], names)
+    return (
+        SavedFit if "comparison.csv" in names and {"fit", "trace"} & {*commands} else SavedResult
+    )(path, commands[0], names)

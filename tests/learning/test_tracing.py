@@ -165,7 +165,7 @@ def test_the_lab_s_published_agreement(shared_data):
         ({"trial": [1, None, 2]}, {}, "row 1: `trial` is empty"),
         ({"outcome": [1, 2, "much"]}, {}, "row 2: `outcome` must be a number"),
         ({"outcome": np.nan}, {}, "No choice has an `outcome`"),
-        ({"choice": "a"}, {}, "2 to 200 options"),
+        ({"choice": "a"}, {}, "Only one option was ever chosen"),
         ({}, {"options": ["a", "c"]}, "row 1: the choice is not among"),
         ({}, {"default_utility": None}, "row 0: nothing in memory matches the option 'a'"),
         ({}, {"attributes": ["colour"]}, "needs one column `colour`"),

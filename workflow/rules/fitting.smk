@@ -1,4 +1,4 @@
-from whodecides.advice.fitting.files import MODEL_TABLES, REPORT_FILES, USE_FILE, Step
+from whodecides.advice.fitting.files import MODEL_TABLES, REPORT_FILES, USE_FILE, step_of
 from whodecides.jobs.analyses import FitJobs
 
 FITS = FitJobs(CONFIG.fit)
@@ -42,7 +42,7 @@ rule fit_model:
     input:
         FIT_FILES.inputs,
     output:
-        [FITS.file(name) for name in Step("{model}").files],
+        [FITS.file(name) for name in step_of("{model}").files],
     log:
         FITS.log("fit_model/{model}.log"),
     threads: CONFIG.fit.sampler.threads
@@ -64,7 +64,7 @@ rule forecast_model:
     input:
         FIT_FILES.inputs,
     output:
-        [FITS.file(name) for name in Step("{model}", forecast=True).files],
+        [FITS.file(name) for name in step_of("{model}", forecast=True).files],
     log:
         FITS.log("forecast_model/{model}.log"),
     threads: CONFIG.fit.sampler.threads

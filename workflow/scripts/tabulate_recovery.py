@@ -4,7 +4,7 @@ from pathlib import Path
 from whodecides.jobs.context import workflow_job
 from whodecides._support.files import write_table
 from whodecides._support.provenance import remove_leftovers
-from whodecides.planning.recovery import recovery_tables
+from whodecides.inference.results.recovery import recovery_tables
 
 with workflow_job() as job:
     tables = recovery_tables(json.loads(Path(file).read_bytes()) for file in job.input)

@@ -51,9 +51,7 @@ def fit(
     columns: Annotated[
         str | None, Option(help="A column map, for files with other column names.")
     ] = None,
-    people: Annotated[
-        str | None, Option(help="A file with one row a person, whose columns formulas may use.")
-    ] = None,
+    people: options.People = None,
     items: Annotated[
         str | None, Option(help="A file with one row an item, whose columns formulas may use.")
     ] = None,
@@ -72,31 +70,16 @@ def fit(
         str | None, Option(help="Names or .py files, such as softmax,constant. By default, all.")
     ] = None,
     formula: Formulas = None,
-    as_written: Annotated[
-        bool,
-        Option("--as-written", help="Add no slopes, items or parameters to the formulas."),
-    ] = False,
-    by: Annotated[
-        str | None, Option(help="A column of conditions, between or within people.")
-    ] = None,
-    contrast: Annotated[
-        list[str] | None,
-        Option(help="Such as 'treatment: 1,2 vs 0', or 'treatment: 1 vs 0 | block = late'."),
-    ] = None,
-    smallest_effect: Annotated[
-        float | None,
-        Option(help="An effect whose interval lies within this is called absent."),
-    ] = None,
-    reference: Annotated[
-        list[str] | None, Option(help="A factor's reference level, such as group=B.")
-    ] = None,
+    as_written: options.AsWritten = False,
+    by: options.By = None,
+    contrast: options.Contrasts = None,
+    smallest_effect: options.SmallestEffect = None,
+    reference: options.References = None,
     prior: Annotated[
         list[str] | None, Option(help="Such as 'cost: price ~ normal(0, 0.05)'.")
     ] = None,
     fix: Annotated[list[str] | None, Option(help="A parameter's value, such as lapse=0.")] = None,
-    forecast: Annotated[
-        bool, Option("--forecast", help="Also fit early trials alone, and score the rest.")
-    ] = False,
+    forecast: options.Forecast = False,
     draws: Annotated[int | None, Option(help="Kept draws in each chain.")] = None,
     engine: Annotated[
         str | None, Option(help="fast, or pymc: the same model in PyMC, as a slow reference.")
@@ -178,7 +161,10 @@ def power(
     ] = None,
     formula: Formulas = None,
     posterior: Annotated[
-        str | None, Option(help="Draw people from a fit: its models/NAME/posterior.nc.")
+        str | None, Option(help="Draw people from a fit or a trace: its models/NAME/posterior.nc.")
+    ] = None,
+    data: Annotated[
+        list[str] | None, Option(help="For a posterior of trace: its data, if they have moved.")
     ] = None,
     out: Annotated[Path, Option(help="The folder for the results.")] = Path("power"),
     seed: Seed = None,
@@ -194,6 +180,7 @@ def power(
 
     chosen = given(effect=effect, size=size, design=design, test=test, alpha=alpha, studies=studies)
     chosen |= given(participants=participants, trials=trials, predict=predict, formulas=formula)
+    chosen |= given(data=data)
     chosen["people"] = given(typical=pairs("--typical", typical, "temperature=0.3"))
     if model or posterior:  # a posterior names its own model, whatever the config says
         chosen |= {"model": model, **given(posterior=posterior)}

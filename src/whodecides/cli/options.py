@@ -1,4 +1,4 @@
-"""What `fit` and `power` share: their settings come from the config, changed by options."""
+"""What the commands share: their settings come from the config, changed by options."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -23,6 +23,28 @@ Predict = Annotated[
 Formulas = Annotated[
     list[str] | None,
     typer.Option("--formula", help="Such as 'cost ~ a * b + (1 | item)'. One for each parameter."),
+]
+People = Annotated[
+    str | None, typer.Option(help="A file with one row a person, whose columns formulas may use.")
+]
+AsWritten = Annotated[
+    bool,
+    typer.Option("--as-written", help="Add no slopes, items or parameters to the formulas."),
+]
+By = Annotated[str | None, typer.Option(help="A column of conditions, between or within people.")]
+Contrasts = Annotated[
+    list[str] | None,
+    typer.Option(help="Such as 'treatment: 1,2 vs 0', or 'treatment: 1 vs 0 | block = late'."),
+]
+SmallestEffect = Annotated[
+    float | None,
+    typer.Option(help="An effect whose interval lies within this is called absent."),
+]
+References = Annotated[
+    list[str] | None, typer.Option(help="A factor's reference level, such as group=B.")
+]
+Forecast = Annotated[
+    bool, typer.Option("--forecast", help="Also fit early trials alone, and score the rest.")
 ]
 
 

@@ -18,13 +18,13 @@ from whodecides._support.settings import (
     parse,
 )
 from whodecides.advice.settings import AdviceSettings
+from whodecides.choices.settings import TraceSettings
 from whodecides.config.migration import migrated
 from whodecides.delegation.managing.settings import ManageSettings
 from whodecides.delegation.settings import DelegationSettings
 from whodecides.experiment.settings import ExperimentSettings
 from whodecides.inference.settings import FitSettings
 from whodecides.learning.settings import Engine, pyibl_objection
-from whodecides.learning.tracing.settings import TraceSettings
 from whodecides.papers.advisers.settings import AdviserComparisonSettings
 from whodecides.papers.managers.settings import RivalSettings
 from whodecides.papers.optimal.settings import OptimalSettings

@@ -8,7 +8,7 @@ import pandas as pd
 
 from whodecides._support.arrays import Flags, Floats
 from whodecides._support.streams import stream, stream_key
-from whodecides.inference.model import CognitiveModel, retrace
+from whodecides.inference.model import CognitiveModel, CompiledModel, retrace
 from whodecides.inference.problem import Problem
 from whodecides.inference.results import estimates, scoring
 from whodecides.inference.results.effects import people_by_level, term_effects
@@ -45,6 +45,8 @@ def _verdict(found: dict[str, Any], others: tuple[str, ...] = ()) -> pd.DataFram
 
 def _beliefs(problem: Problem, scaled: dict[str, Floats]) -> pd.DataFrame:
     """Before each response, averaged over the percept."""
+    if issubclass(problem.model, CompiledModel):
+        return problem.model.readings(problem.history, problem.by_row(scaled))
     names = list[str]()
 
     def read(learner: CognitiveModel, trial: Any) -> Floats:

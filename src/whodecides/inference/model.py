@@ -97,6 +97,10 @@ class Response:
         chance = sum(map(expit, log_odds)) * (1 / len(log_odds))
         return chance + values["lapse"] * (0.5 - chance)
 
+    def expected(self, log_odds: Sequence[Any], seen: Sequence[Any], values: Values) -> Any:
+        """The `mean`, for a response whose `statistics` bear on it."""
+        return self.mean(log_odds, values)
+
     def log_likelihood(self, log_odds: Sequence[Any], seen: Sequence[Any], values: Values) -> Any:
         return np.log(self.mean([seen[0] * each for each in log_odds], values))
 
@@ -129,6 +133,8 @@ class CognitiveModel:
     parameters: ClassVar[dict[str, Parameter]]
     needs: ClassVar[tuple[str, ...]] = ()
     latents: ClassVar[tuple[str, ...]] = ()
+    groupings: ClassVar[tuple[tuple[str, ...], ...]] = ()
+    """Columns by which each of a person's own parameters varies too, whatever its formula."""
     equation: ClassVar[str] = "as the model's own code gives it"
     """What z is, for the methods."""
     tabulated: ClassVar[bool] = False
@@ -210,6 +216,28 @@ class CognitiveModel:
 ModelClass = type[CognitiveModel]
 
 
+class CompiledModel(CognitiveModel):
+    """A model that has kernels of its own, and is never walked trial by trial in Python.
+
+    An array among `values` has an entry for each row of the history.
+    """
+
+    @classmethod
+    def expressions(cls, history: Any, values: Values) -> Any:
+        """Its `Beliefs`, from `values` that hold symbols."""
+        raise NotImplementedError
+
+    @classmethod
+    def play(cls, history: Any, values: Values, rng: np.random.Generator) -> Floats:
+        """The responses by row, where it chooses for itself."""
+        raise NotImplementedError
+
+    @classmethod
+    def readings(cls, history: Any, values: Values) -> pd.DataFrame:
+        """What to report of people's beliefs on each row."""
+        raise NotImplementedError
+
+
 def distinct_rows(columns: Sequence[Any]) -> tuple[Whole, Whole]:
     """The first row of each distinct combination, in sorted order, and each row's combination."""
     order = np.lexsort(columns[::-1])
@@ -245,6 +273,16 @@ class History(ABC):
         """How many equally likely values something unseen, such as a percept, has on a trial."""
         return 1
 
+    @property
+    def options(self) -> int:
+        """How many log-odds a response rests on. A learner lists its cues option by option."""
+        return 1
+
+    @property
+    def can_be_played(self) -> bool:
+        """Whether it is known what other responses would have led to."""
+        return True
+
     def batches(self) -> Iterator[Batch]:
         """Sessions of similar length, as [trial, session] arrays of rows.
 
@@ -277,6 +315,10 @@ class History(ABC):
 
     def occasions(self, measured: Floats, played: Self) -> dict[str, Flags]:
         """Kinds of trial on which a predictive check should match the response, by [run, row]."""
+        return {}
+
+    def statistics(self, choice: Floats, played: Self) -> dict[tuple[str, str], Floats]:
+        """Further ones for a predictive check, by name and level. `choice` is by [run, row]."""
         return {}
 
     def follow(

@@ -58,7 +58,8 @@ def _in_range(parameter: Parameter) -> bool:
         return bool(np.isfinite(parameter.centre))
 
 
-def _flaw(model: ModelClass) -> str | None:
+def flaw_in_parameters(model: Any) -> str | None:
+    """What is wrong with those of a user's model, to follow "the model"."""
     parameters = getattr(model, "parameters", None)
     if not isinstance(parameters, dict) or not all(
         str(name).isidentifier() and isinstance(p, Parameter) for name, p in parameters.items()
@@ -70,6 +71,12 @@ def _flaw(model: ModelClass) -> str | None:
         return "needs each `scale` to be 'linear', 'log' or 'logit'"
     if any(p.uncertainty <= 0 or p.spread < 0 or not _in_range(p) for p in parameters.values()):
         return "needs each `typical` inside its scale's range, and positive prior SDs"
+    return None
+
+
+def _flaw(model: ModelClass) -> str | None:
+    if flaw := flaw_in_parameters(model):
+        return flaw
     if model.response not in _catalogue().models:
         return f"needs its `response` to be one of {', '.join(_catalogue().models)}"
     if model.weights is CognitiveModel.weights:

@@ -29,6 +29,7 @@ from whodecides.inference.likelihood.graph import inputs_of
 from whodecides.inference.likelihood.symbols import parameter
 from whodecides.inference.model import (
     CognitiveModel,
+    CompiledModel,
     History,
     ModelClass,
     Parameter,
@@ -214,7 +215,7 @@ class Problem:
 
     def plain_log_likelihood(self, scaled: Mapping[str, Floats]) -> Floats:
         """Of each scored row, by the model's own Python."""
-        values, nodes = self.by_row(scaled), self.history.nodes
+        values, nodes = self.by_row(scaled), self.history.nodes * self.history.options
 
         def log_odds(learner: CognitiveModel, trial: Any) -> Floats:
             return np.broadcast_to(learner.log_odds(trial), (nodes, learner.people))
@@ -231,6 +232,8 @@ class Problem:
 
     def is_faithful_at(self, scaled: Mapping[str, Floats]) -> bool:
         """Whether the compiled likelihood is that of the model's own Python, and has a gradient."""
+        if issubclass(self.model, CompiledModel):
+            return True
         plain, compiled = self.plain_log_likelihood(scaled), self.likelihood.by_row(scaled)[0]
         close = np.isclose(compiled, plain, rtol=_MOST_ERROR, atol=_MOST_ERROR) | (plain < -600)
         slopes = self.likelihood.with_gradient(self.likelihood.inputs(scaled))[1]
@@ -265,7 +268,7 @@ def _linear_predictors(
         whole = name in lasting or (beliefs.tabulated and name in beliefs.shaped_by)
         needed = scored | (whole & table[PERSON].isin(table[PERSON][scored]).to_numpy())
         design = Design(table, needed, history.session if name in beliefs.shaped_by else None)
-        written = asked.written_formula(name, each, design)
+        written = asked.written_formula(name, each, design, model.groupings)
         priors = [prior for prior in asked.priors if prior.parameter == name]
         # A shared parameter has no sample of people to be judged against, unless the user asks.
         sampled = bool(each.spread) or name in asked.formulas
@@ -356,6 +359,9 @@ def prepare(model: ModelClass, history: History, values: Values, asked: Specific
     """A model's problem on a history. `values` has all that it reads, fixed ones too."""
     free = {n: p for n, p in model.fitted_parameters().items() if n not in asked.question.fixed}
     free |= dict.fromkeys(model.latents, _LATENT)
+    if issubclass(model, CompiledModel):
+        beliefs = model.expressions(history, symbolic(values, free))
+        return _with_design(model, history, values, free, beliefs, asked)
     since = ""
     for tabulated in (False, True):
         if tabulated:
@@ -367,6 +373,7 @@ def prepare(model: ModelClass, history: History, values: Values, asked: Specific
                 since = "its code does more to a parameter than elementwise arithmetic"
                 since += f" ({error})" if str(error) else ""
                 continue
+        beliefs = beliefs.by_option(history.options)
         problem = _with_design(model, history, values, free, beliefs, asked)
         _refuse_changes_in_session(problem)
         point = 0.3 * problem.layout.draw_from_prior(stream(0, "probe"), 1)[0]

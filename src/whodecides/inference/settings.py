@@ -111,6 +111,21 @@ class SamplerSettings(Settings):
         return 700 + (per_trial * trials + per_cell * cells) / 1e6
 
 
+class ShortSamplerSettings(SamplerSettings):
+    """NUTS with short chains, for the many fits to simulated people."""
+
+    chains: Annotated[Whole, Field(ge=2, le=64)] = 2
+    """Independent chains."""
+    tune: Annotated[Whole, Field(ge=50, le=100_000)] = 150
+    """Warm-up draws in each chain, which are dropped."""
+    draws: Annotated[Whole, Field(ge=100, le=100_000)] = 250
+    """Kept draws in each chain."""
+    target_accept: Annotated[Number, Field(ge=0.5, lt=1)] = 0.8
+    """As in `fit.sampler`."""
+    second_try: Annotated[Whole, Field(ge=0, le=100)] = 0
+    """As in `fit.sampler`."""
+
+
 class Contrast(Settings):
     """A weighted sum of one factor's levels, perhaps within one level of others."""
 
@@ -144,6 +159,9 @@ class Contrast(Settings):
         return (self.name or f"{self.factor} {terms}") + where
 
 
+Contrasts = Annotated[list[Contrast], BeforeValidator(_as_list)]
+
+
 class Question(Settings):
     """What a fit asks of a table, whatever the model."""
 
@@ -157,7 +175,7 @@ class Question(Settings):
     family: Annotated[Literal["binary", "normal", "lognormal", "ordinal"] | None, NoneFromText] = (
         None
     )
-    contrasts: Annotated[list[Contrast], BeforeValidator(_as_list)] = Field(default=[])
+    contrasts: Contrasts = Field(default=[])
     smallest_effect: Annotated[Positive | None, NoneFromText] = None
 
 

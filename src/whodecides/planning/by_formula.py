@@ -52,13 +52,19 @@ def configured_columns(
     return columns
 
 
-def _conditions_of(pilot: pd.DataFrame) -> list[Any]:
+def conditions_of(pilot: pd.DataFrame) -> list[Any]:
     """The pilot's participants, by number, in each condition that differs between people."""
     by_person = pilot.dropna().groupby("participant", sort=False)
     steady = [name for name in pilot.columns[2:] if by_person[name].nunique().max() == 1]
     between = [n for n in steady if pilot[n].nunique() <= 4 or pilot[n].dtype == "category"]
     firsts = by_person.head(1)
     return list(firsts.groupby([0 * firsts.index, *between], observed=True).indices.values())
+
+
+def in_turn(conditions: list[Any], people: int, rng: np.random.Generator) -> Any:
+    """So many of the pilot's participants, by number, from one condition after another."""
+    cycles = [np.resize(rng.permutation(members), people) for members in conditions]
+    return np.column_stack(cycles).ravel()[:people]
 
 
 def columns_like(
@@ -69,9 +75,8 @@ def columns_like(
     Pilot participants are drawn in turn from each of the conditions that differ between people.
     """
     pilot = pilot.dropna().reset_index(drop=True)
-    by_person, cells = pilot.groupby("participant", sort=False), _conditions_of(pilot)
-    cycles = [np.resize(rng.permutation(cell), people) for cell in cells]
-    chosen = np.column_stack(cycles).ravel()[:people]
+    by_person = pilot.groupby("participant", sort=False)
+    chosen = in_turn(conditions_of(pilot), people, rng)
     lengths = by_person.size().to_numpy()[chosen, None]
     rows = by_person.head(1).index.to_numpy()[chosen, None] + np.arange(trials) % lengths
     return {name: np.asarray(pilot[name])[rows] for name in pilot.columns[2:]}
@@ -81,9 +86,18 @@ class FormulaDesign(StudyDesign):
     """Any design, in which one coefficient of a formula is tested by a full fit."""
 
     @cached_property
+    def tested(self) -> tuple[str, str]:
+        """The parameter and the term."""
+        return split_coefficient(self.settings.effect)
+
+    @property
+    def _has_the_pilots_terms(self) -> bool:
+        return self.pilot is not None
+
+    @cached_property
     def conditions(self) -> int:
         if self.pilot is not None:
-            return len(_conditions_of(self._pilot_design))
+            return len(conditions_of(self._pilot_design))
         between = (each for each in self.settings.predictors.values() if each.by == "person")
         return prod(len(each.levels) for each in between if each.levels)
 
@@ -119,10 +133,10 @@ class FormulaDesign(StudyDesign):
     def _given(self) -> dict[tuple[str, str], float]:
         given = {split_coefficient(key): value for key, value in self.settings.coefficients.items()}
         size = self.settings.size
-        return given | ({} if size is None else {split_coefficient(self.settings.effect): size})
+        return given | ({} if size is None else {self.tested: size})
 
     def describe(self) -> str:
-        name, term = tested = split_coefficient(self.settings.effect)
+        name, term = tested = self.tested
         size = (
             f"{self._given[tested]:+g}"
             if tested in self._given
@@ -131,7 +145,7 @@ class FormulaDesign(StudyDesign):
         others = [
             f"{key[0]}: {key[1]} = {value:g}" for key, value in self._given.items() if key != tested
         ]
-        rest = "the pilot's" if self.pilot is not None else "0"
+        rest = "the pilot's" if self._has_the_pilots_terms else "0"
         formulas = "; ".join(str(f) for f in self._smallest.formulas.values() if any(f.terms))
         known = ", ".join([*others, f"other coefficients {rest}"])
         return (
@@ -174,10 +188,22 @@ class FormulaDesign(StudyDesign):
         kinds = {name: pd.CategoricalDtype(own) for name, own in levels.items()}
         return self.problem(table.astype(kinds), self._question)
 
+    def _design(self, study: int, people: int, trials: int) -> Problem:
+        """A study whose responses do not matter."""
+        return self._problem(study, people, trials, self.cohort(study).typical)
+
+    def _played(
+        self, design: Problem, study: int, people: int, trials: int, values: dict[str, Any]
+    ) -> Problem:
+        """That study, played by people whose `values` are by its rows."""
+        shape = people * self.conditions, trials
+        by_person = {n: np.reshape(v, shape) if np.ndim(v) else v for n, v in values.items()}
+        return self._problem(study, people, trials, by_person)
+
     def _coefficients(self, problem: Problem, name: str, study: int, typical: float) -> Floats:
         linear = problem.layout.linear[name]
         values = pd.Series(0.0, linear.names)
-        if self.pilot is not None and f"{name}_coefficients" in self.pilot:
+        if self._has_the_pilots_terms and f"{name}_coefficients" in self.pilot_draw(study):
             fitted = self.pilot_draw(study)[f"{name}_coefficients"].to_series()
             if not set(fitted.index) <= set(linear.names):
                 raise InputError(
@@ -190,7 +216,7 @@ class FormulaDesign(StudyDesign):
             term: v for (own, term), v in self._given.items() if own == name and term in values
         }
         values[list(given)] = list(given.values())
-        from_settings = self.pilot is None or name in self.settings.people.typical
+        from_settings = not self._has_the_pilots_terms or name in self.settings.people.typical
         if from_settings and "Intercept" not in given:  # so that the average person is typical
             cells = len(problem.layout.pattern_rows)
             design = linear.matrix(problem.layout.predictors(name), cells)
@@ -212,10 +238,9 @@ class FormulaDesign(StudyDesign):
         return usual_sd(group, between)
 
     def _people(self, problem: Problem, study: int, null: bool) -> dict[str, Any]:
-        """Each parameter by [person, trial]."""
+        """Each parameter by row."""
         cohort, layout = self.cohort(study), problem.layout
-        people = problem.table["participant"].nunique()
-        values, tested = dict[str, Any](cohort.typical), split_coefficient(self.settings.effect)
+        values, tested = dict[str, Any](cohort.typical), self.tested
         for name, parameter in problem.parameters.items():
             linear, rows = layout.linear[name], len(problem.table)
             if not linear.groups and not (linear.predictors and name in problem.asked.formulas):
@@ -232,16 +257,16 @@ class FormulaDesign(StudyDesign):
                 sd = self._sd(problem, name, group, study)
                 deviations = np.append(rng.normal(0, sd, len(group.members)), 0)
                 scaled += group.column(columns, rows) / group.unit * deviations[group.member_of_row]
-            values[name] = parameter.to_natural(scaled).reshape(people, -1)
+            values[name] = parameter.to_natural(scaled)
         return values
 
     @cached_property
     def _smallest(self) -> Problem:
         sizes = min(self.settings.participants), min(self.settings.trials)
-        return self._problem(1, *sizes, self.cohort(1).typical)
+        return self._design(1, *sizes)
 
     def check(self) -> None:
-        name, term = tested = split_coefficient(self.settings.effect)
+        name, term = tested = self.tested
         problem = self._smallest
         if self.pilot is None:
             problem.asked.refuse_unknown_parameters([self.model])
@@ -268,15 +293,14 @@ class FormulaDesign(StudyDesign):
         self._people(problem, 1, null=False)
 
     def rows(self, study: int) -> Iterator[tuple[Any, ...]]:
-        name, term = split_coefficient(self.settings.effect)
+        name, term = self.tested
         for trials in sorted(self.settings.trials):
             for people in sorted(self.settings.participants):
-                design = self._problem(study, people, trials, self.cohort(study).typical)
+                design = self._design(study, people, trials)
                 found: list[float] = []
                 for null in (False, True):
-                    problem = self._problem(
-                        study, people, trials, self._people(design, study, null)
-                    )
+                    values = self._people(design, study, null)
+                    problem = self._played(design, study, people, trials, values)
                     posterior = sample(
                         problem,
                         self.settings.sampler,

@@ -95,6 +95,23 @@ class StudyDesign(ABC):
             return overall_accuracy(adviser.scale, self.advice.max_coherence)
         return adviser.accuracy
 
+    @property
+    def setting(self) -> str:
+        """The task, in words that follow the model's name."""
+        ai = f", on the dots task with an AI that is {100 * self.ai_accuracy:.0f} % right"
+        adviser = self.advice.adviser
+        if adviser.bad_spell != "never" or self.settings.effect == "early_errors":
+            ai += (
+                f" outside a bad spell of {adviser.bad_spell_trials} trials at "
+                f"{100 * adviser.bad_spell_accuracy:.0f} %"
+            )
+        return "" if self.model.response == "weight" else ai
+
+    @property
+    def seconds(self) -> float:
+        """Of one study at every size."""
+        return self.settings.seconds
+
     def assumed_people(self) -> pd.DataFrame:
         """Each parameter's `typical` value, `sd` and `scale`. They are medians over studies."""
         drawn = [self.cohort(study) for study in range(1, 200)]

@@ -16,7 +16,10 @@ from whodecides._support.progress import duration, progress
 from whodecides._support.provenance import digests_of
 from whodecides._support.settings import write_settings
 from whodecides.advice.settings import AdviceSettings
+from whodecides.choices.response import OnTask
+from whodecides.inference.results.stored import load_posterior
 from whodecides.inference.settings import FitSettings
+from whodecides.planning.by_choices import ChoiceDesign
 from whodecides.planning.by_conditions import TwoConditions
 from whodecides.planning.by_formula import FormulaDesign
 from whodecides.planning.cohorts import real_studies
@@ -36,7 +39,18 @@ _CHUNKS_PER_CORE = 20
 def design_of(
     settings: PowerSettings, advice: AdviceSettings, percept_nodes: int, seed: int
 ) -> StudyDesign:
-    """Two conditions are compared, unless the effect is a coefficient of a formula."""
+    """Two conditions are compared, unless the effect is a coefficient of a formula.
+
+    A pilot of repeated choice keeps its own number of trials, unless others are asked for.
+    """
+    if (
+        settings.posterior
+        and load_posterior(settings.posterior).attrs.get("response") == OnTask.response
+    ):
+        design = ChoiceDesign(settings, advice, percept_nodes, seed)
+        if settings.trials != PowerSettings().trials:
+            return design
+        return ChoiceDesign(settings.changed(trials=[design.longest]), advice, percept_nodes, seed)
     return (FormulaDesign if settings.coefficient else TwoConditions)(
         settings, advice, percept_nodes, seed
     )
@@ -99,17 +113,8 @@ def _assumptions(design: StudyDesign) -> str:
             else "We have no converged fit of this model to real people, so what you did not set "
             "is what its priors expect."
         ) + " Your own people may differ: take them from a pilot with `--posterior`."
-    ai = f", on the dots task with an AI that is {100 * design.ai_accuracy:.0f} % right"
-    adviser = design.advice.adviser
-    if adviser.bad_spell != "never" or design.settings.effect == "early_errors":
-        ai += (
-            f" outside a bad spell of {adviser.bad_spell_trials} trials at "
-            f"{100 * adviser.bad_spell_accuracy:.0f} %"
-        )
-    if design.model.response == "weight":
-        ai = ""
     model = f"{design.model.response} by `{design.model.name}`"
-    return f"It assumes {model}{ai}, with a typical {people}. {source}"
+    return f"It assumes {model}{design.setting}, with a typical {people}. {source}"
 
 
 def _size_needed(rows: pd.DataFrame, design: StudyDesign) -> str:
@@ -215,7 +220,7 @@ def power(
     design.check()
     numbers, cores = range(1, chosen.studies + 1), min(usable_cores(cores), chosen.studies)
     if show_progress:
-        seconds = 5 + chosen.seconds * chosen.studies / cores
+        seconds = 5 + design.seconds * chosen.studies / cores
         print(f"Estimated time: about {duration(seconds)}.", file=sys.stderr, flush=True)
     size = max(chosen.studies // (_CHUNKS_PER_CORE * cores), 1)
     chunks, found = [numbers[first : first + size] for first in range(0, len(numbers), size)], {}

@@ -23,7 +23,7 @@ from whodecides.inference.settings import (
     ModelNames,
     OptionalText,
     Predict,
-    SamplerSettings,
+    ShortSamplerSettings,
     Statements,
     model_files,
 )
@@ -35,21 +35,6 @@ def split_coefficient(text: str) -> tuple[str, str]:
     """The parameter and the term of `bias: a[high]:b[late]`."""
     parameter, _, term = text.partition(":")
     return parameter.strip(), term.strip()
-
-
-class ShortSamplerSettings(SamplerSettings):
-    """NUTS with short chains, for the many fits to simulated people."""
-
-    chains: Annotated[Whole, Field(ge=2, le=64)] = 2
-    """Independent chains."""
-    tune: Annotated[Whole, Field(ge=50, le=100_000)] = 150
-    """Warm-up draws in each chain, which are dropped."""
-    draws: Annotated[Whole, Field(ge=100, le=100_000)] = 250
-    """Kept draws in each chain."""
-    target_accept: Annotated[Number, Field(ge=0.5, lt=1)] = 0.8
-    """As in `fit.sampler`."""
-    second_try: Annotated[Whole, Field(ge=0, le=100)] = 0
-    """As in `fit.sampler`."""
 
 
 class PeopleSettings(Settings):
@@ -140,6 +125,8 @@ class PowerSettings(Settings):
     of real studies."""
     posterior: OptionalText = None
     """A pilot's posterior.nc. Each study then draws its population from it."""
+    data: Statements = Field(default=[])
+    """For a posterior of `trace`: its files of choices, if they are no longer where they were."""
     people: PeopleSettings = PeopleSettings()
     sampler: ShortSamplerSettings = ShortSamplerSettings()
 
@@ -163,7 +150,7 @@ class PowerSettings(Settings):
     @property
     def files(self) -> list[str]:
         """The user's model and pilot."""
-        return [*model_files([self.model or ""]), *filter(None, [self.posterior])]
+        return [*model_files([self.model or ""]), *filter(None, [self.posterior]), *self.data]
 
     @property
     def memory_mb(self) -> float:

@@ -86,6 +86,16 @@ class Section(BaseModel):
     def drawings(self) -> list[Drawing]:
         return [*(each.drawing for each in self.pictures if each.drawing), *self.unshown]
 
+    def move_figures(self, paths: Mapping[str, str]) -> None:
+        """Give some drawings other names."""
+
+        def moved(drawing: Drawing) -> Drawing:
+            return drawing._replace(name=paths.get(drawing.name, drawing.name))
+
+        self.unshown = list(map(moved, self.unshown))
+        for each in self.pictures:
+            each.drawing = each.drawing and moved(each.drawing)
+
     def save_figures(self, folder: Path) -> None:
         """Write each drawing into `folder`, and embed those that are shown."""
         from whodecides.report.style import save_figure  # most pages embed finished files

@@ -9,11 +9,10 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 from whodecides._support.checks import whole_number
 from whodecides._support.errors import InputError
-from whodecides._support.files import SETTINGS_FILE, PathLike, write_table, write_text
+from whodecides._support.files import SETTINGS_FILE, PathLike, write_text
 from whodecides._support.processes import usable_cores
 from whodecides._support.provenance import digests_of
 from whodecides._support.settings import parse
@@ -23,26 +22,32 @@ from whodecides.advice.fitting.files import REPORT_FILES, USE_FILE
 from whodecides.advice.fitting.use import use_config, use_sections
 from whodecides.advice.models.asking import AdviceModel
 from whodecides.advice.settings import USE_MODEL, AdviceSettings
+from whodecides.inference.comparison import Comparison
 from whodecides.inference.design.formulas import parse_formula
 from whodecides.inference.fitting import prior_check
 from whodecides.inference.model_files import Entry
-from whodecides.inference.page.effects import effect_figure
 from whodecides.inference.page.methods import CITATIONS, methods_text
 from whodecides.inference.page.paper import paper_tables, with_interval
 from whodecides.inference.page.sections import StudySections, fit_page
-from whodecides.inference.problem import Problem
-from whodecides.inference.results.stored import save_posterior
-from whodecides.inference.results.together import Estimates, Results, compared, together
+from whodecides.inference.results.together import Estimates, compared
 from whodecides.inference.settings import Dataset, FitSettings, Question, model_files
-from whodecides.report.page import and_list, as_typed, literal
-from whodecides.report.result import Page, Result
-from whodecides.report.typeset import write_latex, write_word
+from whodecides.report.page import and_list, literal
+from whodecides.report.result import Page
 from whodecides.tables.sources import Paths, as_paths
 from whodecides.trials import Reading, as_trials, read_trials, write_trials
 from whodecides.trials.description.section import Description
 from whodecides.trials.design import STANDARD, column_named, counted
 from whodecides.trials.joining import with_joined
 
+_KUMAR = (
+    "Kumar, A., Patel, T., Benjamin, A. S., & Steyvers, M. (2021). Explaining algorithm aversion "
+    "with metacognitive bandits. Proceedings of the Annual Meeting of the Cognitive Science "
+    "Society, 43."
+)
+_FREE_RUNS = (
+    "Where that needs an outcome that the real person never saw, it is drawn at the accuracy seen "
+    "on similar trials."
+)
 _MOST_LEVELS = 4
 _USUAL = AdviceSettings().beliefs
 _OF_THE_RUN = ("trials", "model", "models", "cores", "show_progress")
@@ -74,7 +79,7 @@ def _left_out(reading: Reading, scored: pd.DataFrame, model: AdviceModel) -> str
     return text
 
 
-class Fit(Result):
+class Fit(Comparison):
     """The fits of one model or several to a data set, compared and reported.
 
     `tables` are those of docs/outputs.md, such as `comparison`. `fit["softmax"]` holds one model's
@@ -103,8 +108,8 @@ class Fit(Result):
     command, shown = "fit", "coefficients"
     files = (*REPORT_FILES, SETTINGS_FILE, "plan.csv", "figures", "description", "models")
 
-    def __init__(self, analysis: Analysis, estimates: Mapping[str, Estimates]) -> None:
-        self._analysis, self.estimates, self.inputs = analysis, estimates, analysis.inputs
+    citations = (*CITATIONS, _KUMAR)
+    _analysis: Analysis
 
     @cached_property
     def _description(self) -> Description:
@@ -112,53 +117,8 @@ class Fit(Result):
         return Description(reading, _conditions(reading.table, self._analysis.question))
 
     @cached_property
-    def joined(self) -> Results:
-        """The models' tables, as the report reads them."""
-        models, response = self._analysis.models, self._analysis.response
-        rivals = [name for name in self.estimates if models[name].response == response]
-        rivals = rivals or list(self.estimates)
-        tables = {name: each.stored_tables() for name, each in self.estimates.items()}
-        bound = self._analysis.question.smallest_effect
-        return together(tables, models[rivals[0]].predicted(), rivals, bound)
-
-    @cached_property
     def tables(self) -> dict[str, pd.DataFrame]:  # type: ignore[override]
         return self.joined.tables | self._description.tables
-
-    def __getitem__(self, model: str) -> Estimates:
-        if model not in self.estimates:
-            raise InputError(f"`{model}` was not fitted. Choose from {', '.join(self.estimates)}.")
-        return self.estimates[model]
-
-    def __getattr__(self, name: str) -> pd.DataFrame:
-        only = [*vars(self).get("estimates", {}).values()]
-        if len(only) == 1 and name in only[0].tables:
-            return only[0].tables[name]
-        return super().__getattr__(name)
-
-    @property
-    def model(self) -> str:
-        """The name of its only model."""
-        first, *others = self.estimates
-        if others:
-            raise InputError(f"This fit has several models. Choose one, as in fit[{first!r}].")
-        return first
-
-    @property
-    def posterior(self) -> Any:
-        """The draws of its only model, for ArviZ."""
-        return self[self.model].posterior
-
-    @property
-    def problem(self) -> Problem:
-        """Its only model and the data, as they were fitted."""
-        return self._analysis.problem(self.model)
-
-    def pymc_model(self, model: str | None = None) -> Any:
-        """The same posterior as a `pymc.Model`, to sample or to build on."""
-        from whodecides.inference.sampling.pymc_model import pymc_model  # slow to import
-
-        return pymc_model(self._analysis.problem(self[model or self.model].model))
 
     @cached_property
     def _methods(self) -> str:
@@ -172,11 +132,6 @@ class Fit(Result):
             what += f" The settings of beliefs were the defaults, but for {literal(changed)}."
         how = analysis.question, analysis.settings.sampler, analysis.seed
         return methods_text(self.joined, *how, data, what)
-
-    @property
-    def methods(self) -> str:
-        """The paragraph of methods, as plain text."""
-        return as_typed(self._methods)
 
     def paper_tables(self) -> dict[str, pd.DataFrame]:
         """The tables of tables.tex and tables.docx, as text, by their captions."""
@@ -199,28 +154,16 @@ class Fit(Result):
         reasons = zip(analysis.plan["model"], analysis.plan["why_not"], strict=True)
         return fit_page(
             results,
-            StudySections(self._description.section(), self._methods, *own),
+            StudySections(
+                self._description.section(), self._methods, self.citations, _FREE_RUNS, *own
+            ),
             skipped={model: why for model, why in reasons if why},
             inputs=self.inputs,
         )
 
-    def figures(self) -> dict[str, Figure]:
-        """The report's matplotlib figures. With one model, also one for each term, by its name."""
-        terms = self.levels.groupby("term", sort=False) if len(self.estimates) == 1 else ()
-        return super().figures() | {str(t): effect_figure(rows, self.observed) for t, rows in terms}
-
-    def save(self, folder: PathLike) -> None:
-        """Write what the command writes. A path that ends in `.nc` gets the posterior alone."""
-        if Path(folder).suffix == ".nc":
-            save_posterior(folder, self[self.model].tree)
-        else:
-            super().save(folder)
-
     def _write_others(self, folder: Path) -> None:
         write_trials(folder / "description/trials.csv", self._analysis.reading.table)
-        paragraphs, tables = [self.methods, *CITATIONS], self.paper_tables()
-        write_latex(folder / "tables.tex", paragraphs, tables)
-        write_word(folder / "tables.docx", paragraphs, tables)
+        super()._write_others(folder)
 
     def write_report(self, folder: Path) -> None:
         """The last step alone, for a `folder` that holds the plan and the models' files."""
@@ -228,9 +171,7 @@ class Fit(Result):
 
     def write(self, folder: Path) -> None:
         self._analysis.write_settings(folder)
-        write_table(folder / "plan.csv", self._analysis.plan)
-        for model, each in self.estimates.items():
-            each.write(folder / "models" / model)
+        self._write_models(folder)
         if USE_MODEL in self.estimates:
             write_text(
                 folder / USE_FILE, use_config(self[USE_MODEL], self._analysis.question.fixed)
@@ -379,9 +320,9 @@ def compare(fits: Iterable[Any] | Mapping[str, Any]) -> pd.DataFrame:
     """
     named = fits.values() if isinstance(fits, Mapping) else fits
     parts: list[Any] = list(named) if isinstance(named, Iterable) else []
-    if not parts or not all(isinstance(each, Fit | Estimates) for each in parts):
+    if not parts or not all(isinstance(each, Comparison | Estimates) for each in parts):
         raise InputError("compare: needs a list or a dict of the results of `fit`.")
-    parts = [each[each.model] if isinstance(each, Fit) else each for each in parts]
+    parts = [each[each.model] if isinstance(each, Comparison) else each for each in parts]
     names = list(map(str, fits)) if isinstance(fits, Mapping) else [each.model for each in parts]
     tables: dict[str, Any] = {}
     for number, (name, each) in enumerate(zip(names, parts, strict=True), start=1):

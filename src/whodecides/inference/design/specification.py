@@ -71,7 +71,9 @@ class Specification:
             found.append(Formula(leaning, ((), (Variable(self.by, "factor"),))))
         return found
 
-    def written_formula(self, name: str, parameter: Parameter, design: Design) -> Formula:
+    def written_formula(
+        self, name: str, parameter: Parameter, design: Design, groupings: Sequence[Sequence[str]]
+    ) -> Formula:
         """With `by` as a term of each of a person's own parameters, and their intercept."""
         formula = self.formulas.get(name, Formula(name))
         if not parameter.spread:
@@ -79,7 +81,8 @@ class Specification:
         terms, condition = formula.terms, Variable(self.by or "", "factor")
         if self.by and (design.session is None or design.allows(condition)):
             terms = tuple(sorted(distinct_terms([*terms, (condition,)]), key=len))
-        return Formula(name, terms, (((), PEOPLE), *formula.groups))
+        usual = [PEOPLE, *(tuple(map(Variable, columns)) for columns in groupings)]
+        return Formula(name, terms, (*(((), by) for by in usual), *formula.groups))
 
 
 def _as_factor(terms: Sequence[Term], factor: Variable) -> tuple[Term, ...]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
-from itertools import product
+from itertools import chain, product
 from typing import Any
 
 import numpy as np
@@ -35,7 +35,7 @@ Path = tuple[Any, ...]
 _DEEPEST = 5
 _FILLER = 0.5
 KNOTS, _KNOTS_PER_SD = 41, 4
-_MOST_PARAMETERS, _MOST_ENTRIES = 2, 4e8
+_MOST_PARAMETERS, MOST_ENTRIES = 2, 4e8
 _TRIALS_AT_ONCE = 500_000
 HOW_TO_WRITE = (
     "Write `start`, `cues` and `learn` with arithmetic and `np.where` on arrays by person, with no "
@@ -68,14 +68,20 @@ class Beliefs:
 
     columns: Columns
     cues: list[list[Node]]
-    """[node of the percept][cue]"""
+    """[node of the percept, or option][cue]"""
     start: list[Node] = field(default_factory=list)
     update: list[Node] = field(default_factory=list)
     tabulated: bool = False
 
     @property
     def shaped_by(self) -> list[str]:
-        return graph.inputs_of([*self.start, *self.update, *self.cues[0]], "parameter")
+        return graph.inputs_of([*self.start, *self.update, *chain(*self.cues)], "parameter")
+
+    def by_option(self, options: int) -> "Beliefs":
+        """From one list of all the options' cues."""
+        each = len(self.cues[0]) // options
+        cues = [self.cues[0][n * each : (n + 1) * each] for n in range(options)]
+        return replace(self, cues=cues) if options > 1 else self
 
     def fixing(self, scaled: Mapping[str, float]) -> "Beliefs":
         known = {node("parameter", value=name): graph.constant(v) for name, v in scaled.items()}
@@ -216,7 +222,7 @@ def tabulate(
         if np.ptp(cues, axis=-1).any():
             shaping[name] = float(np.hypot(each.uncertainty, each.spread)) / _KNOTS_PER_SD
     entries = np.prod(cues.shape[:3]) * KNOTS ** len(shaping)
-    if len(shaping) > _MOST_PARAMETERS or entries > _MOST_ENTRIES:
+    if len(shaping) > _MOST_PARAMETERS or entries > MOST_ENTRIES:
         raise InputError(
             f"The beliefs of `{model.name}` depend on {', '.join(f'`{n}`' for n in shaping)} in a "
             f"way that a fit of this size cannot follow. {HOW_TO_WRITE}, or fix one of them."

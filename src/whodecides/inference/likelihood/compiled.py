@@ -76,7 +76,7 @@ class Likelihood:
         log_odds = _log_odds(model, beliefs, values)
         outputs = (
             node_of(response.log_likelihood(log_odds, seen, values)),
-            node_of(response.mean(log_odds, values)),
+            node_of(response.expected(log_odds, seen, values)),
         )
         everything = [*outputs, *beliefs.start, *beliefs.update]
         self.operations, used = len(in_order(everything)), inputs_of(everything, "data")

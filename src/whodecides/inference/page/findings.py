@@ -36,11 +36,11 @@ def ranking(comparison: pd.DataFrame, what: str) -> str:
     return f"`{best['model']}` predicts {what} best, {lead}."
 
 
-def _fit_warning(row: pd.Series) -> str:
+def _fit_warning(row: pd.Series, draws: str) -> str:
     which = "fit" if row["fitted_to"] == "all trials" else "forecast"
     remedies = {
-        "draws (": "raise `fit.sampler.draws` (`--draws`)",
-        "R-hat": "raise `fit.sampler.draws` (`--draws`)",
+        "draws (": f"raise {draws}",
+        "R-hat": f"raise {draws}",
         "diverged": "move `fit.sampler.target_accept` closer to 1",
         "Pareto": "compare the models by `--forecast`",
         "strays": "narrow the priors of the parameters that shape beliefs",
@@ -52,11 +52,11 @@ def _fit_warning(row: pd.Series) -> str:
     )
 
 
-def warnings_of(results: Results, by_design: Collection[str] = ()) -> list[str]:
-    """Reasons for doubt. That a model was tabulated is none, if that is `by_design`."""
+def warnings_of(results: Results, by_design: Collection[str], draws: str) -> list[str]:
+    """Reasons for doubt. Tabulation `by_design` is none. `draws` names the setting of those."""
     checks = results["diagnostics"]
     found = [results.response.caution] if results.response.caution else []
-    found += [_fit_warning(row) for _, row in checks.iterrows() if not row["trusted"]]
+    found += [_fit_warning(row, draws) for _, row in checks.iterrows() if not row["trusted"]]
     found += [
         f"The beliefs of `{row['model']}` were tabulated, which is slower and less exact, since "
         f"{literal(row['tabulated'])}."

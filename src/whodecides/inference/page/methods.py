@@ -1,5 +1,6 @@
 """How the fits were made and checked, in words that can go into a paper."""
 
+from collections.abc import Sequence
 from importlib.metadata import version
 
 import pandas as pd
@@ -19,9 +20,6 @@ _LINKS = (
 CITATIONS = (
     "Hoffman, M. D., & Gelman, A. (2014). The No-U-Turn Sampler. Journal of Machine Learning "
     "Research, 15, 1593–1623.",
-    "Kumar, A., Patel, T., Benjamin, A. S., & Steyvers, M. (2021). Explaining algorithm aversion "
-    "with metacognitive bandits. Proceedings of the Annual Meeting of the Cognitive Science "
-    "Society, 43.",
     "Vehtari, A., Gelman, A., & Gabry, J. (2017). Practical Bayesian model evaluation using "
     "leave-one-out cross-validation and WAIC. Statistics and Computing, 27, 1413–1432.",
 )
@@ -175,6 +173,8 @@ def methods_text(
     return " ".join(" ".join(text).split())
 
 
-def methods_section(text: str) -> page.Section:
+def methods_section(text: str, citations: Sequence[str]) -> page.Section:
     note = "tables.docx and tables.tex hold this paragraph, with the tables for a paper."
-    return page.Section(title="Methods", blocks=[*map(page.paragraph, [text, *CITATIONS, note])])
+    return page.Section(
+        title="Methods", blocks=[*map(page.paragraph, [text, *sorted(citations), note])]
+    )

@@ -143,7 +143,7 @@ def _statistics(results: Results, name: str) -> pd.DataFrame:
     return rows.assign(inside=yes_no(rows["inside"]))
 
 
-def _predictions(results: Results) -> page.Section:
+def _predictions(results: Results, outcomes: str) -> page.Section:
     shown, measure = results.contenders[0], results.response.measure
     is_share = results.response.is_share
     fitted, prior = (_statistics(results, name) for name in ("predictive", "prior_predictive"))
@@ -155,8 +155,7 @@ def _predictions(results: Results) -> page.Section:
         blocks=[
             page.paragraph(
                 "The fitted people play their own trials again, and learn from their own choices. "
-                "Where that needs an outcome that the real person never saw, it is drawn at the "
-                "accuracy seen on similar trials."
+                + outcomes
             ),
             page.picture(
                 page.Drawing("runs", *runs),
@@ -211,12 +210,18 @@ class StudySections(NamedTuple):
 
     description: page.Section
     methods: str
+    citations: Sequence[str]
+    free_runs: str
+    """Where the outcomes of simulated people come from."""
     leading: Sequence[page.Section] = ()
     on_rivals: Sequence[page.Section] = ()
     on_others: Sequence[page.Section] = ()
     """On models that were fitted beside the rivals."""
     tabulated: Sequence[str] = ()
     """Models that are meant to be tabulated."""
+    more_draws: str = "`fit.sampler.draws` (`--draws`)"
+    figures: Mapping[str, str] = {}
+    """Other paths for those that are saved as `people`, `ranking` and `runs`."""
 
 
 def fit_page(
@@ -233,13 +238,16 @@ def fit_page(
     comparison = _comparison(results, skipped)
     sections = [*planned_sections(results), *study.leading, *effect_sections(results)]
     sections += [*formula_sections(results), comparison]
-    sections += [*study.on_rivals, _estimates(results), description, _predictions(results)]
+    sections += [*study.on_rivals, _estimates(results), description]
+    sections += [_predictions(results, study.free_runs)] if len(results["predictive"]) else []
     sections += [*study.on_others, diagnostics_section(results), page.inputs_section(inputs)]
-    sections.append(methods_section(study.methods))
+    sections.append(methods_section(study.methods, study.citations))
     _open_with_the_answer(sections, description, comparison, results)
+    for section in sections:
+        section.move_figures(study.figures)
     warnings = [
         *(block.text for block in doubts),
-        *findings.warnings_of(results, study.tabulated),
+        *findings.warnings_of(results, study.tabulated, study.more_draws),
         *missing_terms(results["formulas"]),
         *_unequal_formulas(results),
     ]

@@ -10,12 +10,13 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import ndtri
 
-from whodecides._support.arrays import Flags, Floats, Whole
+from whodecides._support.arrays import Flags, Floats, Values, Whole
 from whodecides.inference.codes import codes_of
 from whodecides.inference.design.linear import GroupEffect
 from whodecides.inference.design.predictors import Block, Predictor
-from whodecides.inference.model import History, by_row
+from whodecides.inference.model import CompiledModel, History, ModelClass, by_row
 from whodecides.inference.problem import Problem
+from whodecides.inference.results.scoring import earlier_trials
 from whodecides.trials.design import order_is_known
 from whodecides.trials.rates import TIME_BINS
 
@@ -37,21 +38,28 @@ class Runs(NamedTuple):
     played: History
 
 
+def play(model: ModelClass, history: History, values: Values, rng: np.random.Generator) -> Floats:
+    """The responses by row of people who choose for themselves. An array of `values` is by row."""
+    if issubclass(model, CompiledModel):
+        return model.play(history, values, rng)
+    luck, batches = rng.random(len(history.row)), list(history.batches())
+
+    def of_batch(rows: Whole) -> Floats:
+        sequence, own_luck = history.sequence(rows, values), luck[rows]
+        learner = sequence.learner(model, values)
+        return sequence.walk(learner, lambda now, trial: learner.draw(trial, own_luck[now]))
+
+    with np.errstate(over="ignore"):  # people drawn from a prior can be extreme
+        return by_row(batches, [of_batch(rows) for rows, _ in batches])
+
+
 def _some_runs(problem: Problem, draws: Floats, rng: np.random.Generator, change: Change) -> Runs:
     history, values = problem.history.for_free_runs(len(draws), rng), dict(problem.values)
     for name, parameter in problem.parameters.items():
         offset, matrix = problem.layout.matrix(name)
         by_pattern = parameter.to_natural(offset + draws @ matrix.T)
         values[name] = by_pattern[:, problem.pattern_of_row].ravel()
-    values, luck, batches = change(values), rng.random(len(history.row)), list(history.batches())
-
-    def play(rows: Whole) -> Floats:
-        sequence, own_luck = history.sequence(rows, values), luck[rows]
-        learner = sequence.learner(problem.model, values)
-        return sequence.walk(learner, lambda now, trial: learner.draw(trial, own_luck[now]))
-
-    with np.errstate(over="ignore"):  # people drawn from a prior can be extreme
-        choice = by_row(batches, [play(rows) for rows, _ in batches])
+    choice = play(problem.model, history, change(values), rng)
     return Runs(choice.reshape(len(draws), -1), history)
 
 
@@ -86,9 +94,9 @@ def statistics(problem: Problem, runs: Runs) -> pd.DataFrame:
     if order_is_known(problem.table):
         goes_on = np.diff(history.session[scored]) == 0
         found["changes between trials"] = _mean(np.abs(np.diff(choice[:, scored])), goes_on)
-        counts = np.bincount(person)
-        width, longest = -(-counts.max() // TIME_BINS), counts.max()
-        stretch = (np.arange(len(person)) - (np.cumsum(counts) - counts)[person]) // width
+        longest = np.bincount(person).max()
+        width = -(-longest // TIME_BINS)
+        stretch = earlier_trials(problem.table).to_numpy() // width
         spans = {f"{n * width + 1}-{min((n + 1) * width, longest)}": n for n in np.unique(stretch)}
     for occasion, among in history.occasions(choice, runs.played).items():
         found[f"{act} {occasion}"] = _mean(choice, scored & among)
@@ -96,7 +104,8 @@ def statistics(problem: Problem, runs: Runs) -> pd.DataFrame:
         (response.rate + OVER_TIME, span): _mean(choice, scored & (stretch == n))
         for span, n in spans.items()
     }
-    return pd.DataFrame({(name, ""): value for name, value in found.items()} | over_time)
+    own = history.statistics(runs.choice, runs.played)
+    return pd.DataFrame({(name, ""): value for name, value in found.items()} | own | over_time)
 
 
 def _split(problem: Problem, predictor: Predictor) -> tuple[list[str], Whole, int]:
@@ -169,9 +178,10 @@ def _checks(problem: Problem, blocks: list[Block], runs: Runs) -> pd.DataFrame:
 
 def missed_differences(predictive: pd.DataFrame, term: str) -> pd.DataFrame:
     """Those of a term that one model's runs miss by more than chance, and by enough to matter."""
-    rows = predictive[
-        (predictive["term"] == term) & predictive["statistic"].str.startswith(DIFFERENCE)
-    ]
+    rows = predictive[predictive["term"] == term]
+    if rows.empty:
+        return rows
+    rows = rows[rows["statistic"].str.startswith(DIFFERENCE)]
     miss, sd = (rows["observed"] - rows["mean"]).abs(), (rows["high"] - rows["low"]) / 3.92
     beyond_chance = ~rows["inside"].astype(bool) & (miss > -ndtri(0.025 / max(len(rows), 1)) * sd)
     largest = rows[["observed", "mean"]].abs().to_numpy(dtype=float).max(initial=0)
@@ -180,6 +190,9 @@ def missed_differences(predictive: pd.DataFrame, term: str) -> pd.DataFrame:
 
 def predictive_check(problem: Problem, draws: Floats, rng: np.random.Generator) -> pd.DataFrame:
     """Each statistic of the real responses, against its 95 % interval over a run for each draw."""
+    if not problem.history.can_be_played:
+        columns = ["statistic", "level", "observed", "mean", "low", "high", "inside", "term"]
+        return pd.DataFrame(columns=columns, dtype="str")
     history, simulated = problem.history, _simulated(problem, draws, rng)
     seen = Runs(history.choice[None], history)
     real = _checks(problem, [block for block, _ in problem.terms], seen)[simulated.columns]

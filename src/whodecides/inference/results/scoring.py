@@ -117,10 +117,14 @@ def held_out(posterior: Posterior, rows: Flags) -> pd.DataFrame:
     return scores[["participant", "trial"]].assign(elpd=scores["lppd"])
 
 
+def earlier_trials(table: pd.DataFrame) -> pd.Series:
+    """How many of the same person's trials came before each."""
+    return table.groupby("participant")["trial"].rank(method="first").astype(int) - 1
+
+
 def early_trials(table: pd.DataFrame, share: float) -> pd.Series:
-    """Each person's first `share` of trials, rounded up. `table` is in order of play."""
-    people = table.groupby("participant")
-    return people.cumcount() < share * people["trial"].transform("size")
+    """Each person's first `share` of trials, rounded up."""
+    return earlier_trials(table) < share * table.groupby("participant")["trial"].transform("size")
 
 
 def _clustered_error(scores: pd.DataFrame, cluster: pd.Index) -> pd.Series:

@@ -17,10 +17,10 @@ from numba import types
 from whodecides._support.arrays import Floats, Whole
 from whodecides._support.streams import stream_key
 from whodecides.inference.libraries import nutpie, nutpie_model
+from whodecides.inference.likelihood.vectors import DOUBLE
 from whodecides.inference.results.posterior import Posterior, diverged, shortfall
 from whodecides.inference.sampling import density as kernels
 from whodecides.inference.sampling.target import (
-    Coordinates,
     Density,
     Target,
     first_coordinates,
@@ -34,6 +34,8 @@ _KEPT = 4
 _PILOT_DRAWS, _DRAWS_FOR_COORDINATES, _PROBES = 150, 500, 30
 _FIRST_RANGE, _LATER_RANGE = 0.5, 2.0
 """Chains start within so many prior SDs of the centre, and after the pilot so many of its SDs."""
+_MOST_IN_SINGLE = 0.1
+"""If a larger share of draws diverged, rounding may be the cause."""
 _RETUNING, _MARGIN = 0.25, 1.2
 """nutpie cannot be handed its own step size and masses, so it takes this share of `tune` to find
 them again. Chains grow by the margin beyond what their checks seem to need."""
@@ -168,10 +170,12 @@ class Sampler:
     def _posterior(self, density: Density, chains: _Chains) -> Posterior:
         return Posterior(self.target.problem, density.theta(chains.points), chains.stats)
 
-    def _around(self, earlier: Posterior) -> Coordinates:
-        target, draws = self.target, earlier.some(_DRAWS_FOR_COORDINATES)
+    def _around(self, earlier: Posterior) -> Density:
+        target, draws, probes = self.target, *map(earlier.some, (_DRAWS_FOR_COORDINATES, _PROBES))
         coordinates = fitted_coordinates(target.layout, target.around, draws)
-        return target.with_tails(coordinates, earlier.some(_PROBES))
+        rough = earlier.sample_stats["diverging"].mean() > _MOST_IN_SINGLE
+        precision = DOUBLE if rough else target.precision_at(probes)
+        return Density(target, target.with_tails(coordinates, probes), precision)
 
     def _pilot(self, seed: int) -> Posterior:
         layout, rng = self.target.layout, np.random.default_rng(seed)
@@ -208,19 +212,10 @@ class Sampler:
     def sample(self, seed: int, near: Posterior | None = None) -> Posterior:
         """A posterior that is known to be `near` this one takes the pilot run's place."""
         accept, times = self.settings.target_accept, self.settings.second_try
-        earlier = near or self._pilot(stream_key(seed, "pilot"))
-        coordinates, precision = (
-            self._around(earlier),
-            self.target.precision_at(earlier.some(_PROBES)),
-        )
-        if coordinates.has_tails:  # a plateau ends in a cliff
-            accept = (1 + accept) / 2
-        density = Density(self.target, coordinates, precision)
-        first = self._until_enough(density, stream_key(seed, "chains"), accept, again=False)
+        density = self._around(near or self._pilot(stream_key(seed, "pilot")))
+        careful = (1 + accept) / 2 if density.has_tails else accept  # a plateau ends in a cliff
+        first = self._until_enough(density, stream_key(seed, "chains"), careful, again=False)
         if not (times and diverged(first.convergence)):
             return first
-        # In double precision, in case it was rounding that diverged.
-        density, smaller_steps = Density(self.target, self._around(first)), 1 - (1 - accept) / times
-        return self._until_enough(
-            density, stream_key(seed, "second try"), smaller_steps, again=True
-        )
+        smaller_steps, key = max(1 - (1 - accept) / times, careful), stream_key(seed, "second try")
+        return self._until_enough(self._around(first), key, smaller_steps, again=True)

@@ -118,6 +118,7 @@ def _weights_of_advice(z: Any, values: dict[str, Any], weight: Floats) -> Any:
 def pymc_model(problem: Problem, rows: Any = None) -> pm.Model:
     """`rows` marks the responses that count. By default, all do."""
     rows, beliefs = np.flatnonzero(problem.scored if rows is None else rows), problem.beliefs
+    recorded = problem.likelihood.program.log_likelihood  # this completes the columns of data
     with pm.Model() as model:
         scaled = {name: _scaled_values(problem, name) for name in problem.unknowns}
         inputs = {
@@ -125,6 +126,9 @@ def pymc_model(problem: Problem, rows: Any = None) -> pm.Model:
             "parameter": {name: each[rows] for name, each in scaled.items()},
             "data": [pt.constant(each[rows]) for each in beliefs.columns.arrays],
         }
+        if problem.history.options > 1:
+            pm.Potential("choice", *_tensors([recorded], inputs))
+            return model
         natural = {name: p.to_natural(scaled[name][rows]) for name, p in problem.unknowns.items()}
         values, zero = {**problem.values, **natural}, pt.zeros(len(rows), "float64")
         intercept, *slopes = problem.model.weights(values)

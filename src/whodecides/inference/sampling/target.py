@@ -52,10 +52,6 @@ class Coordinates:
     partners: Any
     """[member, member]: how the pull follows the same person's earlier totals."""
 
-    @property
-    def has_tails(self) -> bool:
-        return bool(self.members[:, 5].any())
-
 
 def around_matrix(layout: Layout, weights: Floats) -> Any:
     """[member, entry]. `weights` says how many trials each pattern has."""
@@ -284,6 +280,7 @@ class Density:
         )
         self.data = np.array([(a.ctypes.data, a.size) for a in self._alive[1]], np.int64).ravel()
         self.size, self._members = target.layout.size, len(coordinates.members)
+        self.has_tails = bool(coordinates.members[:, 5].any())
 
     def log_posterior(self, theta: Floats) -> tuple[float, Floats]:
         slope = np.empty(self.size)

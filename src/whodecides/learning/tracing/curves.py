@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from whodecides._support.checks import require, shown, whole_number
 from whodecides._support.streams import stream
 from whodecides.learning.tracing.model import FEWEST_PEOPLE, PARAMETERS, TracedModel, model_of
-from whodecides.learning.tracing.simulation import Payoffs, Pools, pools_of, simulated
+from whodecides.learning.tracing.payoffs import Payoffs, Pools, pools_for_agents
+from whodecides.learning.tracing.simulation import simulated
 
 Measure = Literal["choice", "outcome"]
 AGENTS, POINTS = 500, 10
@@ -81,7 +82,8 @@ def curve_fit_of(
 
     def curves(person: int, choices: Any, outcomes: Any) -> NDArray[np.float64]:
         own = np.s_[..., people[person].known :]
-        return _block_means(choices[own], outcomes[own], starts, len(options), measure)
+        numbers = np.append(people[person].options, -1)[choices[own]]
+        return _block_means(numbers, outcomes[own], starts, len(options), measure)
 
     def play(job: tuple[int, int]) -> tuple[int, NDArray[np.float64]]:
         person, first = job
@@ -166,4 +168,6 @@ def fit_learning_curve(
         The best setting, both curves, and how far apart they are.
     """
     traced = model_of(choices, model)
-    return curve_fit_of(traced, pools_of(traced, payoffs), measure, blocks, agents)
+    return curve_fit_of(
+        traced, pools_for_agents(traced.histories, payoffs), measure, blocks, agents
+    )

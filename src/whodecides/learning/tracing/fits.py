@@ -1,16 +1,14 @@
-"""Each person's best setting, how sure it is, how well it predicts, and what all fits come to."""
+"""Each person's best setting, how sure it is, and how well it predicts."""
 
-from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy import stats
 
 from whodecides._support.checks import require, shown
 from whodecides.learning.tracing.histories import History
-from whodecides.learning.tracing.model import FEWEST_PEOPLE, PARAMETERS, TracedModel, model_of
+from whodecides.learning.tracing.model import PARAMETERS, TracedModel, model_of
 from whodecides.learning.tracing.scores import Scores, block_members, scores_of, trial_table
 
 BLOCKS = 5
@@ -45,7 +43,8 @@ def _base_rates(history: History) -> tuple[float, float]:
         weights, made = offered[own] * (rest + 1.0), (np.arange(len(own)), choices[own])
         chances = weights[made] / weights.sum(axis=1)
         log_likelihood += np.log(chances).sum()
-        hits += chances.sum()  # it chooses at those rates, as IBL does by its noise
+        likeliest = weights == weights.max(axis=1, keepdims=True)  # its best guess, as for IBL
+        hits += (likeliest[made] / likeliest.sum(axis=1)).sum()
     return log_likelihood, hits
 
 
@@ -98,17 +97,8 @@ def fits_of(model: TracedModel, scores: Scores) -> pd.DataFrame:
 
 def values_at_fits(model: TracedModel, fits: pd.DataFrame) -> pd.DataFrame:
     """Each trial's blended values, under each person's own best setting."""
-    histories, parts = model.histories, []
-    for person, rows in enumerate(histories.rows):
-        alone = replace(
-            histories,
-            table=histories.table.iloc[rows],
-            participants=[histories.participants[person]],
-            people=[histories.people[person]],
-            rows=[slice(0, rows.stop - rows.start)],
-        )
-        axes = {name: np.array([fits[name].iat[person]]) for name in model.axes}
-        parts.append(trial_table(replace(model, histories=alone, axes=axes, show_progress=False)))
+    settings = fits[list(model.axes)].to_dict("records")
+    parts = [trial_table(model.alone(n).at(**cast(Any, own))) for n, own in enumerate(settings)]
     return pd.concat(parts, ignore_index=True).drop(columns=list(PARAMETERS))
 
 
@@ -128,48 +118,11 @@ def fit_people(choices: pd.DataFrame, **model: Any) -> pd.DataFrame:
         `NAME_low` and `NAME_high` for each fitted parameter, and under `undetermined` those whose
         interval is the whole grid. Then come `agreement` and `log_likelihood` at that setting, and
         both again after `held_out_`, after `base_rate_` (a model of just how often the person
-        takes each option, held out alike) and after `chance_`.
+        takes each option, held out alike, whose guess is the commonest) and after `chance_`.
     """
     traced = model_of(choices, model)
     return fits_of(traced, scores_of(traced, BLOCKS))
 
 
-def held_out_summary(fits: pd.DataFrame) -> pd.DataFrame:
-    """A row for each rival: its mean agreement, and IBL's lead in log-likelihood for each trial."""
-    rows = []
-    for rival in ("base_rate", "chance"):
-        lead = (fits["held_out_log_likelihood"] - fits[f"{rival}_log_likelihood"]) / fits["trials"]
-        margin = np.nan
-        if len(lead) > 1 and np.isfinite(lead).all():
-            margin = stats.t.ppf(0.975, len(lead) - 1) * lead.sem()
-        rows.append(
-            {"rival": rival, "ibl_agreement": fits["held_out_agreement"].mean()}
-            | {"agreement": fits[f"{rival}_agreement"].mean(), "people_ahead": (lead > 0).sum()}
-            | {"lead": lead.mean(), "low": lead.mean() - margin, "high": lead.mean() + margin}
-        )
-    return pd.DataFrame(rows).set_index("rival")
-
-
 def is_undetermined(fits: pd.DataFrame, parameter: str) -> pd.Series:
     return fits["undetermined"].str.split(", ").map(lambda names: parameter in names)
-
-
-def parameter_summary(
-    model: TracedModel, fits: pd.DataFrame, recovery: pd.DataFrame | None
-) -> pd.DataFrame:
-    """A row for each fitted parameter. Quartiles are over the people whose data say anything."""
-    rows = []
-    for name in model.varied:
-        grid, best = model.axes[name], fits.loc[~is_undetermined(fits, name), name]
-        row = {"parameter": name, "determined": len(best), "median": best.median()}
-        row |= {"lower_quartile": best.quantile(0.25), "upper_quartile": best.quantile(0.75)}
-        row |= {"at_lowest": (best == grid[0]).sum(), "at_highest": (best == grid[-1]).sum()}
-        row |= {"recovery": np.nan, "coverage": np.nan, "all_alike": False}
-        if recovery is not None and len(fits) >= FEWEST_PEOPLE:
-            own = recovery[recovery["parameter"] == name]
-            varies = own["fitted"].nunique() > 1
-            row["recovery"] = own["true"].corr(own["fitted"], "spearman") if varies else 0.0
-            row["all_alike"] = not varies
-            row["coverage"] = own["covered"].mean()
-        rows.append(row)
-    return pd.DataFrame(rows)

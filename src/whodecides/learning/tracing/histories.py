@@ -1,7 +1,5 @@
-"""A table of choices, checked for what is no option, and turned into arrays for each person."""
+"""A table of choices, checked and turned into arrays for each person."""
 
-import difflib
-import re
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -10,91 +8,50 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from whodecides._support.checks import number_within, require, shown
+from whodecides._support.arrays import Flags, Floats, Whole
+from whodecides._support.checks import number_within, require, shown, whole_number
 from whodecides._support.errors import InputError
 from whodecides.learning.ibl.matching import MOST_COMPARED, similarities
 from whodecides.learning.settings import LARGEST_OUTCOME
-from whodecides.tables.flaws import MISSING_CODES, SURE_CODES
-from whodecides.tables.spelling import is_missing, is_number
-
-_NO_CHOICE = re.compile(
-    r"[-–—.?]+|time[d ]?.?out|too.?(slow|late)|miss(ed|ing)?|no.?(resp(onse)?|answer|key)",
-    re.IGNORECASE,
+from whodecides.learning.tracing.options import (
+    MOST_OPTIONS,
+    linked,
+    means_no_choice,
+    offers_by_choices,
 )
-MOST_OPTIONS = 200
-_FEW_OPTIONS = 10
-"""Among more, as where people choose an amount, some are bound to be rare."""
-_RARE, _LESS_COMMON = 0.1, 0.25
+
 MOST_TRIALS = 10_000
 MISSED = -1
 _MOST_PAIRS = 250_000_000  # of situations, over all people: 2 GB
+_MOST_OFFERS = 50_000_000
 Place = Callable[[int], str]
 """Names the row at a position of the user's table."""
 
 
-def means_no_choice(value: object) -> bool:
-    """Such as `None`, `timeout` or −999."""
-    text = str(value)
-    if is_number(text):
-        return float(text) in SURE_CODES and float(text) < 0
-    return is_missing(text) or _NO_CHOICE.fullmatch(text) is not None
-
-
-def _is_misspelt(option: str, other: str) -> bool:
-    """Deck A and deck B differ in their numbering, which is no slip."""
-    stems = [re.sub(r"\d+|[\W_]\w$|(?<=[a-z])[A-Z]$", "", text) for text in (option, other)]
-    alike = difflib.SequenceMatcher(None, option.casefold(), other.casefold()).ratio() >= 0.8
-    return alike and stems[0] != stems[1]
-
-
-def _is_in_a_series(option: str, others: list[str]) -> bool:
-    """As 4 is beside 1, 2 and 3, or deck D beside A, B and C. A rare 0 may be MATLAB's miss."""
-    ends = sorted(ord(text[-1]) for text in [option, *others])
-    same_stem = len({text[:-1] for text in [option, *others]}) == 1
-    return same_stem and ends[-1] - ends[0] == len(others) and option != "0"
-
-
-def _is_a_code(option: str, others: list[str]) -> bool:
-    if not all(map(is_number, [option, *others])):
-        return (
-            is_number(option) and float(option) in MISSING_CODES and not any(map(is_number, others))
-        )
-    numbers, value = sorted(map(float, others)), float(option)
-    far = max(numbers[0] - value, value - numbers[-1]) > numbers[-1] - numbers[0]
-    return value in MISSING_CODES and far
-
-
-def stray_options(choices: pd.Series, outcomes: pd.Series) -> list[str]:
-    """The values that are too unlike the others to be put on offer to everyone unasked."""
-    counts, paid = choices.value_counts(), outcomes.notna().groupby(choices).any()
-    if not 3 <= len(counts) <= MOST_OPTIONS:
-        return []
-    found = []
-    for option, count in counts.items():
-        others = counts.drop(option)
-        names, usual = others.index.tolist(), others[others >= count].median()
-        slip = any(_is_misspelt(option, x) for x in others.index[count < _LESS_COMMON * others])
-        rare = len(counts) <= _FEW_OPTIONS and count < _RARE * usual
-        unpaid = not paid[option] and paid[names].all() and count < _LESS_COMMON * usual
-        odd = (rare or unpaid) and not _is_in_a_series(option, names)
-        if slip or odd or _is_a_code(option, names):
-            found.append(option)
-    return found
-
-
 class History(NamedTuple):
-    """One person's trials in order, those known from the start first."""
+    """One person's trials in order, those known from the start first, and their own options."""
 
     known: int
-    situations: NDArray[np.int64]
+    clock: Whole
+    """The trial's number since memory began."""
+    sessions: Whole
+    situations: Whole
     """A number for each different set of attribute values."""
-    choices: NDArray[np.int64]
-    outcomes: NDArray[np.float64]
+    choices: Whole
+    outcomes: Floats
     """NaN where there was no feedback."""
-    offered: NDArray[np.bool_]
-    situation_gaps: NDArray[np.float64]
+    delays: Whole
+    options: Whole
+    """Their places among everyone's."""
+    offered: Flags
+    """[trial, option], as the next two are."""
+    kinds: Whole
+    """A number for each different set of an option's attributes."""
+    forgone: Floats
+    """What an option is seen to pay if it is not chosen, or NaN."""
+    situation_gaps: Floats
     """Σ weight × (1 − similarity) by [present, remembered], and ∞ where they do not match."""
-    option_gaps: NDArray[np.float64]
+    kind_gaps: Floats
 
 
 @dataclass(frozen=True)
@@ -106,7 +63,24 @@ class Histories:
     rows: list[slice]
     options: list[Hashable]
     attributes: list[str]
+    """Of the situation."""
+    exact: list[str]
+    """Those of them that must match exactly."""
+    offers: pd.DataFrame
+    """Each option of each row, in that order: `row`, `option`, its `number` and `kind`, any
+    attributes, and its `payoff` if that is known."""
+    sessions: Whole
+    """By row. A session is one memory's trials in one exact situation, among related options."""
     place: Place
+
+    def by_person(self, values: NDArray[Any]) -> list[NDArray[Any]]:
+        """From an entry for each of `offers` to [trial, option], with 0 where there is none."""
+        ends = np.searchsorted(self.offers["row"], [own.stop for own in self.rows])
+        found = []
+        for history, own in zip(self.people, np.split(values, ends[:-1]), strict=True):
+            found.append(np.zeros(history.offered.shape + values.shape[1:], values.dtype))
+            found[-1][history.offered] = own
+        return found
 
 
 def _names(value: Any) -> list[str]:
@@ -170,33 +144,68 @@ def _sort_key(value: Any) -> tuple[bool, Any]:
     return (False, value) if isinstance(value, int | float) else (True, str(value))
 
 
-def _offers(table: pd.DataFrame, given: Any, place: Place) -> tuple[list[Any], Any, Any]:
-    """The options, each row's choice among them, and which ones each row offered."""
+def _combined(table: pd.DataFrame, names: Sequence[str]) -> Whole:
+    """A number for each different set of values in these columns."""
+    found = np.zeros(len(table), np.int64)
+    for codes, values in (_coded(table, name) for name in names):
+        found = np.unique(found * (len(values) + 1) + codes + 1, return_inverse=True)[1]
+    return found
+
+
+def between_people(table: pd.DataFrame) -> list[str]:
+    """The columns that sort people into groups."""
+    plain = table.drop(columns=["participant", "choice", "outcome"])
+    plain = plain.loc[:, [not isinstance(x, list | set | dict) for x in plain.iloc[0]]]
+    person = table["participant"].to_numpy()
+    few = plain.loc[:, plain.nunique().between(2, len(set(person)) / 2)]
+    return [name for name in few if few[name].groupby(person).nunique(dropna=False).max() == 1]
+
+
+def _offers(table: pd.DataFrame, given: Any, exact: list[str], place: Place) -> pd.DataFrame:
+    """`row` and `option`, for a table in the order of play that is indexed by position."""
     codes, chosen = _coded(table, "choice")
+    if isinstance(given, pd.DataFrame):
+        require_columns("options", given, ["row", "option"])
+        return given.assign(row=table.index.get_indexer(pd.Index(given["row"])))
     if isinstance(given, str):
         require_columns("choices", table, [given])
-        by_row = [each if isinstance(each, list | tuple | set) else () for each in table[given]]
+        lists = [each if isinstance(each, list | tuple | set) else () for each in table[given]]
+    elif given is not None:
+        lists = [list(given)] * len(table)
     else:
-        by_row = [chosen if given is None else list(given)]
-    if given is None and (odd := [n for n, value in enumerate(chosen) if means_no_choice(value)]):
+        odd = np.isin(codes, [n for n, value in enumerate(chosen) if means_no_choice(value)])
         _refuse(
-            codes == odd[0],
+            odd,
             place,
-            f"the choice {shown(chosen[odd[0]])} looks like a missed trial. Make such cells NaN, "
-            "or if it is an option, list them all in `options`.",
+            f"the choice {shown(table['choice'].iat[odd.argmax()])} looks like a missed trial. "
+            "Make such cells NaN, or if it is an option, list them all in `options`.",
         )
-    options = sorted({option for each in by_row for option in each}, key=_sort_key)
+        require(len(chosen) > 1, "Only one option was ever chosen. List them all in `options`.")
+        keys = [["participant"], ["block"] * ("block" in table), exact]
+        person, block, situation = (_combined(table, names) for names in keys)
+        between = [_combined(table, [name]) for name in between_people(table)]
+        offers, of_row = offers_by_choices(codes, person, block, situation, between)
+        labelled = [[chosen[code] for code in offer] for offer in offers]
+        lists = [labelled[number] for number in of_row]
+    sizes = list(map(len, lists))
     require(
-        2 <= len(options) <= MOST_OPTIONS,
-        f"There must be 2 to {MOST_OPTIONS} options, and there are {len(options)}. They are the "
-        "values of `choice`, unless `options` lists them or names a column of lists.",
+        max(sizes) <= MOST_OPTIONS and sum(sizes) <= _MOST_OFFERS,
+        f"A trial may have {MOST_OPTIONS} options, and all trials {_MOST_OFFERS:,}. Some trial has "
+        f"{max(sizes):,}. Check that `choice` holds the option taken.",
     )
-    offered = np.array([[option in each for option in options] for each in by_row])
-    offered = np.broadcast_to(offered, (len(table), len(options)))
-    numbers = np.array([*(options.index(c) if c in options else -2 for c in chosen), MISSED])[codes]
-    unoffered = (numbers == -2) | ((numbers >= 0) & ~offered[np.arange(len(table)), numbers])
-    _refuse(unoffered, place, "the choice is not among the options.")
-    return options, numbers, offered
+    options = pd.Series([option for each in lists for option in each], dtype=object)
+    rows = np.repeat(np.arange(len(table)), sizes)
+    return pd.DataFrame({"row": rows, "option": options}).drop_duplicates()
+
+
+def _with_payoffs(offers: pd.DataFrame, choice: Whole, outcomes: Floats) -> pd.DataFrame:
+    """Where forgone payoffs are shown, the chosen option's is shown to whoever forgoes that."""
+    row, nothing = offers["row"].to_numpy(), pd.Series(np.nan, offers.index)
+    forgone, unseen = (offers.get(name, nothing).astype(float) for name in ("forgone", "unseen"))
+    is_chosen = offers["number"].to_numpy() == choice[row]
+    payoff = forgone.fillna(unseen).mask(is_chosen, outcomes[row])
+    shows = (forgone.notna() & ~is_chosen).groupby(row).transform("any")
+    return offers.assign(payoff=payoff, forgone=forgone.mask(is_chosen, payoff).where(shows))
 
 
 def _measures(similarity: Any, weights: Any) -> dict[str, tuple[Any, float]]:
@@ -230,6 +239,61 @@ def _gaps(
     return lambda codes: whole[np.ix_(codes, codes)]
 
 
+def _gaps_by_person(
+    table: pd.DataFrame, names: Sequence[str], measures: Mapping[str, Any], spans: Sequence[slice]
+) -> list[tuple[Whole, Floats]]:
+    """For each person's span of rows: a number for each set of values, and the gaps among those."""
+    combined = _combined(table, names)
+    distinct = [np.unique(combined[own], True, True)[1:] for own in spans]
+    examples = [own.start + first for own, (first, _) in zip(spans, distinct, strict=True)]
+    require(
+        max(map(len, examples)) <= MOST_COMPARED,
+        f"Someone passes the limit of {MOST_COMPARED:,} different situations, or kinds of option.",
+    )
+    require(
+        sum(len(each) ** 2 for each in examples) <= _MOST_PAIRS,
+        "There are too many different situations to compare at once. Trace fewer people at a time.",
+    )
+    totals = [np.zeros((len(example), len(example))) for example in examples]
+    for name in names:
+        codes, values = _coded(table, name)
+        among = _gaps(name, measures.get(name), values, [codes[each] for each in examples])
+        for total, example in zip(totals, examples, strict=True):
+            total += among(codes[example])
+    return [(own.astype(np.int64), total) for (_, own), total in zip(distinct, totals, strict=True)]
+
+
+def _sessions(offers: pd.DataFrame, context: Whole) -> Whole:
+    """Rows of one context, as far as their offers overlap."""
+    row = offers["row"].to_numpy()
+    own = _combined(pd.DataFrame({"a": context[row], "b": offers["number"].to_numpy()}), ["a", "b"])
+    return pd.factorize(linked(own, row))[0].astype(np.int64)
+
+
+def _in_order(
+    choices: pd.DataFrame, known: Flags, names: Sequence[str], place: Place
+) -> pd.DataFrame:
+    for name in ("participant", *(["trial"] if "trial" in choices else []), *names):
+        _refuse(choices[name].isna().to_numpy(), place, f"`{name}` is empty.")
+    person = _coded(choices, "participant")[0]
+    trials = numbers_in(choices, "trial", place) if "trial" in choices else np.arange(len(choices))
+    repeated = pd.DataFrame({"person": person, "trial": trials}).duplicated().to_numpy()
+    _refuse(
+        repeated, place, "this participant has this `trial` twice. Number trials on across blocks."
+    )
+    return choices.reset_index(drop=True).iloc[np.lexsort((trials, ~known, person))]
+
+
+def _delays(table: pd.DataFrame, delay: Any, place: Place) -> Whole:
+    if not isinstance(delay, str):
+        return np.full(len(table), whole_number("delay", delay or 0, 0, MOST_TRIALS), np.int64)
+    require_columns("choices", table, [delay])
+    delays = np.where(table["outcome"].isna(), 0, numbers_in(table, delay, place))
+    wrong = ~((delays >= 0) & (delays <= MOST_TRIALS) & (delays % 1 == 0))
+    _refuse(wrong, place, f"`{delay}` must be a whole number of trials, and 0 for at once.")
+    return delays.astype(np.int64)
+
+
 def histories_of(
     choices: pd.DataFrame,
     attributes: Any = None,
@@ -237,63 +301,97 @@ def histories_of(
     weights: Any = None,
     known: Any = None,
     options: Any = None,
+    afresh: Any = None,
+    delay: Any = None,
     place: Place | None = None,
 ) -> Histories:
     """The arguments are those of `trace`."""
     measures = _measures(similarity, weights)
-    names = [name for name in dict.fromkeys([*_names(attributes), *measures]) if name != "choice"]
+    named = list(dict.fromkeys([*_names(attributes), *measures]))
+    of_options = [n for n in named if isinstance(options, pd.DataFrame) and n in options]
+    names = [name for name in named if name not in ("choice", *of_options)]
     require(
         "outcome" not in names, "`outcome` is not known before a choice, so it is no attribute."
     )
-    require_columns("choices", choices, ["participant", "choice", "outcome", *names])
-    place = place or (lambda row: f"`choices`, row {choices.index[row]}")
-    for name in ("participant", *(["trial"] if "trial" in choices else []), *names):
-        _refuse(choices[name].isna().to_numpy(), place, f"`{name}` is empty.")
-    person, participants = _coded(choices, "participant")
-    trials = numbers_in(choices, "trial", place) if "trial" in choices else np.arange(len(choices))
-    repeated = pd.DataFrame({"person": person, "trial": trials}).duplicated().to_numpy()
-    _refuse(
-        repeated, place, "this participant has this `trial` twice. Number trials on across blocks."
+    require_columns(
+        "choices", choices, ["participant", "choice", "outcome", *names, *_names(afresh)]
     )
-    outcomes, is_known = numbers_in(choices, "outcome", place), _known_rows(choices, known)
-    listed, chosen, offered = _offers(choices, options, place)
-    require(np.isfinite(outcomes[chosen >= 0]).any(), "No choice has an `outcome` to learn from.")
+    place = place or (lambda row: f"`choices`, row {choices.index[row]}")
+    is_known = _known_rows(choices, known)
+    table = _in_order(choices, is_known, [*names, *_names(afresh)], place)
+    is_known, exact = is_known[table.index], [name for name in names if name not in measures]
 
-    order = np.lexsort((trials, ~is_known, person))
+    def at(row: int) -> str:
+        return place(table.index[row])
+
+    outcomes, delays = numbers_in(table, "outcome", at), _delays(table, delay, at)
+    offers = _offers(table, options, exact, at)
+    numbers, listed = _coded(offers, "option")
+    require(len(listed) > 1, "There must be 2 options or more. List them in `options`.")
+    offers = offers.assign(number=numbers).sort_values(["row", "number"], ignore_index=True)
+    codes, labels = _coded(table, "choice")
+    number_of = {option: number for number, option in enumerate(listed)}
+    chosen = np.array([*(number_of.get(label, -2) for label in labels), MISSED])[codes]
+    taken = np.bincount(offers["row"], offers["number"] == chosen[offers["row"]], len(table))
+    _refuse((chosen != MISSED) & (taken == 0), at, "the choice is not among the options.")
+    _refuse(np.bincount(offers["row"], minlength=len(table)) == 0, at, "nothing is on offer.")
+    require(np.isfinite(outcomes[chosen >= 0]).any(), "No choice has an `outcome` to learn from.")
+    offers = _with_payoffs(offers, chosen, outcomes)
+    described = offers[of_options].assign(choice=offers["option"])
+    kind_names = [*of_options, *["choice"] * ("choice" in named or not of_options)]
+    offers["kind"] = _combined(described, kind_names)
+
+    person, participants = _coded(table, "participant")
     ends = np.cumsum(np.bincount(person))
     rows = [slice(start, end) for start, end in zip([0, *ends[:-1]], ends, strict=True)]
-    coded = {name: _coded(choices, name) for name in names}
-    situation = np.zeros(len(choices), np.int64)
-    for codes, values in coded.values():
-        situation = np.unique(situation * len(values) + codes, return_inverse=True)[1]
-    distinct = [np.unique(situation[order[own]], True, True)[1:] for own in rows]
-    examples = [order[own][first] for own, (first, _) in zip(rows, distinct, strict=True)]
-    for name, own, example in zip(participants, rows, examples, strict=True):
+    spans = [slice(*np.searchsorted(offers["row"], [own.start, own.stop])) for own in rows]
+    # Rows that are known from the start count as part of the first memory.
+    marks = pd.Series(_combined(table, ["participant", *_names(afresh)])).mask(is_known).bfill()
+    memory = np.cumsum(marks != marks.shift()).to_numpy()
+    clock = pd.Series(~is_known).groupby(memory).cumsum().to_numpy(dtype=np.int64)
+    sessions = _sessions(offers, memory * len(table) + _combined(table, exact))
+    situations = _gaps_by_person(table, names, measures, rows)
+    kinds, people = _gaps_by_person(described, kind_names, measures, spans), []
+    for number, (own, span) in enumerate(zip(rows, spans, strict=True)):
+        name, part = shown(participants[number]), offers.iloc[span]
+        had, column = np.unique(part["number"], return_inverse=True)
         require(
-            own.stop - own.start <= MOST_TRIALS and len(example) <= MOST_COMPARED,
-            f"Participant {shown(name)} passes the limit of {MOST_TRIALS:,} trials in "
-            f"{MOST_COMPARED:,} different situations.",
+            own.stop - own.start <= MOST_TRIALS and len(had) <= MOST_OPTIONS,
+            f"Participant {name} passes the limit of {MOST_TRIALS:,} trials, or of {MOST_OPTIONS} "
+            "options.",
         )
-        traced = ~is_known[order[own]] & (chosen[order[own]] >= 0)
         require(
-            traced.any(), f"Participant {shown(name)} has no choice to predict. Leave them out."
+            (~is_known[own] & (chosen[own] >= 0)).any(),
+            f"Participant {name} has no choice to predict. Leave them out.",
         )
-    require(
-        sum(len(each) ** 2 for each in examples) <= _MOST_PAIRS,
-        "There are too many different situations to compare at once. Trace fewer people at a time.",
+        shape, cells = (
+            (own.stop - own.start, len(had)),
+            (part["row"].to_numpy() - own.start, column),
+        )
+        offered, kind, forgone = (
+            np.zeros(shape, bool),
+            np.zeros(shape, np.int64),
+            np.full(shape, np.nan),
+        )
+        offered[cells], kind[cells], forgone[cells] = True, kinds[number][0], part["forgone"]
+        history = History(
+            known=int(is_known[own].sum()),
+            clock=clock[own].copy(),
+            sessions=sessions[own] - sessions[own].min(),
+            situations=situations[number][0],
+            choices=np.where(chosen[own] < 0, MISSED, np.searchsorted(had, chosen[own])).astype(
+                np.int64
+            ),
+            outcomes=outcomes[own].copy(),
+            delays=delays[own].copy(),
+            options=had.astype(np.int64),
+            offered=offered,
+            kinds=kind,
+            forgone=forgone,
+            situation_gaps=situations[number][1],
+            kind_gaps=kinds[number][1],
+        )
+        people.append(history)
+    return Histories(
+        table, participants, people, rows, listed, names, exact, offers, sessions, place
     )
-    gaps = [
-        (codes, _gaps(name, measures.get(name), values, [codes[each] for each in examples]))
-        for name, (codes, values) in coded.items()
-    ]
-    every = np.arange(len(listed))
-    option_gaps = _gaps("choice", measures.get("choice"), listed, [every])(every)
-    people = []
-    for own, (_, situations), example in zip(rows, distinct, examples, strict=True):
-        at, total = order[own], np.zeros((len(example), len(example)))
-        for codes, among in gaps:
-            total += among(codes[example])
-        arrays = situations.astype(np.int64), chosen[at].astype(np.int64), outcomes[at], offered[at]
-        people.append(History(int(is_known[at].sum()), *arrays, total, option_gaps))
-    table = choices.reset_index(drop=True).iloc[order]
-    return Histories(table, participants, people, rows, listed, names, place)

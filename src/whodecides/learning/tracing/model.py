@@ -19,7 +19,6 @@ from whodecides._support.progress import progress
 from whodecides.learning.ibl.matching import LARGEST_PENALTY
 from whodecides.learning.settings import LARGEST_OUTCOME
 from whodecides.learning.tracing.histories import Histories, histories_of
-from whodecides.learning.tracing.settings import DRAWS
 
 Result = TypeVar("Result")
 
@@ -36,6 +35,7 @@ class Setting(NamedTuple):
     decay: float
 
 
+DRAWS = 1000
 _RANGES = {
     "noise": (0, 100),
     "temperature": (0.01, 1000),
@@ -50,10 +50,10 @@ PARAMETERS = ("decay", *Setting._fields[:-1])
 DEFAULTS: dict[str, Any] = {"decay": 0.5, "noise": 0.25, "choice_temperature": 0, "lapse": 0.05}
 FEWEST_PEOPLE = 10
 """To resample, or for a correlation."""
-_TASK = ("attributes", "similarity", "weights", "known", "options")
+_TASK = ("attributes", "similarity", "weights", "known", "options", "afresh", "delay")
 _RUN = {"draws": DRAWS, "seed": 0, "threads": None, "show_progress": False}
 _MOST_SCORES = 10_000_000
-_MOST_NOISE_FOR_TEMPERATURE = 25  # keeps exp(noise / τ) far within float64
+MOST_NOISE_FOR_TEMPERATURE = 25  # keeps exp(noise / τ) far within float64
 
 
 @dataclass(frozen=True)
@@ -76,18 +76,25 @@ class TracedModel:
     def varied(self) -> list[str]:
         return [name for name in PARAMETERS if len(self.axes[name]) > 1]
 
+    def at(self, **values: Any) -> "TracedModel":
+        """With other values of some parameters."""
+        return replace(
+            self, axes=self.axes | {n: np.atleast_1d(v).astype(float) for n, v in values.items()}
+        )
+
+    def alone(self, person: int) -> "TracedModel":
+        """For one person's scores and values. It cannot be simulated."""
+        whole, rows = self.histories, self.histories.rows[person]
+        own = {"participants": [whole.participants[person]], "people": [whole.people[person]]}
+        part = replace(
+            whole, table=whole.table.iloc[rows], rows=[slice(0, rows.stop - rows.start)], **own
+        )
+        return replace(self, histories=part, threads=1, show_progress=False)
+
     def settings(self) -> pd.DataFrame:
         """A row for each point of the grid, flattened as NumPy would."""
         grids = np.meshgrid(*self.axes.values(), indexing="ij")
         return resolved(pd.DataFrame(dict(zip(self.axes, map(np.ravel, grids), strict=True))))
-
-    def thinned(self, most: int) -> "TracedModel":
-        """With at most so many values of each parameter, the ends among them."""
-        axes = {
-            name: values[np.unique(np.linspace(0, len(values) - 1, most).round().astype(int))]
-            for name, values in self.axes.items()
-        }
-        return replace(self, axes=axes)
 
     def blends(self) -> Iterator[Setting]:
         """The grid without lapse and decay, which are traced side by side."""
@@ -97,12 +104,17 @@ class TracedModel:
             yield Setting(noise, temperature, penalty, default, heat, math.nan, math.nan)
 
     def across_threads(
-        self, label: str, work: Callable[[Any], Result], jobs: Iterable[Any], count: int
+        self,
+        label: str,
+        work: Callable[[Any], Result],
+        jobs: Iterable[Any],
+        count: int,
+        quietly: bool = False,
     ) -> Iterator[Result]:
         """In the jobs' order. Few are queued at a time, so that Ctrl-C stops them soon."""
         waiting = iter(jobs)
         with (
-            progress(label, count, show=self.show_progress) as advance,
+            progress(label, count, show=self.show_progress and not quietly) as advance,
             ThreadPoolExecutor(self.threads) as pool,
         ):
             run: Any = pool.map if self.threads > 1 else map
@@ -115,9 +127,10 @@ class TracedModel:
         histories = self.histories
         row = histories.table.index[histories.rows[person].start + trial]
         largest = max(np.nanmax(each.outcomes, initial=-np.inf) for each in histories.people)
+        label = histories.options[histories.people[person].options[option]]
         return InputError(
             f"{histories.place(row)}: nothing in memory matches the option "
-            f"{shown(histories.options[option])}. Give `default_utility`, usually a little above "
+            f"{shown(label)}. Give `default_utility`, usually a little above "
             f"the largest outcome ({largest:g}), or mark earlier trials as `known`."
         )
 
@@ -159,9 +172,9 @@ def model_of(choices: pd.DataFrame, given: dict[str, Any], place: Any = None) ->
         f"With a `noise` of {noise[0]:g}, give a `temperature`, such as 1.",
     )
     require(
-        not noise[-1] > _MOST_NOISE_FOR_TEMPERATURE * lowest,
+        not noise[-1] > MOST_NOISE_FOR_TEMPERATURE * lowest,
         f"With a `noise` of {noise[-1]:g}, `temperature` must be "
-        f"{noise[-1] / _MOST_NOISE_FOR_TEMPERATURE:g} or more.",
+        f"{noise[-1] / MOST_NOISE_FOR_TEMPERATURE:g} or more.",
     )
     threads = usable_cores() if chosen["threads"] is None else chosen["threads"]
     model = TracedModel(

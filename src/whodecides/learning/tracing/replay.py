@@ -31,7 +31,7 @@ class Instances(NamedTuple):
     counts: NDArray[np.int64]
     """Of instances, and of uses."""
     situations: NDArray[np.int64]
-    options: NDArray[np.int64]
+    kinds: NDArray[np.int64]
     outcomes: NDArray[np.float64]
     newest_use: NDArray[np.int64]
     # By use:
@@ -44,8 +44,9 @@ class Instances(NamedTuple):
 
 @kernel
 def room_for(history: History) -> Instances:
-    """For a use on each trial, and a default instance of each option in each situation."""
-    size = len(history.choices) + len(history.situation_gaps) * len(history.option_gaps)
+    """For a use of each outcome that is seen, and a default instance of whatever is on offer."""
+    defaults = min(history.offered.sum(), len(history.situation_gaps) * len(history.kind_gaps))
+    size = len(history.choices) + np.isfinite(history.forgone).sum() + defaults
     whole, real = np.empty((6, size), np.int64), np.empty((2, size))
     counts = np.zeros(2, np.int64)
     return Instances(
@@ -54,23 +55,44 @@ def room_for(history: History) -> Instances:
 
 
 @inlined
-def remember(memory: Instances, situation: int, option: int, outcome: float, time: int) -> None:
-    """Nothing is stored of a missed trial, or of one without feedback."""
-    if option < 0 or np.isnan(outcome):
+def remember(memory: Instances, situation: int, kind: int, outcome: float, time: int) -> None:
+    """Nothing is stored without feedback."""
+    if np.isnan(outcome):
         return
     instance, use = 0, memory.counts[1]
     while instance < memory.counts[0] and not (
         memory.outcomes[instance] == outcome
-        and memory.options[instance] == option
+        and memory.kinds[instance] == kind
         and memory.situations[instance] == situation
     ):
         instance += 1
     if instance == memory.counts[0]:
         memory.counts[0] += 1
-        memory.situations[instance], memory.options[instance] = situation, option
+        memory.situations[instance], memory.kinds[instance] = situation, kind
         memory.outcomes[instance], memory.newest_use[instance] = outcome, -1
     memory.times[use], memory.earlier_use[use] = time, memory.newest_use[instance]
     memory.newest_use[instance], memory.counts[1] = use, use + 1
+
+
+@inlined
+def _store(
+    memory: Instances, history: History, row: int, choice: int, outcome: float, time: int
+) -> None:
+    """All that a trial showed. A missed one showed nothing."""
+    for option in range(history.offered.shape[1] if choice >= 0 else 0):
+        seen = outcome if option == choice else history.forgone[row, option]
+        remember(memory, history.situations[row], history.kinds[row, option], seen, time)
+
+
+@inlined
+def learn(
+    memory: Instances, history: History, row: int, longest: int, choices: Any, outcomes: Any
+) -> None:
+    """Store what is seen at the end of this trial, after delays of up to the `longest`."""
+    now = history.clock[row]
+    for earlier in range(row - min(longest, now - 1), row + 1):
+        if earlier + history.delays[earlier] == row:
+            _store(memory, history, earlier, choices[earlier], outcomes[earlier], now)
 
 
 @inlined
@@ -78,18 +100,18 @@ def start(memory: Instances, history: History) -> None:
     """Hold just the trials that are known from time 0."""
     memory.counts[0] = memory.counts[1] = 0
     for row in range(history.known):
-        remember(memory, history.situations[row], history.choices[row], history.outcomes[row], 0)
+        _store(memory, history, row, history.choices[row], history.outcomes[row], 0)
 
 
 @inlined
-def match(memory: Instances, history: History, situation: int, option: int, default: float) -> int:
+def match(memory: Instances, history: History, row: int, option: int, default: float) -> int:
     """List the instances that an option retrieves, and how far each is behind the most similar.
 
     With none, the default utility is stored at time 0. Returns their number, or NO_MATCH.
     """
-    count, nearest = 0, np.inf
+    count, nearest, situation, kind = 0, np.inf, history.situations[row], history.kinds[row, option]
     for instance in range(memory.counts[0]):
-        gap = history.option_gaps[option, memory.options[instance]]
+        gap = history.kind_gaps[kind, memory.kinds[instance]]
         gap += history.situation_gaps[situation, memory.situations[instance]]
         if gap < np.inf:
             memory.matched[count], memory.gaps[count] = instance, gap
@@ -101,7 +123,7 @@ def match(memory: Instances, history: History, situation: int, option: int, defa
     if np.isnan(default):
         return NO_MATCH
     memory.matched[0], memory.gaps[0] = memory.counts[0], 0.0
-    remember(memory, situation, option, default, 0)
+    remember(memory, situation, kind, default, 0)
     return 1
 
 
@@ -259,24 +281,23 @@ def _score(own: Any, tables: Tables, margin: float, space: Any, out: Replay, at:
 
 @kernel
 def _replay(history: History, tables: Tables, key: int, out: Replay) -> tuple[int, int]:
-    memory, options, decays = room_for(history), len(history.option_gaps), tables.powers.shape[1]
+    memory, options, decays = room_for(history), len(history.options), tables.powers.shape[1]
     values, space = np.empty((options, decays * tables.draws)), np.empty((4, decays * tables.draws))
-    weights = np.empty((len(history.choices) + options, decays))
-    start(memory, history)
-    largest = 0.0
+    weights = np.empty((len(memory.times), decays))
+    largest, longest = 0.0, history.delays.max()
     for row in range(history.known, len(history.choices)):
-        now = row - history.known + 1
-        situation = history.situations[row]
-        choice = history.choices[row]
-        offered = history.offered[row]
+        now, trial = history.clock[row], row - history.known
+        choice, offered = history.choices[row], history.offered[row]
+        if now == 1:
+            start(memory, history)
         for option in range(options if choice >= 0 else 0):
             if offered[option]:
-                count = match(memory, history, situation, option, tables.default_utility)
+                count = match(memory, history, row, option, tables.default_utility)
                 if count == NO_MATCH:
                     return row, option
                 for index in range(count):
                     largest = max(largest, abs(memory.outcomes[memory.matched[index]]))
-                stream_key = mix(np.uint64(key) + mix(np.uint64(now * options + option)))
+                stream_key = mix(np.uint64(key) + mix(np.uint64((trial + 1) * options + option)))
                 _weigh(memory, count, now, tables, weights, space[0])
                 _blend(memory, count, weights, tables, stream_key, values[option], space[0])
         if choice >= 0:
@@ -284,14 +305,14 @@ def _replay(history: History, tables: Tables, key: int, out: Replay) -> tuple[in
         for column in range(out.values.shape[1] if choice >= 0 else 0):
             option = column if out.values.shape[1] > 1 else choice
             if offered[option]:
-                _score(values[option], tables, TIE * largest, space, out, (now - 1, column))
-        remember(memory, situation, choice, history.outcomes[row], now)
+                _score(values[option], tables, TIE * largest, space, out, (trial, column))
+        learn(memory, history, row, longest, history.choices, history.outcomes)
     return NO_MATCH, NO_MATCH
 
 
 def replay(history: History, tables: Tables, key: int, every_option: bool) -> tuple[Replay, Any]:
     """NaN where there was no choice. Also the row and option that matched nothing, if any did."""
-    columns = len(history.option_gaps) if every_option else 1
+    columns = len(history.options) if every_option else 1
     shape = 4, len(history.choices) - history.known, columns, tables.powers.shape[1]
     out = Replay(*np.full(shape, np.nan))
     stuck = _replay(history, tables, key, out)

@@ -12,9 +12,8 @@ from whodecides._support.checks import require
 from whodecides._support.streams import stream_key
 from whodecides.learning.ibl.matching import Measure
 from whodecides.learning.tracing.histories import History
-from whodecides.learning.tracing.model import DEFAULTS, PARAMETERS, TracedModel, model_of
+from whodecides.learning.tracing.model import DEFAULTS, DRAWS, PARAMETERS, TracedModel, model_of
 from whodecides.learning.tracing.replay import Replay, Tables, replay, tables_for
-from whodecides.learning.tracing.settings import DRAWS
 
 _MOST_LANES = 2**19  # decays × draws × options in one call, which bounds its memory
 _MOST_DECAYS = 512
@@ -45,14 +44,16 @@ def _with_lapse(history: History, probability: NDArray[Any], lapse: float) -> ND
     return (1 - lapse) * probability + lapse / options[:, None, None]
 
 
-def _replays(
+def replays(
     model: TracedModel, digest: Any, every_option: bool, label: str = "Tracing"
 ) -> Iterator[tuple[Any, ...]]:
     """Each (person, setting of `model.blends()`, slice of decays, `digest` of that replay)."""
     people, decays = model.histories.people, model.axes["decay"]
     longest = max(len(each.choices) for each in people)
     draws = model.draws if model.axes["noise"][-1] else 1
-    step = max(1, min(_MOST_DECAYS, _MOST_LANES // (draws * len(model.histories.options))))
+    step = max(
+        1, min(_MOST_DECAYS, _MOST_LANES // (draws * max(len(each.options) for each in people)))
+    )
     spans = [slice(first, first + step) for first in range(0, len(decays), step)]
     keys = [stream_key(model.seed, "tracing", str(name)) for name in model.histories.participants]
 
@@ -73,21 +74,40 @@ def _replays(
     return model.across_threads(label, work, jobs(), count)
 
 
-def scores_of(model: TracedModel, blocks: int, label: str = "Tracing") -> Scores:
-    people, lapses = model.histories.people, model.axes["lapse"]
+class Tally:
+    """Gathers the `Scores` of a model from its replays."""
 
-    def summed(history: History, found: Replay) -> NDArray[np.float64]:
+    def __init__(self, model: TracedModel, blocks: int) -> None:
+        self._model, self._blocks, people = model, blocks, len(model.histories.people)
+        self._sums = np.empty((3, people, blocks, math.prod(model.shape[:-2]), *model.shape[-2:]))
+
+    def summed(self, history: History, chosen: Replay) -> NDArray[np.float64]:
+        """From a replay of just the chosen options."""
+        chances = [_with_lapse(history, chosen.probability, p) for p in self._model.axes["lapse"]]
         with np.errstate(divide="ignore"):
-            logs = np.log(np.hstack([_with_lapse(history, found.probability, p) for p in lapses]))
-        parts = found.agreement, found.tied, logs
-        sums = [[part[own].sum(axis=0) for own in block_members(history, blocks)] for part in parts]
-        return np.array(np.broadcast_arrays(*sums))
+            parts = chosen.agreement, chosen.tied, np.log(np.hstack(chances))
+        blocks = block_members(history, self._blocks)
+        return np.array(
+            np.broadcast_arrays(*([p[own].sum(axis=0) for own in blocks] for p in parts))
+        )
 
-    sums = np.empty((3, len(people), blocks, math.prod(model.shape[:-2]), *model.shape[-2:]))
-    for person, blend, span, own in _replays(model, summed, False, label):
-        sums[:, person, :, blend, :, span] = own
-    trials = np.array([[len(own) for own in block_members(each, blocks)] for each in people], float)
-    return Scores(trials, *sums.reshape(3, len(people), blocks, -1))
+    def add(self, person: int, blend: int, span: slice, sums: NDArray[np.float64]) -> None:
+        self._sums[:, person, :, blend, :, span] = sums
+
+    @property
+    def scores(self) -> Scores:
+        people = self._model.histories.people
+        trials = [list(map(len, block_members(each, self._blocks))) for each in people]
+        return Scores(
+            np.array(trials, float), *self._sums.reshape(3, len(people), self._blocks, -1)
+        )
+
+
+def scores_of(model: TracedModel, blocks: int, label: str = "Tracing") -> Scores:
+    tally = Tally(model, blocks)
+    for found in replays(model, tally.summed, False, label):
+        tally.add(*found)
+    return tally.scores
 
 
 def score_table(model: TracedModel, scores: Scores) -> pd.DataFrame:
@@ -107,11 +127,11 @@ def score_table(model: TracedModel, scores: Scores) -> pd.DataFrame:
 
 def trial_table(model: TracedModel) -> pd.DataFrame:
     histories, settings = model.histories, model.settings()
-    rows = len(histories.table) * len(histories.options) * len(settings)
+    rows = sum(each.offered.sum() for each in histories.people) * len(settings)
     require(rows <= _MOST_ROWS, f"`per_trial` would give {rows:,} rows. Ask for fewer settings.")
     numbered = np.arange(len(settings)).reshape(-1, *model.shape[-2:])
     parts = []
-    for person, blend, span, found in _replays(model, lambda _, found: found, every_option=True):
+    for person, blend, span, found in replays(model, lambda _, found: found, every_option=True):
         history = histories.people[person]
         trial, option, decay = at = np.nonzero(~np.isnan(found.values))
         for index, lapse in enumerate(model.axes["lapse"]):
@@ -119,7 +139,7 @@ def trial_table(model: TracedModel) -> pd.DataFrame:
                 np.full(len(trial), person),
                 numbered[blend, index, span][decay],
                 trial,
-                option,
+                history.options[option],
             ]
             chosen = history.choices[history.known + trial] == option
             row = histories.rows[person].start + history.known + trial
@@ -149,7 +169,9 @@ def trace(
     similarity: Mapping[str, Measure] | None = None,
     weights: Mapping[str, float] | None = None,
     known: ArrayLike | None = None,
-    options: Sequence[Hashable] | str | None = None,
+    options: Sequence[Hashable] | str | pd.DataFrame | None = None,
+    afresh: str | None = None,
+    delay: int | str = 0,
     decay: ArrayLike = DEFAULTS["decay"],
     noise: ArrayLike = DEFAULTS["noise"],
     temperature: ArrayLike | None = None,
@@ -163,7 +185,7 @@ def trace(
     show_progress: bool = False,
     per_trial: bool = False,
 ) -> pd.DataFrame:
-    """TracedModel tracing: on each trial an IBL model predicts, then stores what the person did.
+    """Model tracing: on each trial an IBL model predicts, then stores what the person did.
 
     Each parameter is a number or a list, and every combination is traced, in float64 and keeping
     every use. The probability of a choice is the share of `draws` of the activation noise in which
@@ -181,7 +203,11 @@ def trace(
         weights: By such a column, a factor on its penalty. By default 1.
         known: True for each row that is in memory from time 0, and is not predicted.
         options: What could be chosen: a list, or the name of a column with a list for each trial.
-            By default, every value of `choice` in the table.
+            By default it is worked out from the choices. A table has a row for each option of each
+            trial: that trial's position as `row`, the `option`, any attributes of its own, and its
+            payoff as `forgone` if that was shown, or as `unseen`.
+        afresh: A column at each change of which memory starts afresh.
+        delay: After how many more trials an outcome is seen, or a column that says so.
         decay: d: a use of age t adds t^-d to its instance's strength.
         noise: σ, the scale of the logistic noise on each activation.
         temperature: τ of blending. None means σ√2.

@@ -1,103 +1,67 @@
 """IBL agents that face the trials which people faced, and make their own choices."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from whodecides._support.checks import require, shown
+from whodecides._support.arrays import Floats, Whole
+from whodecides._support.checks import require
 from whodecides._support.compiled import inlined, kernel
-from whodecides._support.errors import InputError
 from whodecides._support.streams import stream, stream_key
 from whodecides.learning.randomness import Counter, mix, uniform
 from whodecides.learning.tracing.fits import BLOCKS, fits_of
-from whodecides.learning.tracing.histories import History, numbers_in, require_columns
+from whodecides.learning.tracing.histories import History
 from whodecides.learning.tracing.model import Setting, TracedModel, model_of, resolved
+from whodecides.learning.tracing.payoffs import Payoffs, Pools, pools_for_agents
 from whodecides.learning.tracing.replay import (
     NO_MATCH,
     TIE,
     Instances,
+    learn,
     match,
-    remember,
     room_for,
     start,
 )
 from whodecides.learning.tracing.scores import scores_of
 
-Payoffs: TypeAlias = pd.DataFrame | Sequence[str] | None
-_NOISE, _TEMPERATURE, _PENALTY, _DEFAULT, _CHOICE_TEMPERATURE, _LAPSE, _DECAY = range(7)
-
-
-@dataclass(frozen=True)
-class Pools:
-    """The outcomes from which each option's is drawn on each trial."""
-
-    outcomes: NDArray[np.float64]
-    spans: NDArray[np.int64]
-    """The start and the length of a pool, by [row of the histories, option]."""
-    borrowed: float
-    """The share of pools that hold the option's outcomes from anywhere, for lack of their own."""
-
-
-def pools_of(model: TracedModel, payoffs: Payoffs) -> Pools:
-    histories, table = model.histories, model.histories.table
-    if isinstance(payoffs, pd.DataFrame):
-        source, keys = payoffs, [name for name in payoffs if name not in ("choice", "outcome")]
-        require_columns("payoffs", source, ["choice", "outcome"])
-    else:
-        listed = [payoffs] if isinstance(payoffs, str) else payoffs
-        source, keys = table, list(histories.attributes if listed is None else listed)
-    require_columns("choices", table, keys)
-    outcomes = numbers_in(source, "outcome", lambda row: f"`payoffs`, row {source.index[row]}")
-    numbers = {option: number for number, option in enumerate(histories.options)}
-    option, options = np.array([numbers.get(each, -1) for each in source["choice"]]), len(numbers)
-    both = pd.concat([source[keys], table[keys]], ignore_index=True)
-    cell = (
-        both.groupby(keys, dropna=False).ngroup().to_numpy() if keys else np.zeros(len(both), int)
-    )
-    usable, cells = (option >= 0) & ~np.isnan(outcomes), cell.max() + 1
-    pool, outcomes = (option * cells + cell[: len(source)])[usable], outcomes[usable]
-    order = np.lexsort((outcomes, pool))
-    sizes = np.bincount(pool, minlength=options * cells).reshape(options, cells)
-    if not sizes.any(axis=1).all():
-        missing = histories.options[sizes.any(axis=1).argmin()]
-        raise InputError(
-            f"To simulate, the option {shown(missing)} needs outcomes. Give `payoffs`."
-        )
-    starts = (sizes.cumsum() - sizes.ravel()).reshape(sizes.shape)
-    own = np.stack([starts, sizes], axis=-1)[:, cell[len(source) :]].swapaxes(0, 1)
-    anywhere = np.stack([starts[:, 0], sizes.sum(axis=1)], axis=-1)
-    empty, offered = own[..., 1] == 0, np.vstack([each.offered for each in histories.people])
-    spans = np.ascontiguousarray(np.where(empty[..., None], anywhere, own), np.int64)
-    return Pools(outcomes[order], spans, float(empty[offered].mean()))
+_NOISE, _TEMPERATURE, _PENALTY, _DEFAULT, _CHOICE_TEMPERATURE, _LAPSE, _DECAY, _STICKINESS = range(
+    8
+)
+_MOST_TRIES = 500
 
 
 @inlined
-def _noisy_value(
-    memory: Instances, count: int, now: int, powers: Any, setting: Any, counter: Counter
-) -> float:
-    """`memory.gaps` ends up holding the activations."""
-    anchor, peak = memory.outcomes[memory.matched[0]], -math.inf
-    if count == 1:
-        return anchor
+def _recall(memory: Instances, count: int, now: int, powers: Any, penalty: float, out: Any) -> None:
+    """Each matched instance's activation before the noise, and its outcome."""
     for index in range(count):
         strength, use = 0.0, memory.newest_use[memory.matched[index]]
-        while use >= 0:
+        while use >= 0 and count > 1:
             strength, use = strength + powers[now - memory.times[use]], memory.earlier_use[use]
-        activation = math.log(strength) - setting[_PENALTY] * memory.gaps[index]
+        out[index, 0] = math.log(strength) - penalty * memory.gaps[index] if count > 1 else 0.0
+        out[index, 1] = memory.outcomes[memory.matched[index]]
+
+
+@inlined
+def _noisy_value(recalled: Any, setting: Any, counter: Counter) -> float:
+    """The third column of `recalled` ends up holding the activations."""
+    anchor, peak = recalled[0, 1], -math.inf
+    if len(recalled) == 1:
+        return anchor
+    for index in range(len(recalled)):
+        activation = recalled[index, 0]
         if setting[_NOISE]:
             draw = uniform(counter) + 2.0**-54
             activation += setting[_NOISE] * math.log(draw / max(1 - draw, 2.0**-54))
-        memory.gaps[index], peak = activation, max(peak, activation)
+        recalled[index, 2], peak = activation, max(peak, activation)
     total = difference = 0.0
-    for index in range(count):
-        weight = math.exp((memory.gaps[index] - peak) / setting[_TEMPERATURE])
+    for index in range(len(recalled)):
+        weight = math.exp((recalled[index, 2] - peak) / setting[_TEMPERATURE])
         total += weight
-        difference += weight * (memory.outcomes[memory.matched[index]] - anchor)
+        difference += weight * (recalled[index, 1] - anchor)
     return anchor + difference / total
 
 
@@ -121,58 +85,95 @@ def _pick(values: Any, offered: Any, setting: Any, margin: float, counter: Count
 
 @kernel
 def _simulate(
-    history: History, settings: Any, key: int, pool: Any, spans: Any, choices: Any, outcomes: Any
+    history: History, settings: Any, key: int, luck: Any, pools: Any, choices: Any, outcomes: Any
 ) -> tuple[int, int]:
-    """Fills [setting, run, row]. Trials that the person missed, or got no feedback on, stay so."""
-    memory, values = room_for(history), np.empty(len(history.option_gaps))
-    counter = np.zeros(1, np.uint64)
-    for number in range(len(settings)):
-        setting, powers = settings[number], np.empty(len(history.choices) + 1)
-        for age in range(1, len(powers)):
-            powers[age] = float(age) ** -setting[_DECAY]
-        for run in range(choices.shape[1]):
-            start(memory, history)
-            largest = 0.0
-            for row in range(history.known, len(history.choices)):
-                if history.choices[row] < 0:
-                    continue
-                # A stream for each trial keeps the settings' draws in step.
-                counter[0] = mix(np.uint64(key) + mix(np.uint64(run * len(powers) + row)))
-                now = row - history.known + 1
-                situation = history.situations[row]
-                luck = uniform(counter)
-                for option in range(len(values)):
-                    if history.offered[row, option]:
-                        count = match(memory, history, situation, option, setting[_DEFAULT])
-                        if count == NO_MATCH:
+    """Fills [run, row]. Trials that the person missed, or got no feedback on, stay so."""
+    memory, options, longest = room_for(history), len(history.options), history.delays.max()
+    values, counts = np.empty(options), np.zeros(options, np.int64)
+    recalled, powers = np.empty((options, len(memory.times), 3)), np.empty(history.clock.max() + 1)
+    counter, last, decay = np.zeros(1, np.uint64), np.empty(len(history.choices), np.int64), -1.0
+    pool, spans = pools
+    for run in range(len(choices)):
+        largest, last[:] = 0.0, -1
+        for row in range(len(history.choices)):
+            now, offered, session = history.clock[row], history.offered[row], history.sessions[row]
+            setting = settings[run, row % settings.shape[1]]
+            if now == 1:
+                start(memory, history)
+            if now and history.choices[row] >= 0:
+                if setting[_DECAY] != decay:
+                    decay = setting[_DECAY]
+                    powers[1:] = np.arange(1.0, len(powers)) ** -decay
+                for option in range(options):
+                    if offered[option]:
+                        counts[option] = match(memory, history, row, option, setting[_DEFAULT])
+                        if counts[option] == NO_MATCH:
                             return row, option
-                        for index in range(count):
-                            largest = max(largest, abs(memory.outcomes[memory.matched[index]]))
-                        values[option] = _noisy_value(memory, count, now, powers, setting, counter)
-                choice = _pick(values, history.offered[row], setting, TIE * largest, counter)
-                choices[number, run, row] = choice
+                        _recall(
+                            memory, counts[option], now, powers, setting[_PENALTY], recalled[option]
+                        )
+                        for index in range(counts[option]):
+                            largest = max(largest, abs(recalled[option, index, 1]))
+                # A stream for each trial keeps the settings' draws in step.
+                counter[0] = mix(np.uint64(key) + mix(np.uint64(luck[run, row] * 2.0**53)))
+                pull = (
+                    setting[_STICKINESS] if last[session] >= 0 and offered[last[session]] else 0.0
+                )
+                for _ in range(_MOST_TRIES):  # rejection multiplies the odds of a repeat by e^pull
+                    for option in range(options):
+                        if offered[option]:
+                            values[option] = _noisy_value(
+                                recalled[option, : counts[option]], setting, counter
+                            )
+                    choice = _pick(values, offered, setting, TIE * largest, counter)
+                    if (choice == last[session]) == (pull > 0) or uniform(counter) < math.exp(
+                        -abs(pull)
+                    ):
+                        break
+                choices[run, row] = choice
                 if not np.isnan(history.outcomes[row]):
-                    outcome = pool[spans[row, choice, 0] + int(luck * spans[row, choice, 1])]
-                    outcomes[number, run, row] = outcome
-                    remember(memory, situation, choice, outcome, now)
+                    first, size = spans[row, choice, 0], spans[row, choice, 1]
+                    outcomes[run, row] = pool[first + int(luck[run, row] * size)]
+            if choices[run, row] >= 0:
+                last[session] = choices[run, row]
+            if now:
+                learn(memory, history, row, longest, choices[run], outcomes[run])
     return NO_MATCH, NO_MATCH
+
+
+def played(
+    model: TracedModel, pools: Pools, person: int, settings: Mapping[str, Any], luck: Floats
+) -> tuple[Whole, Floats]:
+    """The choices and outcomes of agents on one person's trials, by [run, row].
+
+    `settings` has arrays by [run, 1] or [run, row] for each of `Setting`, and perhaps for
+    `stickiness`. The uniform numbers of `luck` settle each payoff, and seed each choice.
+    """
+    history = model.histories.people[person]
+    columns = [*(settings[name] for name in Setting._fields), settings.get("stickiness", 0.0)]
+    numbers = np.stack(np.broadcast_arrays(*columns, luck[:, :1])[:-1], axis=-1).astype(float)
+    numbers[..., _PENALTY] = np.nan_to_num(numbers[..., _PENALTY])
+    choices, outcomes = (
+        np.tile(each, (len(luck), 1)) for each in (history.choices, history.outcomes)
+    )
+    key, own = stream_key(model.seed, "playing"), (pools.outcomes, pools.by_person[person])
+    stuck = _simulate(history, numbers, key, np.ascontiguousarray(luck), own, choices, outcomes)
+    if stuck[0] != NO_MATCH:
+        raise model.unmatched(person, *stuck)
+    return choices, outcomes
 
 
 def simulated(
     model: TracedModel, pools: Pools, person: int, settings: pd.DataFrame, runs: int, purpose: str
-) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
-    """The choices and outcomes of agents on one person's trials, by [setting, run, row]."""
+) -> tuple[Whole, Floats]:
+    """As `played`, by [setting, run, row]. All the settings have the same luck."""
     history, name = model.histories.people[person], model.histories.participants[person]
-    numbers = np.array(settings[list(Setting._fields)], float, order="C")
-    numbers[:, _PENALTY] = np.nan_to_num(numbers[:, _PENALTY])
-    repeats = len(settings), runs, 1
-    choices, outcomes = np.tile(history.choices, repeats), np.tile(history.outcomes, repeats)
-    key = stream_key(model.seed, purpose, str(name))
-    spans = pools.spans[model.histories.rows[person]]
-    stuck = _simulate(history, numbers, key, pools.outcomes, spans, choices, outcomes)
-    if stuck[0] != NO_MATCH:
-        raise model.unmatched(person, *stuck)
-    return choices, outcomes
+    luck = stream(model.seed, purpose, str(name)).random((runs, len(history.choices)))
+    own = {
+        str(name): np.repeat(column.to_numpy(), runs)[:, None] for name, column in settings.items()
+    }
+    choices, outcomes = played(model, pools, person, own, np.tile(luck, (len(settings), 1)))
+    return choices.reshape(len(settings), runs, -1), outcomes.reshape(len(settings), runs, -1)
 
 
 def _with_simulated_people(
@@ -196,10 +197,10 @@ def simulate_choices(choices: pd.DataFrame, payoffs: Payoffs = None, **model: An
 
     Args:
         choices: As for `trace`. Rows that are `known` or missed stay as they are.
-        payoffs: Where an agent's outcomes come from. By default each is drawn from all that people
-            got for that option under the same attributes, or under any if nobody tried it there.
-            A list of columns replaces the attributes in this. A table with `choice`, `outcome` and
-            any such columns replaces people's outcomes.
+        payoffs: Where an agent's outcomes come from. By default each is drawn from what people got
+            for that option under the same attributes, in the same group and at about that time, as
+            far as those matter. A list of columns says which matter. A table with `choice`,
+            `outcome` and any such columns replaces people's outcomes.
         **model: The other arguments of `trace`. If a parameter has several values, each agent draws
             its own from between them.
 
@@ -208,9 +209,11 @@ def simulate_choices(choices: pd.DataFrame, payoffs: Payoffs = None, **model: An
         each parameter that was drawn.
     """
     real = model_of(choices, model)
-    agents, settings = _with_simulated_people(real, pools_of(real, payoffs), "simulation")
+    agents, settings = _with_simulated_people(
+        real, pools_for_agents(real.histories, payoffs), "simulation"
+    )
     people, labels = agents.histories.people, pd.Series(real.histories.options)
-    made = np.concatenate([each.choices for each in people])
+    made = np.concatenate([np.append(each.options, -1)[each.choices] for each in people])
     lengths = [len(each.choices) for each in people]
     return real.histories.table.reset_index(drop=True).assign(
         choice=labels.reindex(made).to_numpy(),
@@ -252,4 +255,4 @@ def recover_parameters(
         95 % interval `low` to `high`, and whether that `covered` the true value.
     """
     real = model_of(choices, model)
-    return recovery_of(real, pools_of(real, payoffs))
+    return recovery_of(real, pools_for_agents(real.histories, payoffs))
