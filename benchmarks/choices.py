@@ -33,7 +33,7 @@ from whodecides.inference.settings import FitSettings
 from whodecides.learning.tracing.scores import replays
 
 SHORT = {
-    "sampler": {"chains": 2, "tune": 250, "draws": 500, "second_try": 0},
+    "sampler": {"chains": 2, "tune": 250, "draws": 500, "second_try": 1},
     "predictive_runs": 50,
 }
 PLAIN: Any = {"recovery": False, "cores": 1}

@@ -12,6 +12,7 @@ from real_people import MAPS, STUDIES
 import whodecides as wd
 from whodecides.advice.applicability import why_not
 from whodecides.advice.models import REGISTRY
+from whodecides.inference.settings import SamplerSettings
 
 CONDITIONS = {
     "pearson2019": "group",
@@ -36,21 +37,9 @@ def main(data: Path, studies: list[str]) -> None:
                 fit = wd.fit(table, name, predict=response, by=CONDITIONS[study], cores=1)
                 seconds, row = time.process_time() - started, fit.diagnostics.iloc[0]
                 found = " ".join(f"{key} {row[key]:.5g}" for key in SHOWN)
-                cost = f"{seconds:.0f} CPU s for an estimate of {0}"
+                estimate = SamplerSettings().seconds(len(table), fit.problem.work)
+                cost = f"{seconds:.0f} CPU s (estimated {estimate:.0f})"
                 print(f"{study} {name}: {cost}, {found}", flush=True)
-                p = fit.problem
-                print(
-                    "   #",
-                    p.work,
-                    len(table),
-                    p.layout.size,
-                    len(p.likelihood.slots),
-                    p.likelihood.data[:, 0].size,
-                    p.likelihood.operations,
-                    float(fit[name].tree["sample_stats"]["n_steps"].mean()),
-                    row["refitted"],
-                    flush=True,
-                )
 
 
 if __name__ == "__main__":

@@ -96,6 +96,7 @@ def measure(folder: Path, command: list[str], cache: str) -> dict[str, Any]:
     checks = pd.read_csv(folder / command[-1] / "diagnostics.csv")
     estimate = re.findall(r"Estimated time: about ([^,.]*)", printed)
     print(f"    estimated: {estimate[0]}" if estimate else "")
+    found["restarted"] = checks["restarted"].sum() if "restarted" in checks else np.nan
     return found | {"ess": checks["ess_bulk"].min(), "trusted": checks["trusted"].mean()}
 
 

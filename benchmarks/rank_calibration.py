@@ -20,7 +20,7 @@ from whodecides.inference.settings import Question, SamplerSettings
 from whodecides.trials import as_trials
 
 STUDIES, PEOPLE, TRIALS, DRAWS, BINS = 200, 8, 30, 99, 10
-SAMPLER = SamplerSettings(chains=2, tune=300, draws=495, second_try=0)
+SAMPLER = SamplerSettings(chains=2, tune=250, draws=297, second_try=1)
 BANDIT = {"cost": (0.1, 0.5, 0.4), "temperature": (np.log(0.1), 1.5, 0.4)}
 PRIORS = {
     "constant": {"bias": (-0.5, 2, 1.5)},

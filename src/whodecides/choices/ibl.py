@@ -39,10 +39,11 @@ STICKINESS = Parameter(0, spread=0.7)
 PARAMETERS = {
     "decay": Parameter(0.5, uncertainty=1, spread=0.5, scale="log"),
     "lapse": Parameter(0.1, uncertainty=2, scale="logit"),
-    "noise": Parameter(0.35, uncertainty=1, spread=0.4, scale="log"),
-    "mismatch_penalty": Parameter(3, uncertainty=1, spread=0, scale="log"),
+    "noise": Parameter(0.35, uncertainty=1, spread=0, scale="log", shapes_beliefs=True),
+    "mismatch_penalty": Parameter(3, uncertainty=1, spread=0, scale="log", shapes_beliefs=True),
     "stickiness": STICKINESS,
 }
+"""One person's trials hardly tell noise from decay and lapse, so a group shares it."""
 _KNOTS = {"noise": (0.04, 6, 11), "mismatch_penalty": (0.3, 30, 7), "decay": (0.02, 8, 19)}
 """The lowest, the highest and their number, in the order of the tracing grid."""
 _HELD = ("temperature", "default_utility", "choice_temperature")

@@ -186,7 +186,7 @@ class Fits(ABC):
         seconds = self.plan.set_index("model")["seconds"][models].sum() / at_once**0.75
         yield (
             f"Fitting {', '.join(models)} to {self.response}. Estimated time: about "
-            f"{duration(_SECONDS_BESIDES_FITS + seconds)}, and more if chains must go on."
+            f"{duration(_SECONDS_BESIDES_FITS + seconds)}."
         )
 
     def run(

@@ -26,7 +26,7 @@ class Parameter:
         spread: The prior mean of the SD between people, on `scale`. With 0, all share one value.
         scale: The link: `linear`, `log` for a positive number, or `logit` for one from 0 to 1.
         shapes_beliefs: Whether `start`, `cues` or `learn` use it, as they do a learning rate. A
-            fit finds that out for itself, so the mark is optional.
+            fit finds that out for itself, but the mark lets a shared one differ by condition too.
     """
 
     typical: float

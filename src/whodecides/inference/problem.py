@@ -272,7 +272,7 @@ def _linear_predictors(
         priors = [prior for prior in asked.priors if prior.parameter == name]
         # A shared parameter has no sample of people to be judged against, unless the user asks.
         sampled = bool(each.spread) or name in asked.formulas
-        route = bool(each.spread) or name in (first, "lapse")
+        route = bool(each.spread) or each.shapes_beliefs or name in (first, "lapse")
         with naming(f"The formula for `{name}`"):
             refuse_consequences(table, written, model.predicted(), history.choice)
             completions[name] = complete(

@@ -98,11 +98,11 @@ class SamplerSettings(Settings):
         return self.chains if self.engine == "fast" else 1
 
     def seconds(self, trials: float, work: float | None = None) -> float:
-        """Of a first try on one core. `work` is that of `Problem`, or else a middling model's."""
-        gradient = 2e-10 * (150 * trials if work is None else work) + 1e-5
-        steps = (self.chains * (self.tune + self.draws) + 1000) * 40
+        """On one core, as fitted to benchmarks/convergence.py. `work` is that of a `Problem`."""
+        gradient = 1.2e-10 * (50 * trials if work is None else work) + 2e-6
+        steps = (self.chains * (self.tune + self.draws) + 500) * 40
         slower = 20 if self.engine == "pymc" else 1
-        return 1 + 60 * (self.engine == "pymc") + slower * steps * gradient + 3e-4 * trials
+        return 1 + 60 * (self.engine == "pymc") + slower * steps * gradient + 1.5e-4 * trials
 
     def memory_mb(self, trials: float, cells: float, percept_nodes: int) -> float:
         """The peak of one fit, where a cell is one participant in one condition."""

@@ -48,7 +48,7 @@ class ChoiceDesign(FormulaDesign):
         study = read_study(data, TraceSettings(**made_with["trace"]), self.seed, cores=1)
         require(
             set(made_with["digests"].values()) <= set(study.digests.values()),
-            f"The data have changed since {file} was fitted. Give the old ones, or trace them again.",
+            f"The data changed after {file} was fitted. Give the old ones, or trace them again.",
         )
         return study
 

@@ -109,6 +109,7 @@ class Likelihood:
             tuple(node("parameter", value=name) for name in self.names[len(steady) :]),
         )
         patterns = pattern_of_row[rows[items]]
+        self.row_of_run = rows[items[self.starts[:-1]]].ravel()
         numbers = np.arange(len(self.names))[:, None] * (pattern_of_row.max() + 1)
         by_block = patterns[self.starts[:-1], None] + numbers[: len(steady)]
         self.slots = np.append(by_block, patterns[:, None] + numbers[len(steady) :])
@@ -136,6 +137,15 @@ class Likelihood:
     def with_gradient(self, inputs: Floats, precision: Precision = DOUBLE) -> tuple[float, Floats]:
         slopes, code = np.empty(len(self.slots)), self.gradient_code(precision)
         return self._run(code, self.data_in(precision), inputs, slopes), slopes
+
+    def by_run(self, inputs: Floats, precision: Precision) -> Floats:
+        """The log-likelihood of each run, which has the person of its `row_of_run`."""
+        results, code = (
+            np.empty(len(self.row_of_run)),
+            compile_program(self.program, "by_run", precision),
+        )
+        self._run(code, self.data_in(precision), inputs, results)
+        return results
 
     def pointwise(self, inputs: Floats) -> Floats:
         """The log-likelihood and the mean response of each distinct trial.

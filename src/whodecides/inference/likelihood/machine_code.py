@@ -1,7 +1,7 @@
 """The loops over trials, compiled by LLVM for this processor.
 
 A run is a sequence of trials in one lane. A block has a run in each lane, and a step is one trial
-of each. Both functions take (blocks, starts, data, inputs, results, tape). `starts` has each
+of each. All functions take (blocks, starts, data, inputs, results, tape). `starts` has each
 block's first step, and `data` is [step, column, lane], in the function's precision. `inputs` is
 [block, steady parameter, lane] and then [step, changing parameter, lane]. It holds doubles, as
 `results` does.
@@ -120,14 +120,21 @@ class _Writer:
         known |= self.load(self.by_step(self.inputs), step, self.program.changing)
         return self.vectors.evaluate(outputs, known)
 
-    def forward(self, steps: Any, outputs: Sequence[Node], keep: Callable[..., None]) -> None:
-        def body(count: Any, state: list[Any]) -> list[Any]:
-            given = dict(zip(self.state, state, strict=True))
-            found = self.at(count, [*outputs, *self.program.update], given)
-            keep(count, found[: len(outputs)])
-            return found[len(outputs) :]
+    def forward(
+        self, steps: Any, outputs: Sequence[Node], keep: Callable[..., None] | None = None
+    ) -> list[Any]:
+        """Through a block's trials. Without `keep`, which gets each one's outputs, it sums them."""
+        sums = [] if keep else [ir.Constant(DOUBLE.vector, None)] * len(outputs)
 
-        self.repeat(steps, self.at(INDEX(0), self.program.start, {}), body)
+        def body(count: Any, carried: list[Any]) -> list[Any]:
+            given = dict(zip(self.state, carried[len(sums) :], strict=True))
+            found = self.at(count, [*outputs, *self.program.update], given)
+            if keep:
+                keep(count, found[: len(outputs)])
+            return [*self.add(carried[: len(sums)], found[: len(sums)]), *found[len(outputs) :]]
+
+        start = self.at(INDEX(0), self.program.start, {})
+        return self.repeat(steps, [*sums, *start], body)[: len(sums)]
 
     def pointwise(self, block: Any, totals: list[Any]) -> list[Any]:
         outputs = [self.program.log_likelihood, self.program.mean]
@@ -136,6 +143,12 @@ class _Writer:
             self.store(self.results, self.build.add(self.first, count), found)
 
         self.forward(self.enter(block, [*outputs, *self.program.update]), outputs, keep)
+        return totals
+
+    def by_run(self, block: Any, totals: list[Any]) -> list[Any]:
+        score = [apply("multiply", self.program.weight, self.program.log_likelihood)]
+        steps = self.enter(block, [*score, *self.program.update])
+        self.store(self.results, block, self.forward(steps, score))
         return totals
 
     def gradient(self, block: Any, totals: list[Any]) -> list[Any]:
@@ -175,6 +188,7 @@ class Function:
     """`gradient` returns the log-likelihood, and leaves its slopes by `inputs` in `results`.
 
     `pointwise` leaves there each step's log-likelihood and mean response, as [step, 2, lane].
+    `by_run` leaves each run's log-likelihood, as [block, lane].
     """
 
     def __init__(self, program: Program, kind: str, precision: Precision = DOUBLE) -> None:

@@ -119,6 +119,10 @@ def _sampling(results: Results, sampler: SamplerSettings) -> list[str]:
         f"We kept {sampler.chains} chains of {sampler.draws:,} draws{thinned}, after "
         f"{sampler.tune:,} of warm-up, from the No-U-Turn Sampler (Hoffman & Gelman, 2014) with a "
         f"target acceptance of {and_list(f'{a:g}' for a in checks['target_accept'].unique())}.",
+        f"For {joined(checks.loc[checks['jumped'], 'model'])}, the chains went on from NUTS by "
+        "Hamiltonian Monte Carlo at its step size, with Metropolis jumps for each participant."
+        if checks["jumped"].any()
+        else "",
         f"The largest R-hat was {checks['rhat'].max():.3f}, the smallest effective sample size "
         f"{checks[['ess_bulk', 'ess_tail']].min(axis=None):,.0f}, and the most divergent draws in "
         f"a fit {checks['divergences'].max():,}.",

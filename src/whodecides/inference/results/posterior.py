@@ -82,6 +82,8 @@ class Posterior:
     target_accept: float = np.nan
     restarted: bool = False
     """Whether divergences made the sampler start afresh."""
+    jumped: bool = False
+    """Whether the chains went on from NUTS, with jumps."""
 
     def some(self, count: int) -> Floats:
         """[draw, entry]: at most so many, spread evenly over the chains."""
@@ -150,5 +152,9 @@ class Posterior:
         reported += self.personal.values()
         reported += [self.deviations(g) for _, g in layout.groups if g.label != "1 | participant"]
         found = sampling_diagnostics(np.dstack(reported), self.sample_stats["diverging"])
-        how = {"target_accept": self.target_accept, "restarted": self.restarted}
+        how = {
+            "target_accept": self.target_accept,
+            "restarted": self.restarted,
+            "jumped": self.jumped,
+        }
         return found | {"chain_length": self.length, **how}

@@ -17,6 +17,8 @@ from whodecides.inference.design.linear import LINK_SD
 from whodecides.inference.likelihood.vectors import LANES
 
 _intrinsic: Any = intrinsic
+DIVERGENCE = 1000
+"""The rise in energy at which a trajectory has diverged, as in nutpie and Stan."""
 FIELDS = (
     *(f"{matrix}_{part}" for matrix in ("terms", "around", "partners") for part in "012"),
     *("offset", "pick_starts", "picks", "sd_of", "sd_priors", "likelihood", "starts", "trials"),
@@ -187,8 +189,25 @@ def _stretch(tail: float, x: float) -> float:
 
 
 @kernel
-def unfold(data: Any, x: Floats, theta: Floats, notes: Floats) -> float:
-    """Fill in `theta`, and return the log Jacobian. `notes` is [6, member], for `pull_back`."""
+def _unstretched(tail: float, score: float) -> float:
+    """By Newton's method, from the side on which it cannot overshoot."""
+    side = np.sign(tail)
+    x = (
+        side * min(side * score, max(np.log(max(side * score, 1e-300) / abs(tail)), 0))
+        if tail
+        else score
+    )
+    for _ in range(20 if tail else 0):
+        x -= (x + side * _stretch(tail, x) - score) / (1 + _stretch(tail, x))
+    return x
+
+
+@kernel
+def unfold(data: Any, x: Floats, theta: Floats, notes: Floats, back: bool) -> float:
+    """Fill in `theta`, and return the log Jacobian. `notes` is [6, member], for `pull_back`.
+
+    Going `back`, it is the members of `x` that are filled in, from those of `theta`.
+    """
     centre, rotation, sd_of = (
         _floats(data, _CENTRE),
         _floats(data, _ROTATION),
@@ -213,6 +232,9 @@ def unfold(data: Any, x: Floats, theta: Floats, notes: Floats) -> float:
             shrink = np.exp(-tilt * (totals[scale_of[i]] - usual))
         pull = (level + _row_times(partners, i, totals)) * shrink * shrink + rise * shrink
         sd = 1 / np.sqrt(prior + evidence * shrink * shrink)
+        if back:
+            wanted = theta[population + i] + earlier - (prior * mean + pull) * sd * sd
+            x[population + i] = _unstretched(tail, wanted / sd)
         stretch = _stretch(tail, x[population + i])
         score = x[population + i] + np.sign(tail) * stretch
         totals[i] = (prior * mean + pull) * sd * sd + sd * score
@@ -276,17 +298,37 @@ def pull_back(
 
 
 @kernel
+def _log_density(data: Any, x: Floats, gradient: Floats) -> float:
+    work, notes = np.empty((2, len(x))), np.empty((6, data[2 * _SD_OF + 1]))
+    total = unfold(data, x, work[0], notes, False) + log_posterior(data, work[0], work[1])
+    pull_back(data, x, work[0], notes, work[1], gradient)
+    return total
+
+
+@kernel
+def leapfrog(data: Any, x: Floats, momentum: Floats, strides: Floats, steps: int) -> Floats:
+    """Move `x` along a trajectory. Returns the energy at its start and its end, and the highest."""
+    gradient, energies = np.empty(len(x)), np.empty(3)
+    energies[:] = (momentum * momentum).sum() / 2 - _log_density(data, x, gradient)
+    for _ in range(steps):
+        for i in range(len(x)):
+            momentum[i] += strides[i] / 2 * gradient[i]
+            x[i] += strides[i] * momentum[i]
+        energies[1] = -_log_density(data, x, gradient)
+        for i in range(len(x)):
+            momentum[i] += strides[i] / 2 * gradient[i]
+            energies[1] += momentum[i] * momentum[i] / 2
+        energies[2] = max(energies[1], energies[2]) if np.isfinite(energies[1]) else np.inf
+        if energies[2] - energies[0] > DIVERGENCE:
+            break
+    return energies
+
+
+@kernel
 def for_nutpie(size: int, x: Any, gradient: Any, result: Any, table: Any) -> int:
     """nutpie's C interface. A status above 0 makes it reject the step."""
-    data, point, slope = (
-        carray(table, 2 * (_MEMBERS + 1), np.int64),
-        carray(x, size),
-        carray(gradient, size),
-    )
-    work, notes = np.empty((2, size)), np.empty((6, data[2 * _SD_OF + 1]))
-    total = unfold(data, point, work[0], notes) + log_posterior(data, work[0], work[1])
-    pull_back(data, point, work[0], notes, work[1], slope)
-    result[0] = total
+    data, slope = carray(table, 2 * (_MEMBERS + 1), np.int64), carray(gradient, size)
+    result[0] = total = _log_density(data, carray(x, size), slope)
     for each in slope:
         total += 0 * each
     return 0 if np.isfinite(total) else 4

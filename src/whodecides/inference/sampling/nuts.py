@@ -1,25 +1,28 @@
 """NUTS by nutpie, in coordinates that a short pilot run chooses.
 
-Chains that are short of their checks go on from where they stopped. Only divergences, which more
-draws would not mend, make the sampler adapt afresh.
+Chains that are short of their checks go on from where they stopped, as `chains` describes. Where
+parameters shape beliefs or a likelihood levels off, NUTS seldom suffices, so they go on in that way
+straight after their warm-up. Only divergences, which more draws would not mend, make the sampler
+adapt afresh.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
-from typing import Any, NamedTuple
+from itertools import count
+from typing import Any
 
 import numpy as np
-import pyarrow as pa
 from numba import types
 
-from whodecides._support.arrays import Floats, Whole
+from whodecides._support.arrays import Floats
 from whodecides._support.streams import stream_key
 from whodecides.inference.libraries import nutpie, nutpie_model
 from whodecides.inference.likelihood.vectors import DOUBLE
 from whodecides.inference.results.posterior import Posterior, diverged, shortfall
 from whodecides.inference.sampling import density as kernels
+from whodecides.inference.sampling.chains import Chains, Onwards
 from whodecides.inference.sampling.target import (
     Density,
     Target,
@@ -28,7 +31,6 @@ from whodecides.inference.sampling.target import (
 )
 from whodecides.inference.settings import SamplerSettings
 
-_STATISTICS = ("diverging", "energy", "step_size", "n_steps")
 _KEPT = 4
 """Of a long chain, so many times `draws` stay in memory."""
 _PILOT_DRAWS, _DRAWS_FOR_COORDINATES, _PROBES = 150, 500, 30
@@ -36,17 +38,15 @@ _FIRST_RANGE, _LATER_RANGE = 0.5, 2.0
 """Chains start within so many prior SDs of the centre, and after the pilot so many of its SDs."""
 _MOST_IN_SINGLE = 0.1
 """If a larger share of draws diverged, rounding may be the cause."""
-_RETUNING, _MARGIN = 0.25, 1.2
-"""nutpie cannot be handed its own step size and masses, so it takes this share of `tune` to find
-them again. Chains grow by the margin beyond what their checks seem to need."""
+_MARGIN, _FAR_SHORT = 1.2, 3
+"""Chains grow by the margin beyond what their checks seem to need. Draws of NUTS that are so many
+times too few would only hold back the later ones, and count as warm-up."""
+_SHARE_FOR_JUMPS = 0.4
+"""Of the warm-up, where chains jump from the start: its draws tune the jumps."""
 
 
 def _start(size: int, reach: float, seed: int) -> Floats:
     return np.random.default_rng(seed).uniform(-reach, reach, size)
-
-
-def _at(point: Floats, seed: int) -> Floats:
-    return point.copy()
 
 
 @cache
@@ -78,42 +78,6 @@ def _through_python(density: Density, start: Callable[[int], Floats], other: Any
     )
 
 
-class _Chains(NamedTuple):
-    """Arrays by [chain, draw], in the sampler's coordinates."""
-
-    points: Floats
-    stats: dict[str, Floats]
-    numbers: Whole
-    """Each draw's place in its chain, since long ones are thinned."""
-
-    @classmethod
-    def of(cls, traces: Sequence[Any]) -> "_Chains":
-        """From nutpie's raw traces, with Arrow batches of draws and of statistics by chain."""
-        chains = [pair for each in traces for pair in zip(*each.get_arrow_trace(), strict=True)]
-
-        def kept(batch: Any, about: Any, name: str) -> Any:
-            return pa.array(batch.column(name)).filter(~np.asarray(about.column("tuning")))
-
-        points = np.array([np.stack(np.asarray(kept(*chain, "x"))) for chain in chains])
-        stats = {n: np.array([np.asarray(kept(a, a, n)) for _, a in chains]) for n in _STATISTICS}
-        return cls(points, stats, np.arange(points.shape[1]))
-
-    @property
-    def length(self) -> int:
-        return int(self.numbers[-1]) + 1
-
-    def then(self, more: "_Chains") -> "_Chains":
-        stats = {name: np.hstack([own, more.stats[name]]) for name, own in self.stats.items()}
-        numbers = np.append(self.numbers, self.length + more.numbers)
-        return _Chains(np.hstack([self.points, more.points]), stats, numbers)
-
-    def thinned(self, draws: int) -> "_Chains":
-        """So many of each chain, spread evenly up to its last."""
-        kept = np.searchsorted(self.numbers, np.linspace(0, self.length - 1, draws).round())
-        stats = {name: own[:, kept] for name, own in self.stats.items()}
-        return _Chains(self.points[:, kept], stats, self.numbers[kept])
-
-
 @dataclass
 class Sampler:
     """Draws from a target. No result depends on `cores`."""
@@ -141,33 +105,16 @@ class Sampler:
     def _at_once(self) -> int:
         return min(self.cores, self.settings.threads)
 
-    def _run(self, runs: Sequence[Callable[[], Any]]) -> _Chains:
-        running, traces = list[Any](), list[Any]()
+    def _afresh(self, density: Density, reach: float, **options: Any) -> Chains:
+        running = self._begin(density, partial(_start, density.size, reach), **options)
         try:
-            for number in range(len(runs)):
-                running += [begin() for begin in runs[len(running) : number + self._at_once]]
-                traces.append(running[number].wait())
+            return Chains.of(running.wait())
         except BaseException:
-            for each in running[len(traces) :]:
-                with suppress(Exception):  # it may have ended itself, and the first error is raised
-                    each.cancel()
+            with suppress(Exception):  # it may have ended itself, and the first error is raised
+                running.cancel()
             raise
-        return _Chains.of(traces)
 
-    def _afresh(self, density: Density, reach: float, **options: Any) -> _Chains:
-        start = partial(_start, density.size, reach)
-        return self._run([partial(self._begin, density, start, **options)])
-
-    def _onwards(self, density: Density, chains: _Chains, seed: int, **options: Any) -> _Chains:
-        """Each chain goes on from its own last point, so those that disagree stay apart."""
-        begin = partial(self._begin, density, chains=1, **options)
-        runs = [
-            partial(begin, partial(_at, last), seed=stream_key(seed, chains.length, number))
-            for number, last in enumerate(chains.points[:, -1])
-        ]
-        return self._run(runs)
-
-    def _posterior(self, density: Density, chains: _Chains) -> Posterior:
+    def _posterior(self, density: Density, chains: Chains) -> Posterior:
         return Posterior(self.target.problem, density.theta(chains.points), chains.stats)
 
     def _around(self, earlier: Posterior) -> Density:
@@ -190,11 +137,27 @@ class Sampler:
         """Until the checks pass, or the chains are at their longest, or a first try diverges."""
         settings = self.settings
         options = settings.model_dump(include={"chains", "tune", "draws"})
+        if leaps := bool(
+            settings.second_try and (density.has_tails or self.target.problem.beliefs.shaped_by)
+        ):
+            options["draws"] = int(_SHARE_FOR_JUMPS * settings.tune)
+            options["tune"] -= options["draws"]
         chains = self._afresh(density, _LATER_RANGE, seed=seed, target_accept=accept, **options)
-        longest, tune = 3 * settings.second_try * settings.draws, int(_RETUNING * settings.tune)
+        stats, rounds = chains.stats, count()
+
+        def more(chains: Chains, draws: int) -> Chains:
+            onwards = Onwards(self.target, density, chains, stats, stream_key(seed, next(rounds)))
+            return onwards(draws, self._at_once)
+
+        chains, longest = (
+            more(chains, settings.draws) if leaps else chains,
+            3 * settings.second_try * settings.draws,
+        )
         while True:
             found = self._posterior(density, chains.thinned(settings.draws))
-            found = replace(found, length=chains.length, target_accept=accept, restarted=again)
+            found = replace(
+                found, length=chains.length, target_accept=accept, restarted=again, jumped=leaps
+            )
             lacking = shortfall(found.convergence)
             if (
                 lacking <= 1
@@ -202,10 +165,13 @@ class Sampler:
                 or (diverged(found.convergence) and not again)
             ):
                 return found
-            more = min(int(chains.length * min(_MARGIN * lacking - 1, 1)), longest - chains.length)
-            options = {"tune": max(tune, 50), "draws": max(more, settings.draws // 2)}
-            chains = chains.then(
-                self._onwards(density, chains, seed, target_accept=accept, **options)
+            needed = min(
+                int(chains.length * min(_MARGIN * lacking - 1, 1)), longest - chains.length
+            )
+            later = more(chains, max(needed, settings.draws // 2))
+            chains, leaps = (
+                later if lacking > _FAR_SHORT and not leaps else chains.then(later),
+                True,
             )
             chains = chains.thinned(min(len(chains.numbers), _KEPT * settings.draws))
 

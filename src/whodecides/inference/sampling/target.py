@@ -280,6 +280,7 @@ class Density:
         )
         self.data = np.array([(a.ctypes.data, a.size) for a in self._alive[1]], np.int64).ravel()
         self.size, self._members = target.layout.size, len(coordinates.members)
+        self.precision = precision
         self.has_tails = bool(coordinates.members[:, 5].any())
 
     def log_posterior(self, theta: Floats) -> tuple[float, Floats]:
@@ -291,14 +292,20 @@ class Density:
         flat = np.ascontiguousarray(points, dtype=float).reshape(-1, self.size)
         notes, found = np.empty((6, self._members)), np.empty(flat.shape)
         for point, theta in zip(flat.copy(), found, strict=True):
-            density.unfold(self.data, point, theta, notes)
+            density.unfold(self.data, point, theta, notes, False)
         return found.reshape(points.shape)
+
+    def point(self, theta: Floats, near: Floats) -> Floats:
+        """The one at a vector of `Layout`, whose population is that at the point `near`."""
+        x = near.copy()
+        density.unfold(self.data, x, theta.copy(), np.empty((6, self._members)), True)
+        return x
 
     def at(self, x: Floats, log_posterior: Any = None) -> tuple[float, Floats]:
         """The log density and its gradient, by ours or by another `log_posterior` of theta."""
         x, notes = np.array(x, dtype=float), np.empty((6, self._members))
         theta, gradient = np.empty(self.size), np.empty(self.size)
-        log_jacobian = density.unfold(self.data, x, theta, notes)
+        log_jacobian = density.unfold(self.data, x, theta, notes, False)
         total, slope = (log_posterior or self.log_posterior)(theta)
         density.pull_back(self.data, x, theta, notes, slope, gradient)
         return float(total) + log_jacobian, gradient
