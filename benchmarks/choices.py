@@ -86,8 +86,8 @@ def table(file: str) -> None:
     analysis = analysis_of(data, TraceSettings(), FitSettings(), 0, 1, False, ["ibl"])
     problem, traced, rng = analysis.problem("ibl"), analysis.task.traced, stream(1, "between")
     logs = {
-        "decay": rng.uniform(*np.log([0.05, 4]), 40),
-        "noise": rng.uniform(*np.log([0.1, 2]), 40),
+        "decay": rng.uniform(np.log(0.05), np.log(4), 40),
+        "noise": rng.uniform(np.log(0.1), np.log(2), 40),
     }
     held = {"lapse": np.full(40, -40), "stickiness": np.zeros(40)}
     ours = np.exp(problem.likelihood.by_row(logs | held)[0])
@@ -177,6 +177,5 @@ def stan(file: str, python: str) -> None:
 
 
 if __name__ == "__main__":
-    {f.__name__: f for f in (null, pyibl, models, table, scaling, speed, stan)}[sys.argv[1]](
-        *sys.argv[2:]
-    )  # type: ignore[operator]
+    PARTS: list[Any] = [null, pyibl, models, table, scaling, speed, stan]
+    {part.__name__: part for part in PARTS}[sys.argv[1]](*sys.argv[2:])

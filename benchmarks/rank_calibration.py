@@ -5,6 +5,7 @@ If a fit samples its posterior, the rank of each true value among its draws is u
 """
 
 import sys
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -22,7 +23,7 @@ from whodecides.trials import as_trials
 STUDIES, PEOPLE, TRIALS, DRAWS, BINS = 200, 8, 30, 99, 10
 SAMPLER = SamplerSettings(chains=2, tune=250, draws=297, second_try=1)
 BANDIT = {"cost": (0.1, 0.5, 0.4), "temperature": (np.log(0.1), 1.5, 0.4)}
-PRIORS = {
+PRIORS: Any = {
     "constant": {"bias": (-0.5, 2, 1.5)},
     "softmax": BANDIT,
     "prior": BANDIT | {"prior_mean": (0, 1, 0.5), "prior_weight": (np.log(2), 1.5, 0.5)},
@@ -49,7 +50,7 @@ def play(own: dict[str, np.ndarray], lapse: float, rng: np.random.Generator) -> 
 
 
 def ranks_in(model: str, study: int) -> dict[str, int]:
-    rng, truth, own = stream(1, "ranks", model, study), {}, {}
+    rng, truth, own = stream(1, "ranks", model, study), dict[str, float](), {}
     for name, (centre, doubt, spread) in PRIORS[model].items():
         typical, sd = rng.normal(centre, doubt), rng.gamma(2, spread / 2)
         own[name] = rng.normal(typical, sd, PEOPLE)

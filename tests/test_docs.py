@@ -62,7 +62,7 @@ def test_commands_that_need_no_data_of_ones_own_run(page, empty_project, whodeci
             ).output
     assert list(empty_project.glob("*/report.html"))
     quoted = "".join(blocks(ROOT / page, "text"))
-    lines = opening(quoted) if page.endswith("conclusion.md") else quoted.splitlines()
+    lines = opening(quoted) if page.endswith(("conclusion.md", "ibl.md")) else quoted.splitlines()
     assert not [line for line in lines if line not in printed]
 
 

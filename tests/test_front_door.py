@@ -12,7 +12,7 @@ import whodecides
 
 PACKAGES = [
     "whodecides",
-    *(f"whodecides.{n}" for n in ("advice", "delegation", "learning", "trials")),
+    *(f"whodecides.{n}" for n in ("advice", "choices", "delegation", "learning", "trials")),
 ]
 EXPORTED = [(p, name) for p in PACKAGES for name in importlib.import_module(p).__all__]
 

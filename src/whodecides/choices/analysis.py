@@ -96,7 +96,7 @@ class ChoiceFits(Fits):
     def __post_init__(self) -> None:
         self.task, self.forecast = Task(self.study.traced, self.study.pools), self.asked.forecast
         fixed = {name: value for name, value in self.asked.fixed.items() if name not in PARAMETERS}
-        self.question = Question(**dict(self.asked.question) | {"fixed": fixed})
+        self.question = self.asked.question.model_copy(update={"fixed": fixed})
         files = model_files(each for each in self.entries or () if isinstance(each, str))
         _ = self.models  # a missing file is named as a model
         self.inputs = self.study.digests | digests_of(files)

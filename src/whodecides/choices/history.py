@@ -136,10 +136,12 @@ class _Sequence:
                 seen = coming[0, due] / np.where(coming[1, due], coming[1, due], np.nan)
                 coming[:, due] = 0
             relative, bar = (seen[:-1] - task.usual[rows]) / task.payoff_sd, task.aspiration[rows]
-            shared = seen[-1], seen[-1] >= bar, seen[-1] < bar
-            outcomes = zip(chosen, seen[:-1], relative, strict=True)
+            common = Outcome(
+                chosen, slot < 0, seen, relative, seen[-1], seen[-1] >= bar, seen[-1] < bar
+            )
+            own = zip(chosen, seen, relative, strict=False)
             learner.learn(
-                offer, [Outcome(own, slot < 0, *paid, *shared) for own, *paid in outcomes]
+                offer, [common._replace(chosen=c, payoff=p, relative=r) for c, p, r in own]
             )
         return responses
 

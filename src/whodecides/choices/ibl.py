@@ -217,7 +217,9 @@ class Ibl(OnTask, CompiledModel):
     @classmethod
     def play(cls, history: ChoiceHistory, values: Values, rng: np.random.Generator) -> Floats:
         task, model = history.task, cls.replays.model
-        settings = cls.replays.settings(values, len(history.row)) | {"luck": history.luck}
+        settings = cls.replays.settings(values, len(history.row)) | {
+            "luck": np.asarray(history.luck)
+        }
         settings["temperature"] = np.where(
             np.isnan(settings["temperature"]), settings["noise"] * 2**0.5, settings["temperature"]
         )

@@ -32,8 +32,8 @@ def _in_places(data: UserTable, columns: Sequence[str], labels: Sequence[str]) -
     if len(columns) > 1:
         return pd.DataFrame({name: data.labels(name, labels, amounts=True) for name in columns})
     texts = data.text(columns[0])
-    parts = pd.DataFrame([_split(text, labels) for text in texts.unique()], texts.unique())
-    return parts.fillna("").loc[texts].set_axis(texts.index).rename(columns=lambda n: str(n + 1))
+    parts = [{str(n): own for n, own in enumerate(_split(t, labels), 1)} for t in texts.unique()]
+    return pd.DataFrame(parts, texts.unique()).fillna("").loc[texts].set_axis(texts.index)
 
 
 def _hold_every_choice(places: pd.DataFrame, choices: pd.Series) -> bool:

@@ -1,6 +1,7 @@
 """The sections that `trace` adds to a fit's report: the task, the predictions and the curve."""
 
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -259,7 +260,8 @@ def curve_section(results: Results, curve: pd.DataFrame, of_choices: bool) -> pa
         )
     if of_choices:
         names = [str(name)[:24] for name in curve["series"].unique()]
-        figure.legend(all_axes[0].containers, names, loc="outside upper right", ncols=4)
+        handles: Any = all_axes[0].containers
+        figure.legend(handles, names, loc="outside upper right", ncols=4)
     misses = [
         f"{np.sqrt(((curve[m] - curve['people']) ** 2).mean()):.2g} for `{m}`" for m in models
     ]

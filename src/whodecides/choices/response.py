@@ -10,7 +10,8 @@ import pandas as pd
 from scipy.special import log_expit, softmax
 
 from whodecides._support.arrays import Floats, Values
-from whodecides.choices.history import Offer, Outcome
+from whodecides._support.errors import InputError
+from whodecides.choices.history import Offer, Outcome, Trial
 from whodecides.choices.task import Task
 from whodecides.inference.model import CognitiveModel, Response
 
@@ -86,14 +87,23 @@ class EachOption(OnTask):
 
     def start(self) -> None:
         self.options = [self.of_one(self.people, self.values) for _ in self.choice.task.offered]
+        self._count = len(self.of_one.weights({n: p.typical for n, p in self.parameters.items()}))
 
     def _each(self, trial: Offer) -> Any:
         for option in self.options:
             option.values = self.values
         return zip(self.options, trial.options, strict=True)
 
+    def _cues(self, option: Any, trial: Trial) -> Sequence[Floats]:
+        cues = option.cues(trial)
+        if not isinstance(cues, list | tuple) or len(cues) != self._count:
+            raise InputError(
+                f"`{self.name}` needs `cues` to give a list, with one weight for each."
+            )
+        return cues
+
     def cues(self, trial: Offer) -> Sequence[Floats]:
-        return list(chain(*(option.cues(own) for option, own in self._each(trial))))
+        return list(chain(*(self._cues(*each) for each in self._each(trial))))
 
     @classmethod
     def weights(cls, values: Values) -> Sequence[Any]:
@@ -105,7 +115,7 @@ class EachOption(OnTask):
 
     def log_odds(self, trial: Offer) -> Floats:
         weights, zero = self.of_one.weights(self.values), np.zeros(self.people)
-        pairs = (zip(weights, option.cues(own), strict=True) for option, own in self._each(trial))
+        pairs = (zip(weights, self._cues(*each), strict=True) for each in self._each(trial))
         return np.array([sum((weight * cue for weight, cue in own), zero) for own in pairs])
 
     def probability(self, trial: Offer) -> Floats:

@@ -114,7 +114,7 @@ class Vectors:
                 for half in (0, 2)
             ]
             halves = [[half + n for n in (0, 1, 8, 9, 4, 5, 12, 13)] for half in (0, 2)]
-            octets.append([mix(*pair, half) for pair in woven for half in halves])
+            octets.append([mix(x, y, half) for x, y in woven for half in halves])
         while len(octets) > 1:
             both = range(2 * octets[0][0].type.count)
             pairs = zip(octets[::2], octets[1::2], strict=True)

@@ -37,7 +37,7 @@ class Chains(NamedTuple):
         def kept(batch: Any, about: Any, name: str) -> Any:
             return pa.array(batch.column(name)).filter(~np.asarray(about.column("tuning")))
 
-        points = np.array([np.stack(np.asarray(kept(*chain, "x"))) for chain in chains])
+        points = np.array([list(np.asarray(kept(draws, about, "x"))) for draws, about in chains])
         stats = {n: np.array([np.asarray(kept(a, a, n)) for _, a in chains]) for n in STATISTICS}
         return cls(points, stats, np.arange(points.shape[1]))
 

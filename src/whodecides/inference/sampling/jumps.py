@@ -126,7 +126,7 @@ class Jumps:
         """Each person's share of it."""
         target, layout = self._target, self._target.layout
         scores = target.likelihood.by_run(target.inputs.at(theta), self._precision)
-        total = np.bincount(self._person, scores, len(self._places) + 1)[1:]
+        total = np.bincount(self._person, scores, len(self._places) + 1)[1:].astype(float)
         for group in self._groups:
             sd = np.exp(theta[layout.log_sd(group)]) if group.prior else 1
             total -= ((theta[layout.of(group)] - layout.expected(theta, group)) / sd) ** 2 / 2

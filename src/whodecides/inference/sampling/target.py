@@ -16,21 +16,18 @@ population's unknowns are rotated to be uncorrelated.
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from whodecides._support.arrays import Flags, Floats, Whole
-from whodecides._support.streams import stream
 from whodecides.inference.design.layout import Layout
 from whodecides.inference.design.linear import GroupEffect
-from whodecides.inference.likelihood.compiled import Likelihood
-from whodecides.inference.likelihood.vectors import DOUBLE, LANES, SINGLE, Precision
-from whodecides.inference.model import distinct_rows
+from whodecides.inference.likelihood.vectors import DOUBLE, SINGLE, Precision
 from whodecides.inference.problem import Problem
 from whodecides.inference.sampling import density
+from whodecides.inference.sampling.inputs import Inputs, compressed
 
 _EVIDENCE = np.append(0, np.exp(np.arange(-2.5, 9, 0.5)))
 """As multiples of the prior's precision."""
@@ -145,59 +142,6 @@ def fitted_coordinates(layout: Layout, around: Any, draws: Floats) -> Coordinate
     return Coordinates(population.mean(axis=0), rotation, scale_of, members, partners.tocsr())
 
 
-def _compressed(name: str, matrix: Any) -> dict[str, Any]:
-    matrix = sparse.csr_array(matrix)
-    matrix.eliminate_zeros()
-    parts = matrix.indptr.astype(np.uint32), matrix.indices.astype(np.uint32), matrix.data
-    return {f"{name}_{number}": part for number, part in enumerate(parts)}
-
-
-def _distinct(offset: Floats, matrix: Any) -> tuple[Floats, Any, Whole]:
-    """The distinct rows of an offset and a sparse matrix, and which of them each row is."""
-    keys = matrix @ stream(0, "distinct").standard_normal((matrix.shape[1], 2))  # no ties by chance
-    first, inverse = distinct_rows([offset, *keys.T])
-    return offset[first], matrix[first], inverse
-
-
-def _summands(layout: Layout, name: str) -> list[tuple[Floats, Any, Whole]]:
-    """A parameter's value by pattern as a sum of few terms, such as a person's and an item's."""
-    offset, fixed, *parts = layout.parts(name)
-    by_grouping: dict[str, Any] = {}
-    for group, part in zip(layout.linear[name].groups, parts, strict=True):
-        by_grouping[group.group] = by_grouping.get(group.group, 0) + part
-    found = [_distinct(0 * offset, part) for part in by_grouping.values()]
-    for place, part in enumerate(by_grouping.values()):
-        if len((joined := _distinct(offset, fixed + part))[0]) == len(found[place][0]):
-            return [*found[:place], joined, *found[place + 1 :]]
-    return [_distinct(offset, fixed), *found]
-
-
-class Inputs:
-    """The likelihood's inputs, each the sum of some terms, which are linear in the vector."""
-
-    def __init__(self, layout: Layout, likelihood: Likelihood) -> None:
-        summands = [_summands(layout, name) for name in likelihood.names]
-        offsets, matrices, term_of_pattern = zip(*chain(*summands), strict=True)
-        self.offset, self.terms = np.concatenate(offsets), sparse.vstack(matrices, format="csr")
-        terms = np.array(term_of_pattern) + np.cumsum([0, *map(len, offsets[:-1])])[:, None]
-        name, pattern = np.divmod(likelihood.slots.reshape(-1, LANES), terms.shape[1])
-        counts = np.array(list(map(len, summands)))
-        widths, firsts = counts[name[:, 0]], (counts.cumsum() - counts)[name[:, 0]]
-        self.starts = np.append(0, widths.cumsum())
-        summand = np.arange(self.starts[-1]) + np.repeat(firsts - self.starts[:-1], widths)
-        self.picks = terms[summand[:, None], pattern.repeat(widths, axis=0)]
-
-    def at(self, theta: Floats) -> Floats:
-        terms = self.offset + self.terms @ theta
-        return np.add.reduceat(terms[self.picks], self.starts[:-1]).ravel()
-
-    @property
-    def arrays(self) -> dict[str, Any]:
-        picks = np.column_stack([self.picks, np.ptp(self.picks, axis=1) == 0]).astype(np.uint32)
-        picking = {"pick_starts": self.starts.astype(np.uint32), "picks": picks}
-        return _compressed("terms", self.terms) | {"offset": self.offset, **picking}
-
-
 class Target:
     """The posterior of a problem, given the responses on some `rows`."""
 
@@ -221,7 +165,7 @@ class Target:
         ]
         return {
             **self.inputs.arrays,
-            **_compressed("around", self.around),
+            **compressed("around", self.around),
             "sd_of": np.array(sd_of, dtype=np.int64),
             "links": np.array(links, dtype=np.int64),
             "sd_priors": np.array(priors, dtype=float),
@@ -233,11 +177,9 @@ class Target:
         layout, likelihood, members = self.layout, self.likelihood, coordinates.members.copy()
 
         def by_member(group: GroupEffect, theta: Floats) -> Floats:
-            scores = likelihood.pointwise(self.inputs.at(theta))[0]
-            member = group.member_of_row[likelihood.rows]
-            return np.bincount(
-                member + 1, scores[likelihood.distinct_of_row], len(group.members) + 1
-            )[1:]
+            scores = likelihood.pointwise(self.inputs.at(theta))[0][likelihood.distinct_of_row]
+            member = group.member_of_row[likelihood.rows] + 1
+            return np.bincount(member, scores, len(group.members) + 1)[1:].astype(float)
 
         def gain(group: GroupEffect, theta: Floats, side: int) -> Floats:
             far = theta.copy()
@@ -256,9 +198,9 @@ class Target:
 
     def precision_at(self, draws: Floats) -> Precision:
         """Single, which is far faster, if it gives the same density at all of [draw, entry]."""
+        with_gradient = self.likelihood.with_gradient
         gaps = [
-            np.subtract(*(self.likelihood.with_gradient(inputs, p)[0] for p in (SINGLE, DOUBLE)))
-            for inputs in map(self.inputs.at, draws)
+            with_gradient(x, SINGLE)[0] - with_gradient(x)[0] for x in map(self.inputs.at, draws)
         ]
         return SINGLE if np.ptp(gaps) < _MOST_ROUNDING else DOUBLE
 
@@ -271,7 +213,7 @@ class Density:
     ) -> None:
         likelihood, code = target.likelihood, target.likelihood.gradient_code(precision)
         call = np.array([code.address, len(likelihood.starts) - 1, likelihood.tape_size], np.int64)
-        arrays = target.arrays | vars(coordinates) | _compressed("partners", coordinates.partners)
+        arrays = target.arrays | vars(coordinates) | compressed("partners", coordinates.partners)
         arrays |= {"likelihood": call, "trials": likelihood.data_in(precision)}
         # `data` holds bare addresses, so these must live as long as it does.
         self._alive = (

@@ -347,7 +347,7 @@ def histories_of(
     spans = [slice(*np.searchsorted(offers["row"], [own.start, own.stop])) for own in rows]
     # Rows that are known from the start count as part of the first memory.
     marks = pd.Series(_combined(table, ["participant", *_names(afresh)])).mask(is_known).bfill()
-    memory = np.cumsum(marks != marks.shift()).to_numpy()
+    memory = (marks != marks.shift()).cumsum().to_numpy()
     clock = pd.Series(~is_known).groupby(memory).cumsum().to_numpy(dtype=np.int64)
     sessions = _sessions(offers, memory * len(table) + _combined(table, exact))
     situations = _gaps_by_person(table, names, measures, rows)

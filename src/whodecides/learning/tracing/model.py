@@ -85,7 +85,7 @@ class TracedModel:
     def alone(self, person: int) -> "TracedModel":
         """For one person's scores and values. It cannot be simulated."""
         whole, rows = self.histories, self.histories.rows[person]
-        own = {"participants": [whole.participants[person]], "people": [whole.people[person]]}
+        own: Any = {"participants": [whole.participants[person]], "people": [whole.people[person]]}
         part = replace(
             whole, table=whole.table.iloc[rows], rows=[slice(0, rows.stop - rows.start)], **own
         )

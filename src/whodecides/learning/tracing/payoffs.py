@@ -103,11 +103,12 @@ def _cells(table: pd.DataFrame, columns: Sequence[str], row: Whole, option: Whol
 def _best_pooling(ways: Sequence[_Sorted], payoffs: Floats) -> tuple[int, int | None]:
     """The widest pools that predict about as well as any."""
     seen, found = ~np.isnan(payoffs), dict[Any, tuple[float, Floats]]()
-    own, usual = payoffs[seen], np.nanmean(payoffs)
+    own = payoffs[seen]
+    usual: Any = own.mean()
     for number, reach in product(range(len(ways)), (None, *_REACHES)):
         _, size, total = (each[seen] for each in ways[number].around(reach))
-        guess = (total - own + usual) / size  # one outcome's weight goes to the widest pool
-        usual = usual if found else guess
+        guess = np.where(size > 1, (total - own) / np.maximum(size - 1, 1), usual)
+        usual = usual if found else guess  # the widest pools stand in for empty ones
         found[number, reach] = np.log(size).mean(), ((own - guess) ** 2).astype(np.float32)
     best = min((misses for _, misses in found.values()), key=np.mean)
 

@@ -153,9 +153,8 @@ def played(
     columns = [*(settings[name] for name in Setting._fields), settings.get("stickiness", 0.0)]
     numbers = np.stack(np.broadcast_arrays(*columns, luck[:, :1])[:-1], axis=-1).astype(float)
     numbers[..., _PENALTY] = np.nan_to_num(numbers[..., _PENALTY])
-    choices, outcomes = (
-        np.tile(each, (len(luck), 1)) for each in (history.choices, history.outcomes)
-    )
+    choices = np.tile(history.choices, (len(luck), 1))
+    outcomes = np.tile(history.outcomes, (len(luck), 1))
     key, own = stream_key(model.seed, "playing"), (pools.outcomes, pools.by_person[person])
     stuck = _simulate(history, numbers, key, np.ascontiguousarray(luck), own, choices, outcomes)
     if stuck[0] != NO_MATCH:

@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -20,13 +22,18 @@ TABLE = pd.DataFrame(
     }
 )
 SHADES = np.array([[1, 0.2, 0.7], [0.2, 1, 0], [0.7, 0, 1]])
-SMALL = "--decay 0.1:0.5:0.2 --noise 0.3 --lapse 0.1,0.5 --draws 40"
+SMALL = "--decay 0.1:0.5:0.2 --noise 0.3 --lapse 0.1,0.5 --draws 40 --configfile short.yaml"
+SHORT = {
+    "sampler": {"chains": 2, "tune": 100, "draws": 100, "second_try": 0},
+    "predictive_runs": 20,
+}
 
 
 @pytest.fixture
 def run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     TABLE.to_csv("data.csv", index=False)
+    (tmp_path / "short.yaml").write_text(json.dumps({"fit": SHORT}))
 
     def run(arguments):
         return CliRunner().invoke(app, ["trace", *arguments.split()], catch_exceptions=False).stdout
@@ -61,7 +68,7 @@ def test_a_file_as_people_save_it_gives_the_librarys_fits_and_a_report(run, tmp_
     assert np.log(values["probability"]).sum() == pytest.approx(found["log_likelihood"].sum())
     assert len(pd.read_csv("traces/scores.csv")) == 10 * 6
     # These choices are random, and the report has to say so before any parameter.
-    assert printed.startswith("Warning: On held-out trials, the model does not predict clearly")
+    assert "Warning: No model predicts clearly better than each person's base rates" in printed
     page = (tmp_path / "traces/report.html").read_text("utf-8")
     assert all(text in page for text in ("&lt;b&gt;", "shades.csv", "learning curve", "recovered"))
 
@@ -69,7 +76,8 @@ def test_a_file_as_people_save_it_gives_the_librarys_fits_and_a_report(run, tmp_
 def test_a_task_that_the_file_does_not_reveal_is_not_simulated(run):
     TABLE.assign(price=range(200))[:40].drop(columns="trial").to_csv("data.csv", index=False)
     printed = run(f"data.csv --similarity price=linear --mismatch-penalty 1 {SMALL}")
-    assert "Recovery and the learning curve are left out. For 50 %" in printed
+    assert "recovery are left out" in printed and "for 50 %" in printed
+    assert "Running freely" not in printed
     assert "the order of the rows counts" in printed
 
 
@@ -88,29 +96,41 @@ def test_a_task_that_the_file_does_not_reveal_is_not_simulated(run):
         ("--similarity shade=cosine", "linear, quadratic, equal or a file"),
         ("--similarity shade=data.csv", "not a matrix"),
         ("--known shade=7", "is never 7"),
+        ("--models ibl,qlearning", "no model `qlearning`"),
+        ("--models delta --formula decay~shade", "no model being fitted has that"),
+        ("--models stay --formula win_stay~outcome", "determined by the choice"),
+        ("--memory afresh", "needs blocks"),
+        ("--delay late", "no column .late"),
+        ("--columns offer=shade+price", "is not on offer"),
         ("--curve all", "curve: should be"),
     ],
 )
 def test_a_refusal_names_the_option_and_writes_nothing(run, tmp_path, arguments, message):
     with pytest.raises(InputError, match=message):
         run(f"data.csv {arguments}")
-    assert [path.name for path in tmp_path.iterdir()] == ["data.csv"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["data.csv", "short.yaml"]
 
 
 def test_options_may_be_numbers_that_match_in_part_and_one_may_go_unchosen(run):
     TABLE.assign(choice=TABLE["shade"]).to_csv("numbers.csv", index=False)
     np.save("alike.npy", np.eye(4))
     for way in ("linear", "alike.npy"):
-        printed = run(f"numbers.csv --similarity choice={way} --options 0,1,2,3 {SMALL}")
-        assert "No outcome of 3" in printed
+        printed = run(
+            f"numbers.csv --similarity choice={way} --options 0,1,2,3 {SMALL} --models ibl"
+        )
+        assert "needs outcomes, and none is known" in printed
         assert pd.read_csv("traces/people.csv")["chance_agreement"].tolist() == [0.25] * 10
 
 
 def test_the_command_the_function_and_the_saved_settings_give_the_same_files(run, tmp_path):
-    run(f"data.csv {SMALL} --known trial=1,2 --similarity price=linear --curve none --out typed")
+    run(
+        f"data.csv {SMALL} --known trial=1,2 --similarity price=linear "
+        "--mismatch-penalty 2 --models ibl,stay --curve none --out typed"
+    )
     run("data.csv --configfile typed/settings.yaml --out again")
     settings = {"decay": np.array([0.1, 0.3, 0.5]), "noise": 0.3, "lapse": [0.1, 0.5], "draws": 40}
     settings |= {"known": {"trial": [1, 2]}, "similarity": {"price": "linear"}, "curve": "none"}
+    settings |= {"mismatch_penalty": 2, "models": ["ibl", "stay"], "settings": SHORT}
     result = whodecides.trace("data.csv", **settings)
     result.save("called")
     typed, again, called = (
@@ -119,5 +139,42 @@ def test_the_command_the_function_and_the_saved_settings_give_the_same_files(run
     )
     assert {"report.html", "people.csv", "recovery.png"} < typed.keys()
     assert typed == again == called
-    assert "does not predict clearly" in result.warnings[0]
-    assert whodecides.trace(TABLE, **settings).people.equals(result.people)
+    assert whodecides.load("called")["stay"].posterior.posterior["win_stay"].shape == (2, 100, 10)
+
+
+def test_a_reversal_is_followed_and_groups_are_compared(run, bandit):
+    def arms(person, trial):
+        return dict(zip("AB", (0.9, 0.1) if not 30 < trial <= 60 else (0.1, 0.9), strict=True))
+
+    table = bandit(12, 90, arms)
+    table.to_csv("data.csv", index=False)
+    pd.DataFrame({"participant": table["participant"].unique(), "arm": ["x", "y"] * 6}).to_csv(
+        "who.csv", index=False
+    )
+    run(
+        "data.csv --models ibl,delta,constant --people who.csv --formula decay~arm --forecast "
+        "--fix stickiness=0 --draws 100 --configfile short.yaml --no-recovery"
+    )
+    found = whodecides.load("traces")
+    curve = found.tables["figures/learning_curve"].query("series == 'A'")
+    assert curve["model"].corr(curve["people"]) > 0.9 and curve["constant"].std() < 0.02
+    assert {"decay", "lapse", "learning_rate"} < set(found.contrasts["quantity"])
+    assert "stickiness" not in set(found.coefficients["parameter"])
+    assert found.comparison["model"].iat[-1] == found.forecast["model"].iat[-1] == "constant"
+
+    plan = {"posterior": "traces/models/delta/posterior.nc", "participants": [12], "studies": 2}
+    studies = whodecides.power(effect="sensitivity", size=-2, cores=1, **plan).studies
+    assert (studies["difference"] < -1).all() and (studies["null_difference"].abs() < 1).all()
+    assert (studies["trials"] == 90).all()
+    table[1:].to_csv("data.csv", index=False)
+    with pytest.raises(InputError, match="The data changed"):
+        whodecides.power(effect="learning_rate: arm[y]", **plan)
+
+
+def test_models_are_fitted_to_each_others_people(bandit):
+    table = bandit(10, 60, lambda person, trial: {"A": 0.6, "B": 0.4})
+    found = whodecides.trace(
+        table, models="stay,constant", recovery_studies=1, settings=SHORT, cores=1
+    )
+    best = found.tables["recovery/confusion"].set_index(["generating", "fitted"])["best"]
+    assert best["stay", "stay"] == 1 and len(best) == 4

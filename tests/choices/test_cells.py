@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 
 from whodecides._support.errors import InputError
+from whodecides.choices.reading import read_study
+from whodecides.choices.settings import TraceSettings
 from whodecides.learning import trace
-from whodecides.learning.tracing.histories import stray_options
-from whodecides.learning.tracing.reading import read_inputs
-from whodecides.learning.tracing.settings import TraceSettings
+from whodecides.learning.tracing.options import stray_options
 
 
 @pytest.fixture
@@ -22,7 +22,7 @@ def read(tmp_path):
         if isinstance(data, pd.DataFrame):
             data.to_csv(tmp_path / "data.csv", index=False)
             data = tmp_path / "data.csv"
-        return read_inputs(data, TraceSettings(draws=5, **options), 1, None).model.histories
+        return read_study(data, TraceSettings(draws=5, **options), 1, 1).traced.histories
 
     return read
 
@@ -63,7 +63,7 @@ def test_1_and_1_0_are_one_option(read, cases):
 @pytest.mark.slow
 def test_what_is_then_predicted(whodecides, cases, tmp_path):
     whodecides(
-        tmp_path, "trace", cases / "choices_1_and_1.0.csv", "--no-recovery", "--curve", "none"
+        tmp_path, "trace", cases / "choices_1_and_1.0.csv", "--no-recovery", "--models", "ibl"
     )
     people = pd.read_csv(tmp_path / "traces/people.csv")
     assert people["held_out_agreement"].mean() == pytest.approx(0.57, abs=0.03)
