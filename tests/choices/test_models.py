@@ -122,6 +122,15 @@ def test_free_runs_choose_as_often_as_the_likelihood_says(read, table, name):
         assert abs((took - chance)[part].sum()) < 3.5 * np.sqrt(chance[part] @ (1 - chance[part]))
 
 
+def test_a_simulated_study_keeps_the_scale_on_which_it_was_played(read, bandit):
+    rows = bandit(3, 40, lambda p, t: {"A": 0.9, "B": 0.1})
+    rng, model = np.random.default_rng(1), read(rows).models["constant"]
+    task = simulated(model, {"bias": 5}, rng)
+    assert task.outcome.mean() < 0.3 < 0.6 < rows["outcome"].mean()
+    assert task.usual == pytest.approx(rows["outcome"].mean())
+    assert task.payoff_sd == pytest.approx(rows["outcome"].std(ddof=0))
+
+
 def test_base_rates_are_each_persons_in_each_problem(read, bandit):
     rows = bandit(3, 40, lambda p, t: {"A": 0.5, "B": 0.5}).assign(problem=lambda t: t["trial"] % 2)
     groups = read(rows).problem("constant").layout.linear["bias"].groups

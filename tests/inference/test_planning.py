@@ -12,6 +12,7 @@ import whodecides as wd
 from whodecides._support.errors import InputError
 from whodecides.advice.models import REGISTRY
 from whodecides.advice.settings import AdviceSettings
+from whodecides.inference.page.recovery import _parameter_findings
 from whodecides.planning import by_conditions
 from whodecides.planning.by_formula import configured_columns
 from whodecides.planning.power import design_of, power_table
@@ -208,6 +209,14 @@ def test_power_takes_any_response_and_models_with_no_cost(response, model):
     row = chosen.run([1]).iloc[0]
     assert row["difference"] == pytest.approx(3, rel=0.35) and row["p_value"] < 0.001
     assert abs(row["null_difference"]) < 1
+
+
+@pytest.mark.parametrize(("error", "blamed"), [(np.nan, False), (0.05, False), (0.01, True)])
+def test_intervals_are_blamed_only_when_several_studies_agree(error, blamed):
+    estimates = pd.DataFrame(columns=["model", "participant", "scaled_mean", "scaled_truth"])
+    row = {"model": "m", "parameter": "p", "people": 500, "correlation": 0.9, "recovery": "good"}
+    parameters = pd.DataFrame([row | {"coverage": 0.85, "coverage_se": error}])
+    assert ("miss too often" in _parameter_findings(estimates, parameters)[-1]) == blamed
 
 
 def test_power_for_a_coefficient_from_the_config():

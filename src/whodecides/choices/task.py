@@ -26,6 +26,8 @@ class Task:
 
     traced: TracedModel
     pools: Pools
+    real: "Task | None" = None
+    """For a simulated run: the study on whose scale of payoffs it was played."""
 
     @cached_property
     def source(self) -> Whole:
@@ -150,19 +152,20 @@ class Task:
     @cached_property
     def usual(self) -> Floats:
         """The mean of the outcomes that anyone got in the situation."""
-        outcomes = pd.Series(self.outcome)
+        outcomes = pd.Series((self.real or self).outcome)
         own, overall = outcomes.groupby(self.situation), outcomes.mean()
         total = own.transform("sum") + _PRIOR_OUTCOMES * overall
         return (total / (own.transform("count") + _PRIOR_OUTCOMES)).to_numpy()
 
     @cached_property
     def payoff_sd(self) -> float:
-        return float(np.nanstd(self.outcome - self.usual)) or 1.0
+        return float(np.nanstd((self.real or self).outcome - self.usual)) or 1.0
 
     @cached_property
     def has_losses(self) -> bool:
         """Whether there are both gains and losses, so that 0 divides them."""
-        return bool(np.nanmin(self.outcome) < 0 < np.nanmax(self.outcome))
+        outcomes = (self.real or self).outcome
+        return bool(np.nanmin(outcomes) < 0 < np.nanmax(outcomes))
 
     @cached_property
     def aspiration(self) -> Floats:
@@ -202,4 +205,5 @@ class Task:
             for each, own in zip(histories.people, histories.rows, strict=True)
         ]
         simulated = replace(histories, people=people)
-        return Task(replace(self.traced, histories=simulated, show_progress=False), self.pools)
+        traced = replace(self.traced, histories=simulated, show_progress=False)
+        return Task(traced, self.pools, self.real or self)

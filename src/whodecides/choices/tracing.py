@@ -172,8 +172,8 @@ class Tracing(Comparison):
         if self._recovery and len(self._recovery["parameters"]):
             studies = analysis.asked.recovery_studies
             lead = (
-                "People drawn from each fit played the same trials, and were fitted again. This is "
-                "the best case, since the model is true of them. "
+                "People drawn from each fit played the same trials, and were fitted again. They "
+                "follow the model exactly, so expect less of real people. "
             ) + (
                 f"Each model made {studies} such studies, and every model was fitted to each."
                 if studies

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -93,11 +94,13 @@ def _parameter_findings(estimates: pd.DataFrame, parameters: pd.DataFrame) -> li
     ]
     coverage = parameters["coverage"]
     found.append(
-        f"People's 95 % intervals hold the truth in {100 * coverage.min():.0f} to "
+        f"People's 95 % intervals held the truth in {100 * coverage.min():.0f} to "
         f"{100 * coverage.max():.0f} % of cases, depending on the parameter."
     )
-    by_chance = 0.95 - 3 * (0.95 * 0.05 / parameters["people"]) ** 0.5
-    if len(narrow := parameters[coverage < by_chance.clip(upper=_LOW_COVERAGE)]):
+    # One study's people share the errors of its population, so it alone cannot show a fault.
+    error = parameters["coverage_se"].astype(float)
+    error = np.maximum(error, (0.95 * 0.05 / parameters["people"]) ** 0.5)
+    if len(narrow := parameters[coverage < np.minimum(0.95 - 3 * error, _LOW_COVERAGE)]):
         found.append(f"Intervals miss too often for {_named(narrow, 'coverage')}.")
     return found
 

@@ -214,14 +214,14 @@ def _weigh(
 
 @inlined
 def _blend(
-    memory: Instances, count: int, weights: Any, tables: Tables, key: Any, values: Any, totals: Any
+    memory: Instances, count: int, weights: Any, tables: Tables, key: Any, values: Any, total: Any
 ) -> None:
     """By decay × draws + draw. Differences from one outcome make equal outcomes tie exactly."""
-    anchor, draws = memory.outcomes[memory.matched[0]], tables.draws
-    for lane in range(len(values)):
-        values[lane], totals[lane] = 0.0, 0.0 if count > 1 else 1.0
-    for decay in range(0 if count == 1 else weights.shape[1] if len(tables.noise) > 1 else 1):
-        own, total = values[decay * draws :], totals[decay * draws :]
+    anchor, draws, lanes = memory.outcomes[memory.matched[0]], tables.draws, len(total)
+    for lane in range(len(values) if count == 1 else 0):
+        values[lane] = anchor
+    for part in range(0 if count == 1 else len(values) // lanes):
+        own = values[part * lanes :]
         for index in range(count):
             difference = memory.outcomes[memory.matched[index]] - anchor
             if len(tables.noise) > 1:
@@ -229,29 +229,37 @@ def _blend(
                     len(tables.noise) - draws
                 )
                 first = np.int64(window >> np.uint64(32))
-                factors, scale = tables.noise[first : first + draws], weights[index, decay]
+                factors, scale = tables.noise[first : first + draws], weights[index, part]
             else:
                 factors, scale = weights[index], 1.0
-            for lane in range(len(factors)):
-                weight = factors[lane] * scale
-                own[lane] += weight * difference
-                total[lane] += weight
-    for lane in range(len(values)):
-        values[lane] = anchor + values[lane] / totals[lane]
+            if index == 0:
+                for lane in range(lanes):
+                    own[lane], total[lane] = 0.0, factors[lane] * scale
+            elif index < count - 1:
+                for lane in range(lanes):
+                    weight = factors[lane] * scale
+                    own[lane] += weight * difference
+                    total[lane] += weight
+            else:
+                for lane in range(lanes):
+                    weight = factors[lane] * scale
+                    own[lane] = anchor + (own[lane] + weight * difference) / (total[lane] + weight)
 
 
 @inlined
-def _compare(values: Any, offered: Any, tables: Tables, margin: float, space: Any) -> None:
-    """By lane: the lowest value that is still best, how many reach it, and Σ of the softmax."""
-    bar, tied, total, heat = space[0], space[1], space[2], tables.choice_temperature
+def _compare(values: Any, first: int, offered: Any, heat: float, margin: float, space: Any) -> None:
+    """By lane from the `first`: the lowest best value, how many reach it, and Σ of the softmax."""
+    bar, tied, total = space[0], space[1], space[2]
     for lane in range(len(bar)):
-        bar[lane], tied[lane], total[lane] = -np.inf, 0.0, 0.0
+        bar[lane], tied[lane] = -np.inf, 0.0
     for option in range(len(offered)):
-        own = values[option]
+        own = values[option, first:]
         for lane in range(len(bar) if offered[option] else 0):
             bar[lane] = own[lane] - margin if own[lane] - margin > bar[lane] else bar[lane]
+    for lane in range(len(bar) if heat else 0):
+        total[lane] = 0.0
     for option in range(len(offered)):
-        own = values[option]
+        own = values[option, first:]
         for lane in range(len(bar) if offered[option] else 0):
             tied[lane] += own[lane] >= bar[lane]
         for lane in range(len(bar) if offered[option] and heat else 0):
@@ -259,31 +267,47 @@ def _compare(values: Any, offered: Any, tables: Tables, margin: float, space: An
 
 
 @inlined
+def _folded_mean(values: Any) -> float:
+    """It overwrites the values. Unlike a running sum, folding them in half takes vectors."""
+    size = len(values)
+    while size > 1:
+        half, size = size // 2, size - size // 2
+        upper = values[size:]
+        for lane in range(half):
+            values[lane] += upper[lane]
+    return float(values[0] / len(values))
+
+
+@inlined
 def _score(own: Any, tables: Tables, margin: float, space: Any, out: Replay, at: Any) -> None:
-    """One option's means over the draws. `at` is its trial and its column of `out`."""
-    draws, heat, (trial, column) = tables.draws, tables.choice_temperature, at
-    bar, tied, total, shares = space[0], space[1], space[2], space[3]
-    for lane in range(len(bar)):
-        shares[lane] = (own[lane] >= bar[lane]) / tied[lane]
-    for decay in range(out.agreement.shape[2]):
-        first = decay * draws
-        values, bars, ties, parts = own[first:], bar[first:], tied[first:], shares[first:]
-        share = tie = value = chance = 0.0
+    """One option's means over the draws. `at` is the place in `out` of its first decay."""
+    draws, heat, (trial, column, decay) = tables.draws, tables.choice_temperature, at
+    for first in range(0, space.shape[1], draws):
+        values, bar, tied = own[first : first + draws], space[0, first:], space[1, first:]
+        wins = ties = 0
         for draw in range(draws):
-            share, tie, value = share + parts[draw], tie + (ties[draw] > 1), value + values[draw]
+            wins += (values[draw] >= bar[draw]) & (tied[draw] == 1)
+            ties += tied[draw] > 1
+        shares, chance = space[3, :draws], 0.0
+        for draw in range(draws if ties else 0):
+            shares[draw] = (values[draw] >= bar[draw]) / tied[draw]
         for draw in range(draws if heat else 0):
-            chance += math.exp((values[draw] - margin - bars[draw]) / heat) / total[first + draw]
-        out.agreement[trial, column, decay] = share / draws
-        out.tied[trial, column, decay] = tie / draws
-        out.probability[trial, column, decay] = (chance if heat else share) / draws
-        out.values[trial, column, decay] = value / draws
+            chance += math.exp((values[draw] - margin - bar[draw]) / heat) / space[2, first + draw]
+        share = _folded_mean(shares) if ties else wins / draws
+        out.agreement[trial, column, decay] = share
+        out.tied[trial, column, decay] = ties / draws
+        out.probability[trial, column, decay] = chance / draws if heat else share
+        out.values[trial, column, decay] = _folded_mean(values)
+        decay += 1
 
 
 @kernel
 def _replay(history: History, tables: Tables, key: int, out: Replay) -> tuple[int, int]:
     memory, options, decays = room_for(history), len(history.options), tables.powers.shape[1]
-    values, space = np.empty((options, decays * tables.draws)), np.empty((4, decays * tables.draws))
-    weights = np.empty((len(memory.times), decays))
+    # One decay's draws at a time stay in the cache. Without noise, the lanes are the decays.
+    lanes, heat = tables.draws if len(tables.noise) > 1 else decays, tables.choice_temperature
+    values, space = np.empty((options, decays * tables.draws)), np.empty((4, lanes))
+    weights, peak = np.empty((len(memory.times), decays)), np.empty(decays)
     largest, longest = 0.0, history.delays.max()
     for row in range(history.known, len(history.choices)):
         now, trial = history.clock[row], row - history.known
@@ -298,14 +322,15 @@ def _replay(history: History, tables: Tables, key: int, out: Replay) -> tuple[in
                 for index in range(count):
                     largest = max(largest, abs(memory.outcomes[memory.matched[index]]))
                 stream_key = mix(np.uint64(key) + mix(np.uint64((trial + 1) * options + option)))
-                _weigh(memory, count, now, tables, weights, space[0])
+                _weigh(memory, count, now, tables, weights, peak)
                 _blend(memory, count, weights, tables, stream_key, values[option], space[0])
-        if choice >= 0:
-            _compare(values, offered, tables, TIE * largest, space)
-        for column in range(out.values.shape[1] if choice >= 0 else 0):
-            option = column if out.values.shape[1] > 1 else choice
-            if offered[option]:
-                _score(values[option], tables, TIE * largest, space, out, (trial, column))
+        for first in range(0, values.shape[1] if choice >= 0 else 0, lanes):
+            _compare(values, first, offered, heat, TIE * largest, space)
+            for column in range(out.values.shape[1]):
+                option = column if out.values.shape[1] > 1 else choice
+                if offered[option]:
+                    at = trial, column, first // tables.draws
+                    _score(values[option, first:], tables, TIE * largest, space, out, at)
         learn(memory, history, row, longest, history.choices, history.outcomes)
     return NO_MATCH, NO_MATCH
 
