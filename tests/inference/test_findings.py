@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
+from scipy.special import betaincinv
 
 import whodecides as wd
 from whodecides.advice.fitting.aversion import cause, without_bad_luck
@@ -158,6 +159,23 @@ def test_bad_luck_is_an_early_error_beyond_the_ais_own_rate():
     assert shown == pytest.approx([1, np.nan, 1, 1, 0, 1, 1, 1, 0, 1, 1, 0], nan_ok=True)
 
 
+def replayed(table, prior_mean, prior_weight, cost, temperature, trials):
+    """The share asked by people who meet these trials, and the advice that was seen on them."""
+    rng, seen = np.random.default_rng(1), table["advice_correct"].where(table["asked"] == 1)
+    own, advice = (
+        np.tile(column.to_numpy(float).reshape(-1, trials), (60, 1)).T
+        for column in (table["own_correct"], seen)
+    )
+    advice = np.where(np.isnan(advice), rng.random(advice.shape) < seen.mean(), advice)
+    ai, self = np.array([[prior_mean], [1 - prior_mean]]) * prior_weight, np.array([[7], [4]])
+    asks = []
+    for right, advised in zip(own, advice, strict=True):
+        gap = betaincinv(*ai, 0.9) - betaincinv(*self, 0.9) - cost
+        asks.append(rng.logistic(0, temperature, len(right)) < gap)
+        ai, self = ai + asks[-1] * np.array([advised, 1 - advised]), self + [right, 1 - right]
+    return np.mean(asks)
+
+
 @pytest.mark.parametrize(
     ("people", "verdict", "largest"),
     [
@@ -171,14 +189,12 @@ def test_bad_luck_is_an_early_error_beyond_the_ais_own_rate():
 )
 def test_bias_is_told_from_learning(fit, people, verdict, largest):
     people = people | {"trials": 80, "temperature": 0.07}
-    result = fit(wd.simulate("prior", participants=16, **people), "prior")
+    table = wd.simulate("prior", participants=16, **people)
+    result = fit(table, "prior")
     assert verdict in result.summary()
     rows, share = result.aversion.set_index("quantity"), f"{largest}_share"
     removed = {"cost": 0, "prior_mean": 0.5, "prior_weight": 0.2}
-    usual, without = (
-        wd.simulate("prior", participants=1000, **values)["asked"].mean()
-        for values in (people, people | removed)
-    )
+    usual, without = (replayed(table, **values) for values in (people, people | removed))
     assert 0 < rows["low"][share] < (without - usual) / (1 - usual) < rows["high"][share]
     assert "explains" in cause(rows, largest)
     assert rows["mean"][f"{largest}_answers"] > 0  # this AI is better than these people

@@ -23,6 +23,7 @@ class Choice(Response):
     task: Task
     is_binary = False
     likelihood = "categorical: a softmax of each option's z, over the options on offer"
+    all_else = " after the same choices and payoffs"
 
     @classmethod
     def of(cls, task: Task, consequences: Sequence[str] = ()) -> "Choice":

@@ -82,6 +82,8 @@ class Response:
     """Whether it is measured from 0 to 1."""
     likelihood: ClassVar[str] = "Bernoulli, with log-odds z"
     """For the methods, where z is what the model gives."""
+    all_else: ClassVar[str] = ""
+    """What a sentence on an effect must say was held, lest it read as what people did."""
 
     def why_not(self, table: pd.DataFrame) -> str | None:
         """Why the table does not hold this response, if it does not."""

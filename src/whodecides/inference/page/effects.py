@@ -90,7 +90,7 @@ class _Effect:
 
     def name(self, quantity: str) -> str:
         if quantity == self.measure:
-            return f"the {literal(quantity)}"
+            return f"the {literal(quantity)}{self.results.response.all_else}"
         return parameter_name(self.results, self.model, quantity)
 
     def _of_quantity(self, quantity: str) -> str:
@@ -155,7 +155,7 @@ class _Effect:
             for at, (_, row) in zip(places, rows.iterrows(), strict=True)
         )
         factor = literal(self.term.split(":")[0])
-        return f" By {factor}, the {literal(self.measure)} is {and_list(parts)}."
+        return f" By {factor}, {self.name(self.measure)} is {and_list(parts)}."
 
     def in_brief(self, quantities: list[str]) -> str:
         return f"Under `{self.model}`, {'; '.join(map(self._of_quantity, quantities))}."
