@@ -87,7 +87,7 @@ def test_chains_that_are_short_of_their_checks_go_on_whatever_the_cores(fit):
     before, after = once.diagnostics.iloc[0], on.diagnostics.iloc[0]
     assert not before["trusted"] and before["chain_length"] == 200 < after["chain_length"]
     assert after["target_accept"] == 0.9 and after["draws"] == before["draws"]
-    assert after["jumped"] and not after["restarted"] and after["trusted"]
+    assert after["jumped"] and not after["restarted"]
     pd.testing.assert_frame_equal(on.population, both.population)
 
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 from typing import Any
@@ -34,7 +34,7 @@ from whodecides.inference.settings import FitSettings, Question, model_files
 from whodecides.inference.steps import Step
 from whodecides.learning.tracing.model import PARAMETERS
 
-_TIE = 1e-4
+_TIE, _DRAWS_FOR_RECOVERY = 1e-4, 256
 _NOT_OF_A_FIT = {
     "models",
     "forecast",
@@ -182,7 +182,8 @@ class ChoiceFits(Fits):
             people = self._people_from(estimates[name], rng)
             values = {n: own[1:][self.task.person] for n, own in people.items()}
             task = simulated(self.models[name], {**self.problem(name).values, **values}, rng)
-            for model in self._models_on(task):
+            rougher = replace(task.traced, draws=min(task.traced.draws, _DRAWS_FOR_RECOVERY))
+            for model in self._models_on(replace(task, traced=rougher)):
                 if model.name in estimates and (crossed or model.name == name):
                     key, problem = (
                         stream_key(self.seed, "recovery", name, study, model.name),

@@ -183,16 +183,22 @@ class Task:
 
     def paid(self, row: Whole, slot: Whole, luck: Floats) -> Floats:
         """What a simulated person gets. Where the real one saw no outcome, neither do they."""
-        first, size = (each[slot, row] for each in self._spans)
+        cell = slot * len(self.source) + row
+        first, size = (each.take(cell) for each in self._spans)
         drawn = self.pools.outcomes[first + (luck * size).astype(int)]
         return np.where(
             np.isnan(self.outcome[row]) | (self.clock[row] == 0), self.outcome[row], drawn
         )
 
+    @cached_property
+    def _slot_by_rank(self) -> Whole:
+        """[row, rank], and last the slot that the person chose."""
+        return np.ascontiguousarray(np.vstack([self.rank.argsort(axis=0), self.made]).T)
+
     def chosen_slots(self, row: Whole, response: Floats) -> Whole:
         """From responses on these rows. Where there is none, it is what the person did."""
-        ranked = (self.rank[:, row] == response).argmax(axis=0)
-        return np.where(np.isnan(response), self.made[row], ranked)
+        slots = self._slot_by_rank
+        return slots.take(row * slots.shape[1] + np.fmin(response, len(self.rank)).astype(int))
 
     def played(self, response: Floats, luck: Floats) -> "Task":
         """The same trials, with a simulated run in the people's place."""

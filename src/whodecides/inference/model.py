@@ -343,7 +343,9 @@ def by_row(batches: Sequence[Batch], parts: Sequence[Floats]) -> Floats:
     """From [..., trial, session] for each batch to [..., row]."""
     rows = np.concatenate([batch[real] for batch, real in batches])
     found = [part[..., real] for part, (_, real) in zip(parts, batches, strict=True)]
-    return np.concatenate(found, axis=-1)[..., np.argsort(rows)]
+    places = np.empty_like(rows)
+    places[rows] = np.arange(len(rows))
+    return np.concatenate(found, axis=-1)[..., places]
 
 
 def retrace(

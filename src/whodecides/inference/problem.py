@@ -266,7 +266,7 @@ def _linear_predictors(
             linear[name] = LinearPredictor(each, [], np.empty(0), np.empty((0, 0)), groups)
             continue
         whole = name in lasting or (beliefs.tabulated and name in beliefs.shaped_by)
-        needed = scored | (whole & table[PERSON].isin(table[PERSON][scored]).to_numpy())
+        needed = scored | (whole & table[PERSON].isin(table[PERSON][scored].unique()).to_numpy())
         design = Design(table, needed, history.session if name in beliefs.shaped_by else None)
         written = asked.written_formula(name, each, design, model.groupings)
         priors = [prior for prior in asked.priors if prior.parameter == name]

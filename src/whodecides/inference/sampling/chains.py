@@ -19,6 +19,8 @@ from whodecides.inference.sampling.target import Density, Target
 
 STATISTICS = ("diverging", "energy", "step_size", "n_steps")
 _DRAWS_FOR_JUMPS, _DRAWS_FOR_MASSES, _DRAWS_AT_ONCE = 800, 200, 20
+_SHARE_FINE, _FINE_STEP = 1 / 8, 0.3
+"""While one person sits on a narrow ridge, every trajectory of full steps is refused."""
 
 
 class Chains(NamedTuple):
@@ -58,10 +60,13 @@ class Chains(NamedTuple):
 
 
 class Onwards:
-    """Hamiltonian Monte Carlo and jumps, tuned by some earlier `chains` and the `stats` of NUTS."""
+    """Hamiltonian Monte Carlo and jumps, tuned by some earlier `chains`.
+
+    A trajectory has about so many `steps` of about that `step` size.
+    """
 
     def __init__(
-        self, target: Target, density: Density, chains: Chains, stats: dict[str, Floats], seed: int
+        self, target: Target, density: Density, chains: Chains, step: float, steps: float, seed: int
     ) -> None:
         points = chains.points.reshape(-1, density.size)
         self._density, self._ends, self._seed = density, chains.points[:, -1], seed
@@ -74,10 +79,11 @@ class Onwards:
         slopes = [density.at(x)[1] for x in thinned(points, _DRAWS_FOR_MASSES)]
         # The scales that nutpie's step size goes with.
         self._scales = np.sqrt((points.std(axis=0) + 1e-9) / (np.std(slopes, axis=0) + 1e-9))
-        self._step, self._steps = (np.median(stats[name]) for name in ("step_size", "n_steps"))
+        self._step, self._steps = step, steps
 
     def _draw(self, x: Floats, rng: np.random.Generator) -> tuple[Floats, tuple[Any, ...]]:
         density, end, step = self._density, x.copy(), self._step * rng.uniform(0.7, 1)
+        step *= _FINE_STEP if rng.random() < _SHARE_FINE else 1
         steps = int(np.ceil(self._steps * rng.uniform(0.4, 1.1)))
         momentum = rng.standard_normal(len(x))
         before, after, highest = kernels.leapfrog(
@@ -86,12 +92,8 @@ class Onwards:
         diverging = not highest - before <= kernels.DIVERGENCE
         if not diverging and after - before < rng.exponential():
             x, before = end, after
-        return density.point(self._jumps(density.theta(x), rng), x), (
-            diverging,
-            before,
-            step,
-            steps,
-        )
+        x = density.point(self._jumps(density.theta(x), rng), x)
+        return x, (diverging, before, step, steps)
 
     def _some(self, x: Floats, rng: np.random.Generator) -> list[Any]:
         found = [self._draw(x, rng)]

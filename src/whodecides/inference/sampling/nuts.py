@@ -133,26 +133,25 @@ class Sampler:
         options = {"chains": 2, "tune": length, "draws": length, "maxdepth": 7}
         return self._posterior(density, self._afresh(density, _FIRST_RANGE, seed=seed, **options))
 
-    def _until_enough(self, density: Density, seed: int, accept: float, again: bool) -> Posterior:
+    def _until_enough(
+        self, density: Density, seed: int, accept: float, leaps: bool, again: bool = False
+    ) -> Posterior:
         """Until the checks pass, or the chains are at their longest, or a first try diverges."""
         settings = self.settings
         options = settings.model_dump(include={"chains", "tune", "draws"})
-        if leaps := bool(
-            settings.second_try and (density.has_tails or self.target.problem.beliefs.shaped_by)
-        ):
+        if leaps:
             options["draws"] = int(_SHARE_FOR_JUMPS * settings.tune)
             options["tune"] -= options["draws"]
         chains = self._afresh(density, _LATER_RANGE, seed=seed, target_accept=accept, **options)
-        stats, rounds = chains.stats, count()
+        step, steps = (float(np.median(chains.stats[name])) for name in ("step_size", "n_steps"))
+        seeds = (stream_key(seed, number) for number in count())
 
         def more(chains: Chains, draws: int) -> Chains:
-            onwards = Onwards(self.target, density, chains, stats, stream_key(seed, next(rounds)))
+            onwards = Onwards(self.target, density, chains, step, steps, next(seeds))
             return onwards(draws, self._at_once)
 
-        chains, longest = (
-            more(chains, settings.draws) if leaps else chains,
-            3 * settings.second_try * settings.draws,
-        )
+        chains = more(chains, settings.draws) if leaps else chains
+        longest = 3 * settings.second_try * settings.draws
         while True:
             found = self._posterior(density, chains.thinned(settings.draws))
             found = replace(
@@ -180,8 +179,10 @@ class Sampler:
         accept, times = self.settings.target_accept, self.settings.second_try
         density = self._around(near or self._pilot(stream_key(seed, "pilot")))
         careful = (1 + accept) / 2 if density.has_tails else accept  # a plateau ends in a cliff
-        first = self._until_enough(density, stream_key(seed, "chains"), careful, again=False)
+        tangled = density.has_tails or bool(self.target.problem.beliefs.shaped_by)
+        leaps = near.jumped if near else bool(times and tangled)
+        first = self._until_enough(density, stream_key(seed, "chains"), careful, leaps)
         if not (times and diverged(first.convergence)):
             return first
         smaller_steps, key = max(1 - (1 - accept) / times, careful), stream_key(seed, "second try")
-        return self._until_enough(self._around(first), key, smaller_steps, again=True)
+        return self._until_enough(self._around(first), key, smaller_steps, leaps, again=True)
