@@ -161,19 +161,22 @@ def stan(file: str, python: str) -> None:
     names = ("learning_rate", "sensitivity")
     parts = [f"{n}_{what}" for what in ("coefficients", "sd_between") for n in names]
     ours = np.dstack([own[name] for name in (*parts, *names)])
-    ess = {"Stan": convergence(theirs)[1], "ours": convergence(ours)[1]}
-    errors = np.sqrt(theirs.var(axis=(0, 1)) / ess["Stan"] + ours.var(axis=(0, 1)) / ess["ours"])
+    (rhat, *_), both = convergence(theirs), {"Stan": theirs, "ours": ours}
+    ess = {name: convergence(each)[1] for name, each in both.items()}
+    errors = np.sqrt(sum(each.var(axis=(0, 1)) / ess[name] for name, each in both.items()))
     gaps = (ours.mean(axis=(0, 1)) - theirs.mean(axis=(0, 1))) / errors
-    print(
-        "Means and SDs:",
-        theirs.mean(axis=(0, 1))[:4],
-        ours.mean(axis=(0, 1))[:4],
-        gaps[:4],
-        sep="\n",
-    )
-    print(f"In Monte Carlo errors: RMS {np.sqrt((gaps**2).mean()):.2f}, most {abs(gaps).max():.1f}")
-    for name, each in ess.items():
-        print(f"{name}: lowest ESS {each.min():.0f} in {seconds[name]:.0f} CPU s")
+    for name, each in both.items():
+        print(
+            f"{name}: population {each.mean(axis=(0, 1))[:4].round(2)} in {seconds[name]:.0f} CPU s"
+            f" with ESS {ess[name][:4].round()}; of all, the median is {np.median(ess[name]):.0f}"
+            f" and the lowest {ess[name].min():.0f}"
+        )
+    kinds = {"all": gaps, "population": gaps[:4], "where Stan's halves agree": gaps[rhat < 1.01]}
+    for name, own in kinds.items():
+        print(
+            f"Means differ, in Monte Carlo errors, {name} ({len(own)}): RMS "
+            f"{np.sqrt((own**2).mean()):.2f}, and over 3 in {(abs(own) > 3).sum()}"
+        )
 
 
 if __name__ == "__main__":

@@ -172,7 +172,8 @@ def replayed(table, prior_mean, prior_weight, cost, temperature, trials):
     for right, advised in zip(own, advice, strict=True):
         gap = betaincinv(*ai, 0.9) - betaincinv(*self, 0.9) - cost
         asks.append(rng.logistic(0, temperature, len(right)) < gap)
-        ai, self = ai + asks[-1] * np.array([advised, 1 - advised]), self + [right, 1 - right]
+        ai = ai + asks[-1] * np.array([advised, 1 - advised])
+        self = self + np.array([right, 1 - right])
     return np.mean(asks)
 
 

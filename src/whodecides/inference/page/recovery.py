@@ -13,6 +13,8 @@ from whodecides.report.page import joined
 from whodecides.report.style import BLUE, GREY, new_figure
 
 _TOLD_APART, _TRADE_OFF, _LOW_COVERAGE, _SHAKY_RHAT = 0.8, 0.5, 0.9, 1.1
+_WIDE = 100
+"""Values that span this factor get log axes."""
 
 
 def confusion_figure(confusion: pd.DataFrame) -> Figure:
@@ -42,11 +44,18 @@ def parameter_figure(estimates: pd.DataFrame, parameters: pd.DataFrame) -> Figur
     figure, all_axes = panels(len(parameters), 4, (2.9, 2.5))
     for axes, summary in zip(all_axes, parameters.itertuples(), strict=True):
         rows = people.get_group((summary.model, summary.parameter))
-        axes.axline((summary.typical, summary.typical), slope=1, color=GREY, linewidth=0.8)
+        ends = rows["truth"].agg(["min", "max"])
+        axes.plot(ends, ends, color=GREY, linewidth=0.8)
         axes.plot(rows["truth"], rows["median"], "o", color=BLUE, markersize=2.5, alpha=0.6)
         axes.set_title(f"{summary.model}: {summary.parameter}", size=10)
         axes.text(0.04, 0.9, f"r = {summary.correlation:.2f}", transform=axes.transAxes)
         axes.locator_params(nbins=4)
+        on_logs = np.allclose(np.exp(rows["scaled_truth"].clip(upper=50)), rows["truth"])
+        if on_logs and ends["max"] > _WIDE * ends["min"]:
+            axes.set(xscale="log", yscale="log")
+            for axis in (axes.xaxis, axes.yaxis):
+                axis.set_major_formatter("{x:g}")
+                axis.set_minor_formatter("")
     figure.supxlabel("True value", fontsize="medium")
     figure.supylabel("Fitted median", fontsize="medium")
     return figure
@@ -130,10 +139,11 @@ def recovery_section(
     """
     fits, confusion, parameters = tables["fits"], tables["confusion"], tables["parameters"]
     estimates, crossed = tables["estimates"], (fits["generating"] != fits["fitted"]).any()
-    shaky = (
-        f"The chains are short: {(fits['rhat'] > _SHAKY_RHAT).sum()} of the {len(fits):,} fits "
-        f"have a parameter with R-hat over {_SHAKY_RHAT}. To lower that, raise {draws}."
-    )
+    if shaky := (fits["rhat"] > _SHAKY_RHAT).sum():
+        lead += (
+            f" The chains are short: {shaky} of the {len(fits):,} fits have a parameter with "
+            f"R-hat over {_SHAKY_RHAT}. To lower that, raise {draws}."
+        )
     return page.Section(
         title="Can the fits be trusted?",
         findings=[
@@ -141,7 +151,7 @@ def recovery_section(
             *_parameter_findings(estimates, parameters),
         ],
         blocks=[
-            page.paragraph(f"{lead} {shaky}"),
+            page.paragraph(lead),
             *(_confusion_blocks(confusion) if compares else []),
             page.picture(
                 page.Drawing(figure, parameter_figure(estimates, parameters), estimates),
