@@ -121,7 +121,7 @@ def test_tables_depend_on_neither_cores_nor_targets_nor_size(built, new_project,
 
 
 def test_a_damaged_file_is_named_with_its_remedy(copy, built, whodecides):
-    damaged = "results/delegation/managers/grid2-0.25_0.25.json"
+    damaged = "results/delegation/managers/grid2.json"
     (copy / damaged).write_bytes((copy / damaged).read_bytes().replace(b"0.25", b"0.75", 1))
     failed = whodecides(copy, "run", LENGTHS, "--cores", 1, "--force", succeeds=False)
     assert f"{damaged} is damaged" in failed.output

@@ -42,16 +42,16 @@ rule train_navigator:
 
 
 rule train_managers:
+    """All of a grid's scenarios, since one takes hardly longer than starting a job."""
     input:
         lambda w: GRIDS.team_files(w.study, w.grid),
     output:
-        "results/{study}/managers/grid{grid}-{rates}.json",
+        "results/{study}/managers/grid{grid}.json",
     log:
-        "results/logs/{study}/train_managers/grid{grid}-{rates}.log",
+        "results/logs/{study}/train_managers/grid{grid}.log",
     wildcard_constraints:
         study=STUDY_PATTERN,
         grid=r"[1-9]\d*",
-        rates=r"[\d._e-]+",
     resources:
         mem_mb=lambda w, attempt: memory(GRIDS.manager_mb(w.study))(w, attempt),
         runtime=lambda w, attempt: minutes(GRIDS.manager_seconds(w.study))(w, attempt),
@@ -59,13 +59,14 @@ rule train_managers:
         seed=CONFIG.seed,
         engine=CONFIG.engine,
         settings=lambda w: GRIDS.managing(w.study),
+        scenarios=lambda w: GRIDS.settings(w.study).scenarios,
     script:
         "../scripts/train_managers.py"
 
 
 rule collect_managers:
     input:
-        lambda w: GRIDS.scenario_files(w.study),
+        lambda w: GRIDS.manager_files(w.study),
     output:
         lengths="results/{study}/lengths.csv",
         preferences="results/{study}/preferences.csv",

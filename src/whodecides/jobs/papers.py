@@ -103,10 +103,6 @@ def millions_of_rows(paths: Iterable[str]) -> float:
     return min(sum(file.stat().st_size for file in files if file.is_file()) / 20e6, 2)
 
 
-def scenario_name(rates: tuple[float, ...]) -> str:
-    return "_".join(repr(float(rate)) for rate in rates)
-
-
 def navigator_priority(wildcards: Any) -> int:
     """One IBL job compiles the engine while other kinds run. The rest precede the short jobs."""
     if wildcards.kind != "ibl":
@@ -188,13 +184,8 @@ class DelegationJobs:
     def grids(self, study: str = MAIN) -> list[str]:
         return [str(number) for number in range(1, self.settings(study).grids + 1)]
 
-    def scenario_files(self, study: str) -> list[str]:
-        names = [scenario_name(rates) for rates in self.settings(study).scenarios]
-        return [
-            f"results/{study}/managers/grid{g}-{name}.json"
-            for g in self.grids(study)
-            for name in names
-        ]
+    def manager_files(self, study: str) -> list[str]:
+        return [f"results/{study}/managers/grid{grid}.json" for grid in self.grids(study)]
 
     def navigator_mb(self, study: str) -> float:
         return self.settings(study).job_mb(self.settings(study).navigator.games)
@@ -207,7 +198,8 @@ class DelegationJobs:
 
     def manager_seconds(self, study: str = MAIN) -> float:
         chosen = self.settings(study)
-        return len(chosen.levels) * self._seconds(study, "ibl", chosen.manager.games)
+        managers = len(chosen.scenarios) * len(chosen.levels)
+        return managers * self._seconds(study, "ibl", chosen.manager.games)
 
     def _seconds(self, study: str, kind: str, games: int) -> float:
         slowdown = _PYIBL_SLOWDOWN if kind == "ibl" and self.config.engine == "pyibl" else 1
