@@ -169,10 +169,11 @@ class Analysis(Fits):
         return {"advice": self.advice.beliefs}
 
     def _own_tables(
-        self, posterior: Posterior, tables: Mapping[str, pd.DataFrame]
+        self, posterior: Posterior, tables: Mapping[str, pd.DataFrame], cores: int
     ) -> dict[str, pd.DataFrame]:
         key = stream_key(self.seed, "aversion", posterior.problem.model.name)
-        return {"aversion": aversion_estimates(posterior, self.settings.predictive_runs, key)}
+        runs = self.settings.predictive_runs
+        return {"aversion": aversion_estimates(posterior, runs, key, cores)}
 
     def write_settings(self, folder: Path) -> None:
         """Write settings.yaml, from which the workflow can take the same steps."""

@@ -1,6 +1,7 @@
 """Bias or learning? Whether people start out sceptical, and what keeps them from asking."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import cast
 
@@ -75,7 +76,7 @@ def _beliefs_at_start(posterior: Posterior, own: Floats, ai: Floats) -> dict[str
     }
 
 
-def aversion_estimates(posterior: Posterior, runs: int, seed: int) -> pd.DataFrame:
+def aversion_estimates(posterior: Posterior, runs: int, seed: int, cores: int) -> pd.DataFrame:
     """Each cause is removed in turn from runs that are otherwise the same, luck included.
 
     Accuracies carry the doubt of a Bayesian bootstrap over people, or over trials for one person.
@@ -112,12 +113,16 @@ def aversion_estimates(posterior: Posterior, runs: int, seed: int) -> pd.DataFra
         "cost": (history, lambda values: values | {"cost": np.minimum(values["cost"], 0)}),
         "luck": (lucky, dict),
     }
-    asks, by_kind = {}, np.eye(kind.max() + 1)[kind]
-    for cause, (met, change) in removals.items():
-        repeated = draws.repeat(repeats, axis=0)
+    repeated, by_kind = draws.repeat(repeats, axis=0), np.eye(kind.max() + 1)[kind]
+
+    def asks_without(cause: str) -> Floats:
+        met, change = removals[cause]
         played = free_runs(replace(problem, history=met), repeated, stream(seed, "runs"), change)
         counts = np.vstack([(each.choice == 1) @ by_kind for each in played])
-        asks[cause] = counts.reshape(len(draws), repeats, -1).mean(axis=1)
+        return counts.reshape(len(draws), repeats, -1).mean(axis=1)
+
+    with ThreadPoolExecutor(cores) as pool:  # most of it is SciPy's quantiles, which free the GIL
+        asks = dict(zip(removals, pool.map(asks_without, removals), strict=True))
     not_asked = problem.scored.sum() - asks["nothing"].sum(axis=1)
     found["not_asked"] = not_asked / problem.scored.sum()
     for cause in CAUSES:
