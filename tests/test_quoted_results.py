@@ -228,5 +228,5 @@ def test_power():
     assert_quoted(
         "docs/planning.md",
         f"power is {power[60, 40]:.2f} with 40 in each condition and {power[60, 80]:.2f} with 80",
-        f"Going from 60 trials to 240 raises the first only to {power[240, 40]:.2f}",
+        f"Going from 60 trials to 240 leaves the first at {power[240, 40]:.2f}",
     )

@@ -201,10 +201,12 @@ class Problem:
 
     @property
     def work(self) -> float:
-        """Roughly, the arithmetic operations in one gradient."""
+        """Roughly, the operations in one gradient. They count less where a draw needs few."""
         likelihood = self.likelihood
         steps = likelihood.data[:, 0].size * likelihood.operations
-        return steps + 40 * len(likelihood.slots) + 400 * self.layout.size
+        is_smooth = not self.beliefs.shaped_by and "lapse" not in self.parameters
+        operations = steps + 40 * len(likelihood.slots) + 400 * self.layout.size
+        return (0.6 if is_smooth else 1) * operations
 
     def by_row(self, scaled: Mapping[str, Floats]) -> dict[str, Any]:
         """The model's `values`, from each unknown's scaled value in each pattern."""

@@ -19,7 +19,7 @@ _ONLY_IN_THE_MAIN_STUDY = {"replay", "ability_method", "ability_draws"}
 MAIN = "delegation"
 STUDY_PATTERN = r"delegation(?:/sweeps/[a-z0-9_.+-]+)?"
 
-# Measured on one core of the machine in docs/benchmarks.md.
+# Measured on one core of the slower machine in docs/benchmarks.md.
 _SECONDS_PER_GAME = {"q": 1e-5, "ibl": 1e-4, "shortest": 0.0}
 _PYIBL_SLOWDOWN = 3000
 
