@@ -6,7 +6,8 @@ models: each model's people, fitted by all four.
 table CSV: the tabulated likelihood against direct tracing, between its knots.
 scaling: ten times the people, and ten times the trials.
 speed CSV PYTHON: the default command, against that of the release which is installed there.
-stan CSV PYTHON: the delta rule on the Iowa data, against CmdStanPy as installed there.
+stan CSV PYTHON: the delta rule on the Iowa data, against CmdStanPy as installed there,
+    and against quadrature.
 """
 
 import json
@@ -15,12 +16,14 @@ import sys
 import tempfile
 import time
 from dataclasses import replace
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from choice_studies import by_pyibl, study
+from delta_by_quadrature import exact_means
 from fit_speed import run_command
 
 import whodecides as wd
@@ -161,21 +164,27 @@ def stan(file: str, python: str) -> None:
     names = ("learning_rate", "sensitivity")
     parts = [f"{n}_{what}" for what in ("coefficients", "sd_between") for n in names]
     ours = np.dstack([own[name] for name in (*parts, *names)])
-    (rhat, *_), both = convergence(theirs), {"Stan": theirs, "ours": ours}
-    ess = {name: convergence(each)[1] for name, each in both.items()}
-    errors = np.sqrt(sum(each.var(axis=(0, 1)) / ess[name] for name, each in both.items()))
-    gaps = (ours.mean(axis=(0, 1)) - theirs.mean(axis=(0, 1))) / errors
-    for name, each in both.items():
+    for each in (theirs, ours):  # a mean of tau itself would rest on a few huge draws
+        each[..., -len(wide) :] = np.log(each[..., -len(wide) :])
+    exact = exact_means(wide["choice"].to_numpy(int) - 1, scaled.to_numpy(), ours[0, :, :4])
+    _compare({"Stan": theirs, "ours": ours}, seconds, exact)
+
+
+def _compare(draws: dict[str, Any], seconds: dict[str, float], exact: tuple[Any, Any]) -> None:
+    """The first four quantities are the population's."""
+    means = {"exact": exact}
+    for name, each in draws.items():
+        ess = convergence(each)[1]
+        means[name] = each.mean(axis=(0, 1)), each.var(axis=(0, 1)) / ess
         print(
-            f"{name}: population {each.mean(axis=(0, 1))[:4].round(2)} in {seconds[name]:.0f} CPU s"
-            f" with ESS {ess[name][:4].round()}; of all, the median is {np.median(ess[name]):.0f}"
-            f" and the lowest {ess[name].min():.0f}"
+            f"{name}: {seconds[name]:.0f} CPU s. The population's ESS is {ess[:4].round()}; of "
+            f"all, the median is {np.median(ess):.0f} and the lowest {ess.min():.0f}"
         )
-    kinds = {"all": gaps, "population": gaps[:4], "where Stan's halves agree": gaps[rhat < 1.01]}
-    for name, own in kinds.items():
+    for first, second in combinations(means, 2):
+        gaps = (means[first][0] - means[second][0]) / np.sqrt(means[first][1] + means[second][1])
         print(
-            f"Means differ, in Monte Carlo errors, {name} ({len(own)}): RMS "
-            f"{np.sqrt((own**2).mean()):.2f}, and over 3 in {(abs(own) > 3).sum()}"
+            f"{first} less {second}, in Monte Carlo errors: population {gaps[:4].round(1)}, RMS of "
+            f"all {np.sqrt((gaps**2).mean()):.2f}, and {(abs(gaps) > 3).sum()} of them over 3"
         )
 
 
