@@ -219,6 +219,13 @@ def test_intervals_are_blamed_only_when_several_studies_agree(error, blamed):
     assert ("miss too often" in _parameter_findings(estimates, parameters)[-1]) == blamed
 
 
+def test_a_recovery_from_few_people_says_how_rough_it_is():
+    estimates = pd.DataFrame(columns=["model", "participant", "scaled_mean", "scaled_truth"])
+    row = {"model": "m", "parameter": "p", "people": 40, "correlation": 0.82, "recovery": "good"}
+    parameters = pd.DataFrame([row | {"coverage": 0.95, "coverage_se": np.nan}])
+    assert "interval of 0.65 to 0.89" in _parameter_findings(estimates, parameters)[1]  # Fisher's z
+
+
 def test_power_for_a_coefficient_from_the_config():
     plan(**FORMULA).check()
     row = plan(**FORMULA).run([1]).iloc[0]

@@ -13,6 +13,7 @@ from whodecides.report.page import joined
 from whodecides.report.style import BLUE, GREY, new_figure
 
 _TOLD_APART, _TRADE_OFF, _LOW_COVERAGE, _SHAKY_RHAT = 0.8, 0.5, 0.9, 1.1
+_FEW_PEOPLE = 150
 _WIDE = 100
 """Values that span this factor get log axes."""
 
@@ -95,6 +96,12 @@ def _parameter_findings(estimates: pd.DataFrame, parameters: pd.DataFrame) -> li
         for grade, opening in openings.items()
         if len(rows := parameters[parameters["recovery"] == grade])
     ]
+    if 3 < (people := parameters["people"].min()) < _FEW_PEOPLE:
+        low, high = np.tanh(np.arctanh(GOOD) + np.array([-1.96, 1.96]) / (people - 3) ** 0.5)
+        found.append(
+            f"These correlations are rough themselves: with {people} simulated people, one of "
+            f"{GOOD} has a 95 % interval of {low:.2f} to {high:.2f}."
+        )
     found += [
         f"In `{model}`, `{first}` and `{second}` stand in for each other: their errors correlate "
         f"at {correlation:.2f}."
