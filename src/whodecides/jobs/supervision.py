@@ -121,6 +121,17 @@ def note_a_cluster(workflow: Any) -> None:
         _announce("a cluster")
 
 
+def let_the_scheduler_sleep(workflow: Any) -> None:
+    """For `onstart`. Local jobs need no limit of 100 a second, and no option turns it off.
+
+    With a limit, each finished job leaves a timer that wakes the scheduler every second for the
+    rest of the run. After a few hundred jobs those take much of a core.
+    """
+    limit = workflow.scheduling_settings.max_jobs_per_timespan
+    if workflow.local_exec and limit and (limit.max_jobs, limit.timespan) == (100, 1):
+        workflow.scheduler.job_rate_limiter = None
+
+
 def supervise(workflow: Any) -> None:
     """Jobs end with the run, and a run that was killed does not lock out the next one."""
     if workflow.is_main_process and threading.current_thread() is threading.main_thread():
