@@ -3,7 +3,7 @@
 formulas: 200 studies of 40 × 60 with an interaction, a person's covariate, a price and items.
 difficulty: each person's cost in 8 studies of 40 × 240.
 priors: two known priors about the AI, in studies of 40 × 240.
-models: the newer models, each fitted to one another's people.
+models: the models of following advice, each fitted to one another's people.
 """
 
 import sys
@@ -81,7 +81,6 @@ def models() -> None:
     recovery("switching", list(REGISTRY["switching"]), 1)
     recovery("weight", list(REGISTRY["weight"]), 1)
     recovery("agreement", list(REGISTRY["agreement"]), 1)
-    recovery("asking", ["softmax", "prior", "sticky"], 2)
 
 
 PARTS: dict[str, Callable[[], None]] = {

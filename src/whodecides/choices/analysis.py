@@ -142,7 +142,7 @@ class ChoiceFits(Fits):
         return {"trace": used, "data": self.study.files, "digests": self.study.digests}
 
     def _own_tables(
-        self, posterior: Posterior, tables: Mapping[str, pd.DataFrame], cores: int
+        self, posterior: Posterior, tables: Mapping[str, pd.DataFrame]
     ) -> dict[str, pd.DataFrame]:
         """`beliefs` names the option chosen, and says whether the model's best guess was right."""
         task, scored, beliefs = self.task, posterior.problem.scored, tables["beliefs"]

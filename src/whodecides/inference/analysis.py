@@ -97,7 +97,7 @@ class Fits(ABC):
 
     @abstractmethod
     def _own_tables(
-        self, posterior: Posterior, tables: Mapping[str, pd.DataFrame], cores: int
+        self, posterior: Posterior, tables: Mapping[str, pd.DataFrame]
     ) -> dict[str, pd.DataFrame]:
         """Those that the study adds to a model's `tables`, or puts in their place."""
 
@@ -152,7 +152,7 @@ class Fits(ABC):
             key = stream_key(seed, "fit", step.model)
             drawn = fitting.sample(problem, settings.sampler, key, cores)
             found = fitting.estimate(drawn, seed, settings, self._made_with, cores)
-            found.tables |= self._own_tables(drawn, found.tables, cores)
+            found.tables |= self._own_tables(drawn, found.tables)
         return found
 
     def _origin(self, step: Step) -> Origin:

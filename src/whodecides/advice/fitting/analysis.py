@@ -169,11 +169,10 @@ class Analysis(Fits):
         return {"advice": self.advice.beliefs}
 
     def _own_tables(
-        self, posterior: Posterior, tables: Mapping[str, pd.DataFrame], cores: int
+        self, posterior: Posterior, tables: Mapping[str, pd.DataFrame]
     ) -> dict[str, pd.DataFrame]:
         key = stream_key(self.seed, "aversion", posterior.problem.model.name)
-        runs = self.settings.predictive_runs
-        return {"aversion": aversion_estimates(posterior, runs, key, cores)}
+        return {"aversion": aversion_estimates(posterior, self.settings.predictive_runs, key)}
 
     def write_settings(self, folder: Path) -> None:
         """Write settings.yaml, from which the workflow can take the same steps."""

@@ -1,7 +1,6 @@
 """Bias or learning? Whether people start out sceptical, and what keeps them from asking."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import cast
 
@@ -76,7 +75,7 @@ def _beliefs_at_start(posterior: Posterior, own: Floats, ai: Floats) -> dict[str
     }
 
 
-def aversion_estimates(posterior: Posterior, runs: int, seed: int, cores: int) -> pd.DataFrame:
+def aversion_estimates(posterior: Posterior, runs: int, seed: int) -> pd.DataFrame:
     """Each cause is removed in turn from runs that are otherwise the same, luck included.
 
     Accuracies carry the doubt of a Bayesian bootstrap over people, or over trials for one person.
@@ -113,16 +112,12 @@ def aversion_estimates(posterior: Posterior, runs: int, seed: int, cores: int) -
         "cost": (history, lambda values: values | {"cost": np.minimum(values["cost"], 0)}),
         "luck": (lucky, dict),
     }
-    repeated, by_kind = draws.repeat(repeats, axis=0), np.eye(kind.max() + 1)[kind]
-
-    def asks_without(cause: str) -> Floats:
-        met, change = removals[cause]
+    asks, by_kind = {}, np.eye(kind.max() + 1)[kind]
+    for cause, (met, change) in removals.items():
+        repeated = draws.repeat(repeats, axis=0)
         played = free_runs(replace(problem, history=met), repeated, stream(seed, "runs"), change)
         counts = np.vstack([(each.choice == 1) @ by_kind for each in played])
-        return counts.reshape(len(draws), repeats, -1).mean(axis=1)
-
-    with ThreadPoolExecutor(cores) as pool:  # most of it is SciPy's quantiles, which free the GIL
-        asks = dict(zip(removals, pool.map(asks_without, removals), strict=True))
+        asks[cause] = counts.reshape(len(draws), repeats, -1).mean(axis=1)
     not_asked = problem.scored.sum() - asks["nothing"].sum(axis=1)
     found["not_asked"] = not_asked / problem.scored.sum()
     for cause in CAUSES:

@@ -109,9 +109,10 @@ def _parameter_findings(estimates: pd.DataFrame, parameters: pd.DataFrame) -> li
         if abs(correlation) >= _TRADE_OFF
     ]
     coverage = parameters["coverage"]
+    lowest, highest = (round(float(end), 2) for end in coverage.agg(["min", "max"]))
     found.append(
-        f"People's 95 % intervals held the truth in {100 * coverage.min():.0f} to "
-        f"{100 * coverage.max():.0f} % of cases, depending on the parameter."
+        f"People's 95 % intervals held the truth in {100 * lowest:.0f} to "
+        f"{100 * highest:.0f} % of cases, depending on the parameter."
     )
     # One study's people share the errors of its population, so it alone cannot show a fault.
     error = parameters["coverage_se"].astype(float)
