@@ -22,17 +22,25 @@ CONDITIONS = {
     "corvelo2025": "level_name",
     "jaquiery2021": "feedback",
     "zhang2023": "advisor",
+    "ferraz2025": None,
+    "bansal2021": None,
+    "ibrahim2023": None,
+}
+FILES = STUDIES | {
+    "ferraz2025": ("delegation_subset.csv", ("asking",)),
+    "bansal2021": ("decisions.csv", ("agreement",)),
+    "ibrahim2023": ("results.csv", ("error",)),
 }
 SHOWN = ["trusted", "restarted", "rhat", "ess_bulk", "ess_tail", "divergences", "chain_length"]
 
 
 def main(data: Path, studies: list[str]) -> None:
     for study in studies or CONDITIONS:
-        file, (response, *_) = STUDIES[study]
+        file, (response, *_) = FILES[study]
         columns = next(path for maps in MAPS if (path := maps / f"{study}.yaml").exists())
         table = wd.read_trials(data / study / file, columns).table
-        for name, model in REGISTRY[response].items():
-            if not why_not(table, model, named=False):
+        for name, model in REGISTRY.get(response, {"constant": None}).items():
+            if model is None or not why_not(table, model, named=False):
                 started = time.process_time()
                 fit = wd.fit(table, name, predict=response, by=CONDITIONS[study], cores=1)
                 seconds, row = time.process_time() - started, fit.diagnostics.iloc[0]
