@@ -149,23 +149,26 @@ class Task:
         keys = [histories.table[name].to_numpy()[self.source] for name in histories.exact]
         return options.groupby([*keys, *options], sort=False).ngroup().to_numpy()
 
+    @property
+    def _real_outcome(self) -> Floats:
+        return (self.real or self).outcome
+
     @cached_property
     def usual(self) -> Floats:
         """The mean of the outcomes that anyone got in the situation."""
-        outcomes = pd.Series((self.real or self).outcome)
+        outcomes = pd.Series(self._real_outcome)
         own, overall = outcomes.groupby(self.situation), outcomes.mean()
         total = own.transform("sum") + _PRIOR_OUTCOMES * overall
         return (total / (own.transform("count") + _PRIOR_OUTCOMES)).to_numpy()
 
     @cached_property
     def payoff_sd(self) -> float:
-        return float(np.nanstd((self.real or self).outcome - self.usual)) or 1.0
+        return float(np.nanstd(self._real_outcome - self.usual)) or 1.0
 
     @cached_property
     def has_losses(self) -> bool:
         """Whether there are both gains and losses, so that 0 divides them."""
-        outcomes = (self.real or self).outcome
-        return bool(np.nanmin(outcomes) < 0 < np.nanmax(outcomes))
+        return bool(np.nanmin(self._real_outcome) < 0 < np.nanmax(self._real_outcome))
 
     @cached_property
     def aspiration(self) -> Floats:
