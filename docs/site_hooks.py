@@ -14,6 +14,7 @@ OUTSIDE = {
     "resources/README.md": "resources.md",
     "CHANGELOG.md": "changelog.md",
     "LICENSE": "LICENSE.txt",
+    "src/whodecides/report/fonts/LICENSE": "FONT-LICENSE.txt",
     "CITATION.cff": "CITATION.txt",
 }
 """Each file's place in the site."""
