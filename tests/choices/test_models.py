@@ -111,6 +111,27 @@ def test_the_table_is_direct_tracing_between_its_knots(read, table, bandit, opti
         assert np.sqrt(((ours - theirs) ** 2).mean()) < 0.016  # the most for 1,000 draws
 
 
+@pytest.mark.parametrize("options", ["AB", "ABC"])
+def test_trials_side_by_side_give_what_people_side_by_side_give(read, bandit, options):
+    rows = bandit(3, 75, lambda p, t: dict.fromkeys(options, 0.5))
+    problem = read(rows.assign(choice=rows["choice"].mask(rows.index == 100)), draws=50).problem(
+        "ibl"
+    )
+    rng = np.random.default_rng(1)
+    point, half = problem.layout.draw_from_prior(rng, 1)[0] / 2, rng.random(len(rows)) < 0.5
+    targets = [Target(problem, each) for each in (None, half, ~half)]
+    assert [each.likelihood.program.abreast for each in targets] == [True, False, False]
+    whole, *parts = (each.likelihood.by_row(problem.scaled_at(point)) for each in targets)
+    assert whole[:, half[problem.scored]] == pytest.approx(parts[0])
+    assert whole[:, ~half[problem.scored]] == pytest.approx(parts[1])
+
+    def slopes(target):
+        by_input = target.likelihood.with_gradient(target.inputs.at(point))[1]
+        return np.bincount(target.likelihood.slots, by_input)
+
+    assert slopes(targets[0]) == pytest.approx(slopes(targets[1]) + slopes(targets[2]))
+
+
 @pytest.mark.parametrize("name", VALUES)
 def test_free_runs_choose_as_often_as_the_likelihood_says(read, table, name):
     many = pd.concat(table.assign(participant=table["participant"] + str(n)) for n in range(20))

@@ -14,9 +14,11 @@ from scipy.stats import gamma, norm
 from whodecides import AskingModel, Parameter, simulate
 from whodecides.inference.fitting import sample
 from whodecides.inference.libraries import arviz
+from whodecides.inference.likelihood.machine_code import compile_program
 from whodecides.inference.likelihood.vectors import DOUBLE, SINGLE
 from whodecides.inference.results.convergence import convergence
 from whodecides.inference.results.posterior import sampling_problems
+from whodecides.inference.sampling.density import by_person
 from whodecides.inference.sampling.target import Density, Target, first_coordinates
 from whodecides.inference.settings import SamplerSettings
 
@@ -60,7 +62,7 @@ def test_single_precision_gives_the_same_gradient(problem_of, model):
         likelihood.with_gradient(inputs, p) for p in (SINGLE, DOUBLE)
     )
     assert slopes == pytest.approx(expected, rel=1e-3, abs=1e-3) and total != exact
-    assert [total, likelihood.by_run(inputs, SINGLE).sum()] == pytest.approx([exact] * 2, abs=1e-3)
+    assert total == pytest.approx(exact, abs=1e-3)
 
 
 def test_numbers_that_single_precision_would_blur_stay_double(problem_of):
@@ -83,6 +85,28 @@ def test_tails_keep_the_gradient_and_can_be_undone(problem_of):
     )
     far = np.append(x[: target.layout.population], 12 * x[target.layout.population :])
     assert density.point(density.theta(far), x) == pytest.approx(far)
+
+
+@pytest.mark.parametrize("model", ["softmax", "delta"])
+def test_a_persons_share_moves_as_the_whole_posterior_does(problem_of, model):
+    rng = np.random.default_rng(1)
+    table = simulate(
+        "softmax", participants=18, trials=20, columns={"x": rng.normal(size=(18, 20))}
+    )
+    target = Target(problem_of(table, model, formulas=["cost ~ x"]))
+    layout, density = target.layout, Density(target, first_coordinates(target.layout))
+    assert any(group.intercept for _, group in layout.groups)
+    places = np.column_stack([np.arange(layout.size)[layout.of(g)] for _, g in layout.groups])
+    code = compile_program(target.likelihood.program, "by_run", DOUBLE)
+    person = layout.groups[0][1].member_of_row[target.likelihood.row_of_run]
+    theta = layout.draw_from_prior(rng, 1)[0] / 2
+    moved = theta.copy()
+    moved[places[17]] += 0.1
+    before, after = (
+        by_person(density.data, code.address, t, person, places) for t in (theta, moved)
+    )
+    change = density.log_posterior(moved)[0] - density.log_posterior(theta)[0]
+    assert after - before == pytest.approx([0] * 17 + [change])
 
 
 class Squared(AskingModel):

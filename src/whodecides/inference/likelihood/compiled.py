@@ -48,6 +48,16 @@ def _in_lanes(run: Whole) -> tuple[Whole, Whole, Flags]:
     return starts, items, count < lengths[block]
 
 
+def _abreast(run: Whole) -> tuple[Whole, Whole, Flags]:
+    """As `_in_lanes`, but each run is a block, whose items fill one step after another."""
+    lengths = np.bincount(run)
+    ends, steps = np.cumsum(lengths), -(-lengths // LANES)
+    starts, block = np.append(0, np.cumsum(steps)), np.repeat(np.arange(len(steps)), steps)
+    firsts = (ends - lengths)[block] + LANES * (np.arange(starts[-1]) - starts[block])
+    items, end = firsts[:, None] + np.arange(LANES), ends[block, None]
+    return starts, np.minimum(items, end - 1), items < end
+
+
 class Likelihood:
     """A likelihood whose parameters come by covariate pattern: rows that share all values.
 
@@ -82,15 +92,25 @@ class Likelihood:
         self.operations, used = len(in_order(everything)), inputs_of(everything, "data")
         data = np.reshape([columns.arrays[index] for index in used], (len(used), len(scored)))
         self.rows: Whole = np.flatnonzero(scored)
+        # A table by trial is read several times as fast where the lanes are rows side by side.
+        breaks = (np.diff(self.rows) > 1) | (np.diff(pattern_of_row[self.rows]) != 0)
+        abreast = (
+            not beliefs.start
+            and any(each.op == "corner" and each.value.is_by_trial for each in in_order(outputs))
+            and len(self.rows) >= LANES * (1 + int(breaks.sum()))
+        )
         if beliefs.start:
             rows: Whole = np.arange(len(scored))
             run, weight = history.session, scored.astype(float)
             item_of_row: Whole = self.rows
+        elif abreast:
+            rows, item_of_row, changing = self.rows, np.arange(len(self.rows)), frozenset()
+            run, weight = np.append(0, np.cumsum(breaks)), np.ones(len(rows))
         else:  # trials that the model cannot tell apart are worked out once
             first, item_of_row = distinct_rows([pattern_of_row[self.rows], *data[:, self.rows]])
             rows, changing = self.rows[first], frozenset()
             run, weight = pattern_of_row[rows], np.bincount(item_of_row).astype(float)
-        self.starts, items, real = _in_lanes(run)
+        self.starts, items, real = (_abreast if abreast else _in_lanes)(run)
         self.data = np.ascontiguousarray(
             np.concatenate([data[:, rows[items]], [weight[items] * real]]).swapaxes(0, 1)
         )
@@ -107,9 +127,11 @@ class Likelihood:
             (*(node("data", value=index) for index in used), repeats),
             tuple(node("parameter", value=name) for name in steady),
             tuple(node("parameter", value=name) for name in self.names[len(steady) :]),
+            abreast,
         )
         patterns = pattern_of_row[rows[items]]
         self.row_of_run = rows[items[self.starts[:-1]]].ravel()
+        """For each lane of each block."""
         numbers = np.arange(len(self.names))[:, None] * (pattern_of_row.max() + 1)
         by_block = patterns[self.starts[:-1], None] + numbers[: len(steady)]
         self.slots = np.append(by_block, patterns[:, None] + numbers[len(steady) :])
@@ -137,15 +159,6 @@ class Likelihood:
     def with_gradient(self, inputs: Floats, precision: Precision = DOUBLE) -> tuple[float, Floats]:
         slopes, code = np.empty(len(self.slots)), self.gradient_code(precision)
         return self._run(code, self.data_in(precision), inputs, slopes), slopes
-
-    def by_run(self, inputs: Floats, precision: Precision) -> Floats:
-        """The log-likelihood of each run, which has the person of its `row_of_run`."""
-        results, code = (
-            np.empty(len(self.row_of_run)),
-            compile_program(self.program, "by_run", precision),
-        )
-        self._run(code, self.data_in(precision), inputs, results)
-        return results
 
     def pointwise(self, inputs: Floats) -> Floats:
         """The log-likelihood and the mean response of each distinct trial.

@@ -26,13 +26,26 @@ class Table:
     entries: Floats
     reach: int
     """The largest offset from a corner at which it is read."""
-    _copies: dict[type, Floats] = field(default_factory=dict)
+    _copies: dict[tuple[type, bool], Floats] = field(default_factory=dict)
 
-    def stored_as(self, dtype: type) -> Floats:
-        """Machine code points into this, so it lasts as long as the table."""
-        if dtype not in self._copies:
-            self._copies[dtype] = self.entries.astype(dtype, copy=False)
-        return self._copies[dtype]
+    @property
+    def is_by_trial(self) -> bool:
+        """Whether it has a row for each trial. Its place in a row follows from parameters alone."""
+        return len(self.entries) > 1
+
+    def stored_as(self, dtype: type, abreast: int = 0) -> Floats:
+        """Machine code points into this, so it lasts as long as the table.
+
+        To read so many rows `abreast` it is [place, row], with spare rows at the end.
+        """
+        if (key := (dtype, bool(abreast))) not in self._copies:
+            if abreast:
+                rows = len(self.entries)
+                self._copies[key] = np.zeros((self.entries[0].size, rows + abreast), dtype)
+                self._copies[key][:, :rows] = self.entries.reshape(rows, -1).T
+            else:
+                self._copies[key] = self.entries.astype(dtype, copy=False)
+        return self._copies[key]
 
 
 PRIMITIVES: dict[str, Callable[..., Any]] = {
@@ -155,10 +168,10 @@ def _pulled_back(result: Node, slope: Node) -> Sequence[Node]:
 
 
 def gradient(output: Node, inputs: Sequence[Node]) -> list[Node]:
-    """By reverse-mode differentiation."""
-    slopes = {output: ONE}
+    """By reverse-mode differentiation, which stops at the `inputs`."""
+    slopes, ends = {output: ONE}, set(inputs)
     for each in reversed(in_order([output])):
-        if each.args and slopes.get(each, ZERO) is not ZERO:
+        if each.args and each not in ends and slopes.get(each, ZERO) is not ZERO:
             for arg, slope in zip(each.args, _pulled_back(each, slopes[each]), strict=True):
                 slopes[arg] = apply("add", slopes.get(arg, ZERO), slope)
     return [slopes.get(each, ZERO) for each in inputs]

@@ -37,11 +37,25 @@ class Program:
     steady: tuple[Node, ...]
     """Parameters that keep one value through a run."""
     changing: tuple[Node, ...]
+    abreast: bool
+    """Whether a step's lanes are trials that follow each other and share all their parameters."""
 
 
 def _dot(first: Sequence[Node], second: Sequence[Node]) -> Node:
     products = (apply("multiply", *pair) for pair in zip(first, second, strict=True))
     return reduce(lambda total, term: apply("add", total, term), products, ZERO)
+
+
+def _shared(output: Node, steady: Sequence[Node]) -> list[Node]:
+    """The last expressions on the way to `output` that rest on `steady` parameters alone."""
+    same, found = set(steady), dict[Node, None]()
+    for each in in_order([output]):
+        own = [arg for arg in each.args if arg.op != "constant"]
+        if own and same.issuperset(own) and each.op != "corner":
+            same.add(each)
+        elif each.op not in ("corner", "less", "equal"):
+            found |= dict.fromkeys(arg for arg in own if arg in same)
+    return list(found)
 
 
 class _Writer:
@@ -51,7 +65,10 @@ class _Writer:
         function = ir.Function(module, ir.FunctionType(DOUBLE.number, arguments), "run")
         self.program, self.build = program, ir.IRBuilder(function.append_basic_block())
         self.blocks, self.starts, self.data, self.inputs, self.results, self.tape = function.args
-        self.vectors = Vectors(self.build, precision)
+        # One aligned variable aligns the stack. Else spilled vectors straddle cache lines.
+        (slot := self.build.alloca(INDEX)).align = 64
+        self.build.store_atomic(INDEX(0), slot, "monotonic", align=8)
+        self.vectors = Vectors(self.build, precision, program.abreast)
         self.state, self.adjoints = (
             [node(kind, value=index) for index in range(len(program.start))]
             for kind in ("state", "adjoint")
@@ -156,8 +173,10 @@ class _Writer:
         program, slopes = self.program, self.by_step(self.results)
         score = apply("multiply", program.weight, program.log_likelihood)
         objective = apply("add", score, _dot(self.adjoints, program.update))
-        outputs = [score, *gradient(objective, [*program.steady, *program.changing, *self.state])]
-        steps, steady = self.enter(block, outputs), len(program.steady)
+        # The slopes by what stays the same through a run are summed, and pulled back just once.
+        shared = _shared(objective, program.steady)
+        outputs = [score, *gradient(objective, [*shared, *program.changing, *self.state])]
+        steps, steady = self.enter(block, [*outputs, *shared]), len(shared)
         split = 1 + steady + len(program.changing)
         if self.state:
             self.forward(steps, self.state, lambda n, state: self.store(self.tape, n, state))
@@ -171,11 +190,13 @@ class _Writer:
 
         zeros = [self.vectors.splat(0)] * (steady + len(self.state))
         total, *carried = self.repeat(steps, [*totals, *zeros], backward)
-        by_start = gradient(_dot(self.adjoints, program.start), program.steady + program.changing)
-        found = self.at(INDEX(0), by_start, dict(zip(self.adjoints, carried[steady:], strict=True)))
-        self.store(self.results, block, self.add(carried[:steady], found[:steady]))
+        sums = [node("adjoint", value=-1 - index) for index in range(steady)]
+        rest = _dot([*sums, *self.adjoints], [*shared, *program.start])
+        given = dict(zip([*sums, *self.adjoints], carried, strict=True))
+        found = self.at(INDEX(0), gradient(rest, program.steady + program.changing), given)
+        self.store(self.results, block, found[: len(program.steady)])
         at_first = list(self.load(slopes, self.first, program.changing).values())
-        self.store(slopes, self.first, self.add(at_first, found[steady:]))
+        self.store(slopes, self.first, self.add(at_first, found[len(program.steady) :]))
         return [total]
 
     def write(self, for_block: Callable[[Any, list[Any]], list[Any]]) -> None:

@@ -1,6 +1,6 @@
 """Expressions as LLVM instructions on many numbers at once, in double or single precision."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from math import factorial, log, sqrt
 from typing import Any, NamedTuple
 
@@ -36,8 +36,9 @@ SINGLE = Precision(np.float32, ir.FloatType(), 80, 7, 4)
 class Vectors:
     """Calls into libm would take the lanes one at a time, so exp and log are polynomials here."""
 
-    def __init__(self, builder: Any, precision: Precision) -> None:
+    def __init__(self, builder: Any, precision: Precision, abreast: bool = False) -> None:
         self.builder, self.precision, self._vector = builder, precision, precision.vector
+        self._abreast = abreast
         about: Any = np.finfo(precision.dtype)
         self._digits, self._bias = int(about.nmant), int(about.maxexp) - 1
         self._whole = ir.VectorType(ir.IntType(about.bits), LANES)
@@ -121,25 +122,33 @@ class Vectors:
             octets = [[mix(x, y, both) for x, y in zip(*pair, strict=True)] for pair in pairs]
         return octets[0]
 
-    def _corners(self, row: Any, place: Any, table: Table) -> list[Any]:
-        """Each lane's address. A place outside its row, as from a NaN, is the row's first."""
-        build, entries = self.builder, table.stored_as(self.precision.dtype)
+    def _corner(self, row: Any, place: Any, table: Table) -> Callable[[int], list[Any]]:
+        """A reader of four vectors at an offset. A place outside its row is the row's first."""
+        build, size = self.builder, table.entries[0].size
+        abreast = self._abreast and table.is_by_trial
+        entries = table.stored_as(self.precision.dtype, LANES * abreast)
         first = build.inttoptr(INDEX(entries.ctypes.data), self.precision.number.as_pointer())
         inside = build.and_(
             build.fcmp_ordered(">=", place, self.splat(0)),
-            build.fcmp_ordered("<", place, self.splat(entries[0].size - table.reach)),
+            build.fcmp_ordered("<", place, self.splat(size - table.reach)),
         )
-        whole = ir.VectorType(_LANE, LANES)
+        whole, place = ir.VectorType(_LANE, LANES), build.select(inside, place, self.splat(0))
+        by_row, by_place = (1, entries.shape[-1]) if abreast else (size, 1)
         index = build.add(
-            build.mul(build.fptosi(row, whole), ir.Constant(whole, [entries[0].size] * LANES)),
-            build.fptosi(build.select(inside, place, self.splat(0)), whole),
+            build.mul(build.fptosi(row, whole), ir.Constant(whole, [by_row] * LANES)),
+            build.mul(build.fptosi(place, whole), ir.Constant(whole, [by_place] * LANES)),
         )
-        return [build.gep(first, [build.extract_element(index, INDEX(n))]) for n in range(LANES)]
+        lanes = range(1 if abreast else LANES)
+        corners = [build.gep(first, [build.extract_element(index, INDEX(n))]) for n in lanes]
 
-    def _fours(self, corners: Sequence[Any], offset: int) -> list[Any]:
-        build, four = self.builder, ir.VectorType(self.precision.number, 4).as_pointer()
-        places = (build.bitcast(build.gep(corner, [INDEX(offset)]), four) for corner in corners)
-        return self._transposed([build.load(place, align=4) for place in places])
+        def load(corner: Any, offset: int, count: int) -> Any:
+            kind = ir.VectorType(self.precision.number, count).as_pointer()
+            address = build.gep(corner, [INDEX(offset * by_place)])
+            return build.load(build.bitcast(address, kind), align=4)
+
+        if abreast:
+            return lambda offset: [load(corners[0], offset + n, LANES) for n in range(4)]
+        return lambda offset: self._transposed([load(corner, offset, 4) for corner in corners])
 
     def _operation(self, each: Node, args: Sequence[Any]) -> Any:
         build, do = self.builder, self.arithmetic
@@ -158,9 +167,9 @@ class Vectors:
             case "where":
                 return build.select(build.fcmp_ordered("!=", args[0], self.splat(0)), *args[1:])
             case "corner":
-                return self._corners(args[0], args[1], each.value)
+                return self._corner(args[0], args[1], each.value)
             case "four":
-                return self._fours(args[0], each.value)
+                return args[0](each.value)
             case "entry":
                 return args[0][each.value]
         return do(each.op, *args)

@@ -70,12 +70,8 @@ class Onwards:
     ) -> None:
         points = chains.points.reshape(-1, density.size)
         self._density, self._ends, self._seed = density, chains.points[:, -1], seed
-        self._jumps = Jumps(
-            target,
-            density.theta(thinned(points, _DRAWS_FOR_JUMPS)),
-            density.precision,
-            stream(seed, "jumps"),
-        )
+        draws = density.theta(thinned(points, _DRAWS_FOR_JUMPS))
+        self._jumps = Jumps(target, density, draws, stream(seed, "jumps"))
         slopes = [density.at(x)[1] for x in thinned(points, _DRAWS_FOR_MASSES)]
         # The scales that nutpie's step size goes with.
         self._scales = np.sqrt((points.std(axis=0) + 1e-9) / (np.std(slopes, axis=0) + 1e-9))

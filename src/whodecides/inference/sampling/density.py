@@ -11,7 +11,7 @@ from llvmlite import ir
 from numba import carray, types
 from numba.extending import intrinsic
 
-from whodecides._support.arrays import Floats
+from whodecides._support.arrays import Floats, Whole
 from whodecides._support.compiled import kernel
 from whodecides.inference.design.linear import LINK_SD
 from whodecides.inference.likelihood.vectors import LANES
@@ -113,35 +113,50 @@ def _through_link(
 
 
 @kernel
-def _log_likelihood(data: Any, theta: Floats, slope: Floats) -> float:
-    """Each vector of inputs sums some `picks`: a term for each lane, and whether all are one."""
+def _run(data: Any, code: int, theta: Floats, results: Floats) -> float:
+    """Call some machine `code`. Each vector of its inputs sums some `picks`.
+
+    A pick has a term for each lane, and then whether all are one.
+    """
     matrix, offset = _matrix(data, _TERMS), _floats(data, _OFFSET)
     starts, picks = _indices(data, _PICK_STARTS), _indices(data, _PICKS).reshape(-1, LANES + 1)
-    address, blocks, tape = _wholes(data, _LIKELIHOOD)
-    count, slots = len(offset), LANES * (len(starts) - 1)
-    work = np.empty(2 * (count + slots) + tape + 1)
-    terms, by_term = work[:count], work[count : 2 * count]
-    inputs = work[2 * count :][: 2 * slots].reshape(2, -1, LANES)
-    for row in range(count):
-        terms[row], by_term[row] = offset[row] + _row_times(matrix, row, theta), 0.0
-    for vector in range(len(starts) - 1):
+    _, blocks, tape = _wholes(data, _LIKELIHOOD)
+    slots = LANES * (len(starts) - 1)
+    work = np.empty(len(offset) + slots + tape + 1)
+    terms, inputs = work[: len(offset)], work[len(offset) :][:slots].reshape(-1, LANES)
+    for row in range(len(terms)):
+        terms[row] = offset[row] + _row_times(matrix, row, theta)
+    for vector in range(len(inputs)):
         for lane in range(LANES):
-            inputs[0, vector, lane] = terms[picks[starts[vector], lane]]
-        for pick in range(starts[vector] + 1, starts[vector + 1]):
-            for lane in range(LANES):
-                inputs[0, vector, lane] += terms[picks[np.uint32(pick), lane]]
+            inputs[vector, lane] = 0.0
+        for pick in range(starts[vector], starts[vector + 1]):
+            if picks[pick, LANES]:
+                term = terms[picks[pick, 0]]
+                for lane in range(LANES):
+                    inputs[vector, lane] += term
+            else:
+                for lane in range(LANES):
+                    inputs[vector, lane] += terms[picks[pick, lane]]
     first, trials = np.int64(inputs.ctypes.data), (data[2 * _STARTS], data[2 * _TRIALS])
-    total = _call(address, (blocks, *trials, first, first + 8 * slots, first + 16 * slots))
+    return _call(code, (blocks, *trials, first, np.int64(results.ctypes.data), first + 8 * slots))
+
+
+@kernel
+def _log_likelihood(data: Any, theta: Floats, slope: Floats) -> float:
+    matrix, count = _matrix(data, _TERMS), data[2 * _OFFSET + 1]
+    starts, picks = _indices(data, _PICK_STARTS), _indices(data, _PICKS).reshape(-1, LANES + 1)
+    by_input, by_term = np.empty((len(starts) - 1, LANES)), np.zeros(count)
+    total = _run(data, _wholes(data, _LIKELIHOOD)[0], theta, by_input.reshape(-1))
     for vector in range(len(starts) - 1):
         for pick in range(starts[vector], starts[vector + 1]):
             if picks[pick, LANES]:  # adding to one place, lane by lane, would wait on memory
                 whole = 0.0
                 for lane in range(LANES):
-                    whole += inputs[1, vector, lane]
+                    whole += by_input[vector, lane]
                 by_term[picks[pick, 0]] += whole
             else:
                 for lane in range(LANES):
-                    by_term[picks[pick, lane]] += inputs[1, vector, lane]
+                    by_term[picks[pick, lane]] += by_input[vector, lane]
     for i in range(len(slope)):
         slope[i] = 0.0
     for row in range(count):
@@ -180,6 +195,30 @@ def log_posterior(data: Any, theta: Floats, slope: Floats) -> float:
             total -= theta[at]
             slope[at] += precision * own**2 - 1
     return total
+
+
+@kernel
+def by_person(data: Any, code: int, theta: Floats, person_of_run: Whole, places: Whole) -> Floats:
+    """All of the log posterior that depends on a person's entries, at [person, value] `places`.
+
+    `code` gives the log-likelihood by run. A run that is nobody's has the person −1.
+    """
+    by_run, found = np.empty(len(person_of_run)), np.zeros(len(places) + 1)
+    _run(data, code, theta, by_run)
+    for run, person in enumerate(person_of_run):
+        found[person] += by_run[run]
+    sd_of, links = _wholes(data, _SD_OF), _wholes(data, _LINKS)
+    population = len(theta) - len(sd_of)
+    for value in range(places.shape[1]):
+        first = places[0, value] - population
+        precision = 1.0 if sd_of[first] < 0 else np.exp(-2 * theta[sd_of[first]])
+        scale = _link_scale(links, sd_of, theta, first)
+        for person in range(len(places)):
+            own, member = theta[places[person, value]], places[person, value] - population
+            if scale:
+                own -= scale * theta[links[2 * member]] * theta[links[2 * member + 1]]
+            found[person] -= precision * own**2 / 2
+    return found[:-1]
 
 
 @kernel

@@ -6,16 +6,18 @@ from a mixture of normals that was fitted to that person's earlier draws.
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import softmax
 
 from whodecides._support.arrays import Floats
+from whodecides._support.compiled import kernel
 from whodecides.inference.design.linear import PERSON
-from whodecides.inference.likelihood.vectors import Precision
+from whodecides.inference.likelihood.machine_code import compile_program
 from whodecides.inference.results.posterior import thinned
-from whodecides.inference.sampling.target import Target
+from whodecides.inference.sampling.density import by_person
+from whodecides.inference.sampling.target import Density, Target
 
 _COMPONENTS, _ROUNDS, _SWEEPS = 4, 12, 3
 _WIDER, _FROM_EVERYONE = 1.3, 0.15
@@ -44,12 +46,62 @@ class Mixture(NamedTuple):
         heights = self.weights * np.diagonal(self.inverse_roots, axis1=2, axis2=3).prod(axis=2)
         return np.log(heights)[..., None] - (scores * scores).sum(axis=2) / 2
 
-    def draw(self, rng: np.random.Generator, count: int) -> Floats:
-        """[person, value, point]"""
-        people, luck = np.arange(len(self.means))[:, None], rng.random((len(self.means), count, 1))
-        chosen = people, (self.weights.cumsum(axis=1)[:, None, :-1] < luck).sum(axis=2)
-        steps = self.roots[chosen] @ rng.standard_normal((*self.means[chosen].shape, 1))
-        return (self.means[chosen] + steps[..., 0]).mT
+
+@kernel
+def _log_chance(mixture: Mixture, person: int, point: Floats) -> float:
+    _, means, _, inverse_roots = mixture
+    highest, total = -np.inf, 0.0
+    for component in range(means.shape[1]):
+        height, score = mixture.weights[person, component], 0.0
+        for row in range(len(point)):
+            standard = 0.0
+            for column in range(row + 1):
+                gap = point[column] - means[person, component, column]
+                standard += inverse_roots[person, component, row, column] * gap
+            height *= inverse_roots[person, component, row, row]
+            score -= standard * standard / 2
+        if score > highest:
+            highest, total = score, total * np.exp(highest - score) + height
+        else:
+            total += height * np.exp(score - highest)
+    return highest + np.log(total)
+
+
+@kernel
+def _propose(mixture: Mixture, person: int, luck: float, normal: Floats, point: Floats) -> None:
+    component = 0
+    while component < mixture.means.shape[1] - 1 and luck > mixture.weights[person, component]:
+        luck, component = luck - mixture.weights[person, component], component + 1
+    for row in range(len(point)):
+        point[row] = mixture.means[person, component, row]
+        for column in range(row + 1):
+            point[row] += mixture.roots[person, component, row, column] * normal[column]
+
+
+@kernel
+def _jump(
+    posterior: Any, theta: Floats, centres: Floats, mixture: Mixture, luck: Floats, normal: Floats
+) -> None:
+    """Move `theta`. `luck` is [sweep, person, 2] and `normal` [sweep, person, value]."""
+    data, code, person_of_run, places = posterior
+    tried, point, (people, values) = theta.copy(), np.empty(places.shape[1]), places.shape
+    held, log_chances = np.empty(people), np.empty(people)
+    for sweep in range(-1, len(luck)):  # the first pass weighs what is held
+        for person in range(people):
+            if sweep >= 0:
+                _propose(mixture, person, luck[sweep, person, 0], normal[sweep, person], point)
+            for value in range(values):
+                if sweep >= 0:
+                    tried[places[person, value]] = point[value] - centres[person, value]
+                point[value] = tried[places[person, value]] + centres[person, value]
+            log_chances[person] = _log_chance(mixture, person, point)
+        scores = by_person(data, code, tried, person_of_run, places)
+        for person in range(people):
+            offered = scores[person] - log_chances[person]
+            if sweep < 0 or offered - held[person] > np.log(luck[sweep, person, 1]):
+                held[person] = offered
+                for value in range(values):
+                    theta[places[person, value]] = tried[places[person, value]]
 
 
 def _moments(points: Floats, shares: Floats) -> tuple[Floats, Floats, Floats]:
@@ -80,9 +132,9 @@ class Jumps:
     """Proposals for a target, from its earlier `draws` by [draw, entry]."""
 
     def __init__(
-        self, target: Target, draws: Floats, precision: Precision, rng: np.random.Generator
+        self, target: Target, density: Density, draws: Floats, rng: np.random.Generator
     ) -> None:
-        layout, likelihood, self._precision = target.layout, target.likelihood, precision
+        layout, likelihood = target.layout, target.likelihood
         own = [group for _, group in layout.groups if group.group == PERSON]
         self._target, self._groups = target, [g for g in own if g.members == own[-1].members]
         if not own:
@@ -91,7 +143,10 @@ class Jumps:
         self._around = target.around[self._places.ravel() - layout.population][
             :, : layout.population
         ]
-        self._person = own[-1].member_of_row[likelihood.row_of_run] + 1
+        code = compile_program(likelihood.program, "by_run", density.precision)
+        person_of_run = own[-1].member_of_row[likelihood.row_of_run].astype(np.int64)
+        self._posterior = density.data, code.address, person_of_run, self._places
+        self._alive = density, code
         totals = np.dstack([theta[self._places] + self._centres(theta) for theta in draws])
         pooled = np.hstack(list(totals))[None]
         everyone = [
@@ -122,16 +177,6 @@ class Jumps:
         """What the population adds to each person's deviations."""
         return (self._around @ theta[: self._target.layout.population]).reshape(self._places.shape)
 
-    def _log_posterior(self, theta: Floats) -> Floats:
-        """Each person's share of it."""
-        target, layout = self._target, self._target.layout
-        scores = target.likelihood.by_run(target.inputs.at(theta), self._precision)
-        total = np.bincount(self._person, scores, len(self._places) + 1)[1:].astype(float)
-        for group in self._groups:
-            sd = np.exp(theta[layout.log_sd(group)]) if group.prior else 1
-            total -= ((theta[layout.of(group)] - layout.expected(theta, group)) / sd) ** 2 / 2
-        return total
-
     def __call__(self, theta: Floats, rng: np.random.Generator) -> Floats:
         """The vector after a few proposals to each person."""
         return self._sweep(theta, self._mixture, _SWEEPS, rng) if self._groups else theta
@@ -139,13 +184,10 @@ class Jumps:
     def _sweep(
         self, theta: Floats, mixture: Mixture, sweeps: int, rng: np.random.Generator
     ) -> Floats:
-        centres, theta, tried = self._centres(theta), theta.copy(), theta.copy()
-        points = np.dstack([theta[self._places] + centres, mixture.draw(rng, sweeps)])
-        log_chances = np.logaddexp.reduce(mixture.by_component(points), axis=1)
-        held = self._log_posterior(theta) - log_chances[:, 0]
-        for sweep in range(1, sweeps + 1):
-            tried[self._places] = points[..., sweep] - centres
-            offered = self._log_posterior(tried) - log_chances[:, sweep]
-            taken = offered - held > -rng.exponential(size=len(held))
-            theta[self._places[taken]], held[taken] = tried[self._places[taken]], offered[taken]
+        theta, (people, values) = theta.copy(), self._places.shape
+        luck, normal = (
+            rng.random((sweeps, people, 2)),
+            rng.standard_normal((sweeps, people, values)),
+        )
+        _jump(self._posterior, theta, self._centres(theta), mixture, luck, normal)
         return theta
