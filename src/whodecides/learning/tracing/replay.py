@@ -153,6 +153,7 @@ class Replay(NamedTuple):
     tied: NDArray[np.float64]
     probability: NDArray[np.float64]
     values: NDArray[np.float64]
+    """Read them only from a replay of every option."""
 
 
 @lru_cache(maxsize=1)
@@ -301,6 +302,18 @@ def _score(own: Any, tables: Tables, margin: float, space: Any, out: Replay, at:
         decay += 1
 
 
+@inlined
+def _score_against(own: Any, other: Any, margin: float, out: Replay, at: Any) -> None:
+    """As `_compare` and `_score`, in one pass over a decay's draws, where there is one rival."""
+    wins = losses = 0
+    for draw in range(len(own)):
+        wins += own[draw] - margin > other[draw]
+        losses += other[draw] - margin > own[draw]
+    ties = len(own) - wins - losses
+    out.agreement[at] = out.probability[at] = (wins + ties / 2) / len(own)
+    out.tied[at] = ties / len(own)
+
+
 @kernel
 def _replay(history: History, tables: Tables, key: int, out: Replay) -> tuple[int, int]:
     memory, options, decays = room_for(history), len(history.options), tables.powers.shape[1]
@@ -324,7 +337,15 @@ def _replay(history: History, tables: Tables, key: int, out: Replay) -> tuple[in
                 stream_key = mix(np.uint64(key) + mix(np.uint64((trial + 1) * options + option)))
                 _weigh(memory, count, now, tables, weights, peak)
                 _blend(memory, count, weights, tables, stream_key, values[option], space[0])
+        rival = -1
+        if out.values.shape[1] == 1 and len(tables.noise) > 1 and not heat and offered.sum() == 2:
+            for option in range(options):
+                rival = option if offered[option] and option != choice else rival
         for first in range(0, values.shape[1] if choice >= 0 else 0, lanes):
+            if rival >= 0:
+                own, other = values[choice, first:][:lanes], values[rival, first:][:lanes]
+                _score_against(own, other, TIE * largest, out, (trial, 0, first // lanes))
+                continue
             _compare(values, first, offered, heat, TIE * largest, space)
             for column in range(out.values.shape[1]):
                 option = column if out.values.shape[1] > 1 else choice
