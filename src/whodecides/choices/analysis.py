@@ -153,10 +153,7 @@ class ChoiceFits(Fits):
 
     def _people_from(self, estimates: Estimates, rng: np.random.Generator) -> dict[str, Floats]:
         """One draw of the fit: each parameter's typical value, and then each person's."""
-        draws, ids = (
-            estimates.tree["posterior"].to_dataset(),
-            self.task.traced.histories.participants,
-        )
+        draws, ids = estimates.parameter_draws(), self.task.traced.histories.participants
         draw = draws.isel({axis: rng.integers(draws.sizes[axis]) for axis in ("chain", "draw")})
         found = {}
         for name in self.problem(estimates.model).parameters:

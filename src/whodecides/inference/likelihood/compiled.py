@@ -116,7 +116,8 @@ class Likelihood:
         )
         place = np.empty(len(rows), dtype=int)
         place[items[real]] = np.flatnonzero(real)
-        self._places, self.distinct_of_row = np.unique(place[item_of_row], return_inverse=True)
+        places, self.distinct_of_row = np.unique(place[item_of_row], return_inverse=True)
+        self._places = places + LANES * (places // LANES + np.arange(2)[:, None])
         self.names = sorted(inputs_of(everything, "parameter"), key=changing.__contains__)
         steady = [name for name in self.names if name not in changing]
         self.program = Program(
@@ -167,7 +168,7 @@ class Likelihood:
         """
         results = np.empty((len(self.data), 2, LANES))
         self._run(compile_program(self.program, "pointwise"), self.data, inputs, results)
-        return results.swapaxes(0, 1).reshape(2, -1)[:, self._places]
+        return results.take(self._places)
 
     def by_row(self, scaled: Mapping[str, Floats]) -> Floats:
         """As `pointwise`, for each of `rows`, from each parameter's value in each pattern."""

@@ -101,7 +101,7 @@ def statistics(problem: Problem, runs: Runs) -> pd.DataFrame:
     for occasion, among in history.occasions(choice, runs.played).items():
         found[f"{act} {occasion}"] = _mean(choice, scored & among)
     over_time = {
-        (response.rate + OVER_TIME, span): _mean(choice, scored & (stretch == n))
+        (response.rate + OVER_TIME, span): _mean(choice[:, stretch == n], scored[stretch == n])
         for span, n in spans.items()
     }
     own = history.statistics(runs.choice, runs.played)

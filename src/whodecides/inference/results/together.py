@@ -15,7 +15,7 @@ from whodecides.inference.results.effects import PER_UNIT
 from whodecides.inference.results.estimates import LITTLE_LEARNED
 from whodecides.inference.results.predictive import missed_differences
 from whodecides.inference.results.scoring import behind, best_for_each_person, compare
-from whodecides.inference.results.stored import open_posterior, save_posterior
+from whodecides.inference.results.stored import load_posterior, open_posterior, save_posterior
 
 POSTERIOR = "posterior.nc"
 TEXT = (
@@ -45,6 +45,11 @@ class Estimates:
     @cached_property
     def tree(self) -> Any:
         return next((open_posterior(f) for f in self.files if f.name == POSTERIOR), self.draws)
+
+    def parameter_draws(self) -> Any:
+        """The group `posterior` alone, which is a small part of the `tree`."""
+        stored = [load_posterior(f) for f in self.files if f.name == POSTERIOR]
+        return stored[0] if stored else self.draws["posterior"].to_dataset()
 
     @cached_property
     def posterior(self) -> Any:

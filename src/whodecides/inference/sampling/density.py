@@ -127,14 +127,13 @@ def _run(data: Any, code: int, theta: Floats, results: Floats) -> float:
     for row in range(len(terms)):
         terms[row] = offset[row] + _row_times(matrix, row, theta)
     for vector in range(len(inputs)):
-        for lane in range(LANES):
-            inputs[vector, lane] = 0.0
+        shared = 0.0
         for pick in range(starts[vector], starts[vector + 1]):
-            if picks[pick, LANES]:
-                term = terms[picks[pick, 0]]
-                for lane in range(LANES):
-                    inputs[vector, lane] += term
-            else:
+            shared += terms[picks[pick, 0]] if picks[pick, LANES] else 0.0
+        for lane in range(LANES):
+            inputs[vector, lane] = shared
+        for pick in range(starts[vector], starts[vector + 1]):
+            if not picks[pick, LANES]:
                 for lane in range(LANES):
                     inputs[vector, lane] += terms[picks[pick, lane]]
     first, trials = np.int64(inputs.ctypes.data), (data[2 * _STARTS], data[2 * _TRIALS])
@@ -148,11 +147,12 @@ def _log_likelihood(data: Any, theta: Floats, slope: Floats) -> float:
     by_input, by_term = np.empty((len(starts) - 1, LANES)), np.zeros(count)
     total = _run(data, _wholes(data, _LIKELIHOOD)[0], theta, by_input.reshape(-1))
     for vector in range(len(starts) - 1):
+        whole = 0.0
+        for lane in range(0, LANES, 4):
+            first = by_input[vector, lane] + by_input[vector, lane + 1]
+            whole += first + (by_input[vector, lane + 2] + by_input[vector, lane + 3])
         for pick in range(starts[vector], starts[vector + 1]):
             if picks[pick, LANES]:  # adding to one place, lane by lane, would wait on memory
-                whole = 0.0
-                for lane in range(LANES):
-                    whole += by_input[vector, lane]
                 by_term[picks[pick, 0]] += whole
             else:
                 for lane in range(LANES):
