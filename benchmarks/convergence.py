@@ -45,7 +45,8 @@ def main(data: Path, studies: list[str]) -> None:
                 fit = wd.fit(table, name, predict=response, by=CONDITIONS[study], cores=1)
                 seconds, row = time.process_time() - started, fit.diagnostics.iloc[0]
                 found = " ".join(f"{key} {row[key]:.5g}" for key in SHOWN)
-                estimate = SamplerSettings().seconds(len(table), fit.problem.work)
+                problem = fit.problem
+                estimate = SamplerSettings().seconds(len(table), problem.work, problem.is_smooth)
                 cost = f"{seconds:.0f} CPU s (estimated {estimate:.0f})"
                 print(f"{study} {name}: {cost}, {found}", flush=True)
 

@@ -1,3 +1,4 @@
+import multiprocessing
 import os
 import sys
 
@@ -67,6 +68,11 @@ def test_a_workers_failure_comes_back_with_its_cause():
         list(in_parallel(lambda name: read_text(name, 1), ["absent.txt"] * 2, 2))
     with pytest.raises(InputError, match="worker process was killed"):
         list(in_parallel(lambda status: os._exit(status), [1, 1], 2))
+
+
+def test_inside_a_users_own_pool_the_work_is_done_in_turn(monkeypatch):
+    monkeypatch.setattr(multiprocessing.current_process(), "daemon", True)
+    assert dict(in_parallel(lambda _: os.getpid(), [1, 2], 2)) == dict.fromkeys([1, 2], os.getpid())
 
 
 def test_a_childs_lines_and_status():

@@ -7,7 +7,9 @@ from typer.testing import CliRunner
 
 import whodecides
 from whodecides._support.errors import InputError
+from whodecides._support.processes import in_parallel
 from whodecides.cli import app
+from whodecides.inference import analysis, scheduling
 from whodecides.learning import fit_people
 
 RNG = np.random.default_rng(1)
@@ -140,6 +142,26 @@ def test_the_command_the_function_and_the_saved_settings_give_the_same_files(run
     assert {"report.html", "people.csv", "recovery.png"} < typed.keys()
     assert typed == again == called
     assert whodecides.load("called")["stay"].posterior.posterior["win_stay"].shape == (2, 100, 10)
+
+
+@pytest.mark.slow
+def test_models_side_by_side_give_the_same_files(run, tmp_path, monkeypatch):
+    asked, used = f"data.csv {SMALL} --similarity price=linear --mismatch-penalty 2 --forecast", []
+
+    def counting(work, tasks, workers):
+        used.append(workers)
+        return in_parallel(work, tasks, workers)
+
+    monkeypatch.setattr(analysis, "in_parallel", counting)
+    monkeypatch.setattr(analysis, "workers_that_fit", lambda memory: 2)
+    monkeypatch.setattr(scheduling, "_SECONDS_TO_START_WORKERS", 0)
+    run(f"{asked} --cores 1 --out 1")
+    run(f"{asked} --cores 2 --out 2")
+    alone, shared = (
+        {file.relative_to(place): file.read_bytes() for file in place.rglob("[!.]*.*")}
+        for place in (tmp_path / "1", tmp_path / "2")
+    )
+    assert used == [1, 2] and alone == shared
 
 
 def test_a_reversal_is_followed_and_groups_are_compared(run, bandit):

@@ -11,6 +11,7 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import as_completed
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager, suppress
+from multiprocessing import current_process
 from typing import Any, NoReturn, TypeVar
 
 import psutil
@@ -161,7 +162,7 @@ def in_parallel(
     work: Callable[[Task], Done], tasks: Sequence[Task], workers: int
 ) -> Generator[tuple[Task, Done], None, None]:
     """Each task with its result, as it finishes. Workers end with this process, or this loop."""
-    if min(workers, len(tasks)) <= 1:
+    if min(workers, len(tasks)) <= 1 or current_process().daemon:  # which may have no children
         yield from ((task, work(task)) for task in tasks)
         return
     import loky  # unlike Python's own pool, it serves notebooks and scripts with no main guard

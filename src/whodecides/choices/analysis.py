@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,7 @@ from whodecides._support.progress import progress
 from whodecides._support.provenance import digests_of
 from whodecides._support.streams import stream, stream_key
 from whodecides.choices.history import ChoiceHistory
+from whodecides.choices.ibl import Ibl, Replays
 from whodecides.choices.models import MOST_SLOTS, NAMES, model_on
 from whodecides.choices.reading import Study
 from whodecides.choices.response import EachOption, OnTask
@@ -30,9 +31,10 @@ from whodecides.inference.results.posterior import Posterior
 from whodecides.inference.results.predictive import play
 from whodecides.inference.results.recovery import attempt_record, recovery_tables
 from whodecides.inference.results.together import Estimates
+from whodecides.inference.scheduling import speedup
 from whodecides.inference.settings import FitSettings, Question, model_files
 from whodecides.inference.steps import Step
-from whodecides.learning.tracing.model import PARAMETERS
+from whodecides.learning.tracing.model import FEWEST_PEOPLE, PARAMETERS
 
 _TIE, _DRAWS_FOR_RECOVERY = 1e-4, 256
 _NOT_OF_A_FIT = {
@@ -101,6 +103,19 @@ class ChoiceFits(Fits):
         _ = self.models  # a missing file is named as a model
         self.inputs = self.study.digests | digests_of(files)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """IBL's table of chances goes along, so that no worker traces it again."""
+        return super().__getstate__() | {"_replays": self.replays}
+
+    @property
+    def replays(self) -> Replays | None:
+        return self.models["ibl"].replays if "ibl" in self.models else None
+
+    def take(self, step: Step, cores: int = 1) -> Estimates:
+        if replays := self.replays:
+            replays.model = replace(replays.model, threads=cores)
+        return super().take(step, cores)
+
     @property
     def table(self) -> pd.DataFrame:
         return self.task.table
@@ -119,7 +134,10 @@ class ChoiceFits(Fits):
         for name, entry in zip(names, self.entries or NAMES, strict=True):
             if names.count(name) > 1 or (name in NAMES and entry != name):
                 raise InputError(f"The name `{name}` is taken. Rename that model.")
-        return dict(zip(names, found, strict=True))
+        models = dict(zip(names, found, strict=True))
+        if replays := vars(self).get("_replays"):
+            cast(type[Ibl], models["ibl"]).replays = replays
+        return models
 
     def _why_not(self, model: Any) -> str | None:
         if np.isnan(self.task.response).all():
@@ -150,6 +168,18 @@ class ChoiceFits(Fits):
         beliefs = beliefs.assign(choice=task.table["choice"][scored].to_numpy())
         beliefs.insert(3, "guessed", guessed)
         return {"beliefs": beliefs}
+
+    @property
+    def checks_recovery(self) -> bool:
+        people = len(self.task.traced.histories.people)
+        return self.asked.recovery and not self.task.pools.why_not and people >= FEWEST_PEOPLE
+
+    def _seconds_after_fits(self, cores: int) -> float:
+        sampler = self.asked.recovery_sampler
+        problems = [self.problem(step.model) for step in self.steps if not step.forecast]
+        each = sum(sampler.seconds(len(self.table), p.work, p.is_smooth) for p in problems)
+        times = max(self.asked.recovery_studies * len(problems), 1) * self.checks_recovery
+        return times * each / speedup(min(cores, sampler.threads))
 
     def _people_from(self, estimates: Estimates, rng: np.random.Generator) -> dict[str, Floats]:
         """One draw of the fit: each parameter's typical value, and then each person's."""

@@ -28,7 +28,7 @@ from whodecides.inference.results.together import TEXT
 from whodecides.inference.settings import FitSettings
 from whodecides.inference.steps import SHARED_FILES
 from whodecides.learning.tracing.fits import fits_of, values_at_fits
-from whodecides.learning.tracing.model import FEWEST_PEOPLE, PARAMETERS
+from whodecides.learning.tracing.model import PARAMETERS
 from whodecides.learning.tracing.scores import score_table
 from whodecides.report.page import Section, and_list, literal
 from whodecides.report.result import Page
@@ -70,7 +70,7 @@ class Tracing(Comparison):
     def __init__(
         self, analysis: ChoiceFits, show_progress: bool = False, folder: OutputFolder | None = None
     ) -> None:
-        task, asked = analysis.task, analysis.asked
+        task = analysis.task
         super().__init__(analysis, analysis.run(task.traced.threads, show_progress, folder))
         own = {
             "offers": page.offers_table(task),
@@ -79,11 +79,7 @@ class Tracing(Comparison):
         if "ibl" in self.estimates:
             own |= self._settings_of_ibl()
         self._recovery: Mapping[str, pd.DataFrame] = {}
-        if (
-            asked.recovery
-            and not task.pools.why_not
-            and len(task.traced.histories.people) >= FEWEST_PEOPLE
-        ):
+        if analysis.checks_recovery:
             found = analysis.recover(self.estimates, show_progress)
             self._recovery = {name: as_stored(found[name], TEXT) for name in _RECOVERY}
         self.tables = (

@@ -3,6 +3,7 @@
 import inspect
 import sys
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from functools import cached_property, partial
@@ -29,6 +30,7 @@ from whodecides.inference.results.estimates import formula_table
 from whodecides.inference.results.posterior import Posterior
 from whodecides.inference.results.scoring import early_trials
 from whodecides.inference.results.together import Estimates
+from whodecides.inference.scheduling import Schedule, schedule, workers_that_fit
 from whodecides.inference.settings import FitSettings, Question, model_files, model_name
 from whodecides.inference.steps import Step
 from whodecides.report.page import plain
@@ -123,7 +125,7 @@ class Fits(ABC):
         _refuse_too_large(table, self.settings, problem.layout.size)
         refuse_codes(problem)
         _ = problem.contrasts  # a fault in one must come up before the sampling
-        seconds = self.settings.sampler.seconds(len(table), problem.work)
+        seconds = self.settings.sampler.seconds(len(table), problem.work, problem.is_smooth)
         if self.forecast and problem.response.name == self.response:
             _refuse_forecast(problem, self.settings.forecast_share)
             seconds *= 2
@@ -173,6 +175,20 @@ class Fits(ABC):
             },
         )
 
+    def _seconds_after_fits(self, cores: int) -> float:
+        """For any work that the study adds."""
+        return 0
+
+    def _schedule(self, steps: Sequence[Step], cores: int) -> Schedule:
+        plan, sampler = self.plan.set_index("model"), self.settings.sampler
+        shares = Counter(step.model for step in self.steps)
+        seconds = {step: plan["seconds"][step.model] / shares[step.model] for step in steps}
+        size = len(self.table), plan["cells"].max(), self.settings.percept_nodes
+        # A class may rest on what only this process has. A worker can load a name or a file.
+        named = all(isinstance(each, str) for each in self.entries or ())
+        most = workers_that_fit(sampler.memory_mb(*size)) if named else 1
+        return schedule(seconds, cores, sampler.threads, most)
+
     def announcement(self, steps: Sequence[Step], cores: int) -> Iterator[str]:
         """The formulas, and how long these steps should take."""
         used = pd.concat(formula_table(self.problem(s.model)) for s in self.steps if not s.forecast)
@@ -182,8 +198,7 @@ class Fits(ABC):
         if not (models := list(dict.fromkeys(step.model for step in steps))):
             yield "Reusing every fit."
             return
-        at_once = min(cores, len(steps) * self.settings.sampler.threads)
-        seconds = self.plan.set_index("model")["seconds"][models].sum() / at_once**0.75
+        seconds = self._schedule(steps, cores).seconds + self._seconds_after_fits(cores)
         yield (
             f"Fitting {', '.join(models)} to {self.response}. Estimated time: about "
             f"{duration(_SECONDS_BESIDES_FITS + seconds)}."
@@ -196,13 +211,12 @@ class Fits(ABC):
         left = [s for s in self.steps if not (folder and folder.reuse(s.name, self._origin(s)))]
         if show_progress:
             print(*self.announcement(left, cores), sep="\n", file=sys.stderr, flush=True)
-        # Chains fill the cores first, and any that are left over take further models.
-        workers = min(cores // self.settings.sampler.threads, len(left))
-        take = partial(self.take, cores=cores if workers <= 1 else self.settings.sampler.threads)
+        order, workers, threads, _ = self._schedule(left, cores)
+        take = partial(self.take, cores=threads)
         found: dict[str, Estimates] = {}
         with (
             progress("Fits", len(left), show=show_progress) as advance,
-            closing(in_parallel(take, left, workers)) as finished,
+            closing(in_parallel(take, order, workers)) as finished,
         ):
             for step, part in finished:
                 if folder:

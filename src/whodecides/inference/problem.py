@@ -201,12 +201,13 @@ class Problem:
 
     @property
     def work(self) -> float:
-        """Roughly, the operations in one gradient. They count less where a draw needs few."""
-        likelihood = self.likelihood
-        steps = likelihood.data[:, 0].size * likelihood.operations
-        is_smooth = not self.beliefs.shaped_by and "lapse" not in self.parameters
-        operations = steps + 40 * len(likelihood.slots) + 400 * self.layout.size
-        return (0.6 if is_smooth else 1) * operations
+        """Roughly, the operations in one gradient."""
+        return self.likelihood.operations + 400 * self.layout.size
+
+    @property
+    def is_smooth(self) -> bool:
+        """Whether no parameter shapes beliefs, and no lapse makes the likelihood level off."""
+        return not self.beliefs.shaped_by and "lapse" not in self.parameters
 
     def by_row(self, scaled: Mapping[str, Floats]) -> dict[str, Any]:
         """The model's `values`, from each unknown's scaled value in each pattern."""

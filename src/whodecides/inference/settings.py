@@ -97,10 +97,10 @@ class SamplerSettings(Settings):
         """The most cores that one fit can use."""
         return self.chains if self.engine == "fast" else 1
 
-    def seconds(self, trials: float, work: float | None = None) -> float:
-        """On one core, as fitted to benchmarks/convergence.py. `work` is that of a `Problem`."""
+    def seconds(self, trials: float, work: float | None = None, is_smooth: bool = False) -> float:
+        """On one core, as fitted to benchmarks/convergence.py. The last two are a `Problem`'s."""
         gradient = 1.2e-10 * (50 * trials if work is None else work) + 2e-6
-        steps = (self.chains * (self.tune + self.draws) + 500) * 40
+        steps = (self.chains * (self.tune + self.draws) + 500) * (24 if is_smooth else 40)
         slower = 20 if self.engine == "pymc" else 1
         return 1 + 60 * (self.engine == "pymc") + slower * steps * gradient + 1.5e-4 * trials
 

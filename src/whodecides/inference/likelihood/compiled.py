@@ -15,6 +15,8 @@ from whodecides.inference.likelihood.symbols import Symbol, Untraceable, node_of
 from whodecides.inference.likelihood.vectors import DOUBLE, LANES, SINGLE, Precision
 from whodecides.inference.model import History, ModelClass, distinct_rows
 
+_GATHERING = 15
+
 
 def _log_odds(model: ModelClass, beliefs: Beliefs, values: Values) -> list[Symbol]:
     try:
@@ -89,7 +91,7 @@ class Likelihood:
             node_of(response.expected(log_odds, seen, values)),
         )
         everything = [*outputs, *beliefs.start, *beliefs.update]
-        self.operations, used = len(in_order(everything)), inputs_of(everything, "data")
+        used = inputs_of(everything, "data")
         data = np.reshape([columns.arrays[index] for index in used], (len(used), len(scored)))
         self.rows: Whole = np.flatnonzero(scored)
         # A table by trial is read several times as fast where the lanes are rows side by side.
@@ -138,6 +140,17 @@ class Likelihood:
         self.slots = np.append(by_block, patterns[:, None] + numbers[len(steady) :])
         """For each input, its place in the flattened [parameter of `names`, pattern]."""
         self.tape_size = int(np.diff(self.starts).max()) * LANES * len(beliefs.start)
+
+    @property
+    def operations(self) -> int:
+        """Roughly, those of one pass through the trials. Reading a table by lane counts as many."""
+        program = self.program
+        varying, each_trial = {*program.data, *program.changing}, 0
+        for each in in_order([program.log_likelihood, *program.update]):
+            if each.op == "state" or not varying.isdisjoint(each.args):
+                varying.add(each)
+                each_trial += _GATHERING if each.op == "four" and not program.abreast else 1
+        return self.data[:, 0].size * each_trial + len(self.slots) * (5 if program.abreast else 40)
 
     @cached_property
     def _single_data(self) -> Any:
