@@ -49,7 +49,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # ids may not fit the terminal's encoding
     # Imports leave half a million objects that last. Searching them for garbage takes a second.
-    gc.set_threshold(100_000)
+    gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
     with exit_on_bad_input(), stopping_on_signals(), blaming():
         app(prog_name="whodecides")

@@ -9,7 +9,6 @@ from typing import Any, NoReturn
 
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
-from scipy.ndimage import spline_filter1d
 from scipy.special import betaincinv, betaln, expit
 
 from whodecides._support.arrays import Floats
@@ -21,6 +20,8 @@ _met: ContextVar[list[Floats] | None] = ContextVar("arrays met", default=None)
 
 def spline_table(values: Floats) -> Table:
     """From [row, knot, …], with one axis of evenly spaced knots for each argument."""
+    from scipy.ndimage import spline_filter1d  # slow to import
+
     for axis in range(1, values.ndim):
         values = spline_filter1d(values, axis=axis, mode="mirror")
     padding = [(0, 0)] + [(1, 2)] * (values.ndim - 1)
