@@ -19,6 +19,7 @@ from whodecides.inference.model_files import load_model
 from whodecides.inference.results.posterior import problems
 from whodecides.inference.results.scoring import compare, early_trials, leave_out
 from whodecides.inference.results.stored import load_posterior
+from whodecides.inference.sampling import nuts
 from whodecides.inference.settings import FitSettings
 
 COSTS = np.linspace(-0.05, 0.25, 12)
@@ -89,6 +90,13 @@ def test_chains_that_are_short_of_their_checks_go_on_whatever_the_cores(fit):
     assert after["target_accept"] == 0.9 and after["draws"] == before["draws"]
     assert after["jumped"] and not after["restarted"]
     pd.testing.assert_frame_equal(on.population, both.population)
+
+
+def test_chains_that_go_on_keep_their_first_draws(fit, monkeypatch):
+    monkeypatch.setattr(nuts, "_FAR_SHORT", np.inf)
+    once, on = (fit(PEOPLE, "constant", second_try=n)["constant"] for n in (0, 4))
+    first, longer = (each.tree["posterior"]["bias_typical"].to_numpy() for each in (once, on))
+    assert np.array_equal(first[:, 0], longer[:, 0]) and not np.isin(longer[:, -1], first).any()
 
 
 def test_a_score_with_a_high_pareto_k_is_mended_by_a_refit(fit):
