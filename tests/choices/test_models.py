@@ -1,5 +1,7 @@
 """Each model's likelihood against a plain loop, and its free runs against its likelihood."""
 
+import weakref
+
 import numpy as np
 import pandas as pd
 import pytensor
@@ -10,6 +12,7 @@ import whodecides as wd
 from whodecides import ChoiceModel, InputError, Parameter
 from whodecides.choices.analysis import best_guesses, problem_on, simulated
 from whodecides.choices.models import model_on
+from whodecides.inference.likelihood.graph import in_order
 from whodecides.inference.sampling.target import Density, Target, first_coordinates
 from whodecides.inference.settings import Question
 from whodecides.learning import trace
@@ -141,6 +144,15 @@ def test_free_runs_choose_as_often_as_the_likelihood_says(read, table, name):
     chance, took = chances(problem, VALUES[name])[1], task.response[problem.scored] == 0
     for part in np.array_split(np.argsort(chance, kind="stable"), 4):
         assert abs((took - chance)[part].sum()) < 3.5 * np.sqrt(chance[part] @ (1 - chance[part]))
+
+
+def test_the_tables_of_earlier_studies_are_freed(read, table):
+    tables = []
+    for _ in range(8):
+        problem = read(table, draws=10).problem("ibl")
+        nodes = in_order(problem.beliefs.cues[0])
+        tables += [weakref.ref(next(each.value for each in nodes if each.op == "corner"))]
+    assert [each() is None for each in tables[:3]] == [True] * 3 and tables[-1]()
 
 
 def test_a_simulated_study_keeps_the_scale_on_which_it_was_played(read, bandit):

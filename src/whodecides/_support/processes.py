@@ -167,8 +167,9 @@ def in_parallel(
         return
     import loky  # unlike Python's own pool, it serves notebooks and scripts with no main guard
 
-    parent = {_PARENT: _identity(psutil.Process())}
-    pool = loky.ProcessPoolExecutor(min(workers, len(tasks)), initializer=_start_worker, env=parent)
+    # loky would warn of a leak whenever one task needs more memory than the first.
+    env = {_PARENT: _identity(psutil.Process()), "LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}
+    pool = loky.ProcessPoolExecutor(min(workers, len(tasks)), initializer=_start_worker, env=env)
     try:
         with _deaf_to_ctrl_c():
             running = {pool.submit(work, task): task for task in tasks}

@@ -5,6 +5,7 @@ once for a grid of them, with shared draws, and a spline leads between the grid'
 and the stickiness act on that.
 """
 
+import gc
 import math
 from collections.abc import Sequence
 from functools import cached_property
@@ -141,6 +142,7 @@ class Replays:
                 f"A table of IBL's chances for {len(rows):,} trials would not fit in memory. Fix "
                 "the noise, as in --noise 0.25, or leave `ibl` out of --models."
             )
+        gc.collect()  # earlier studies' tables hang on classes, which nothing else frees
         chances, tally = np.full(shape, 0.5, np.float32), Tally(model, BLOCKS)
 
         def digest(history: History, found: Replay) -> tuple[Floats, Floats]:

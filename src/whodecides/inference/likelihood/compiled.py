@@ -16,6 +16,7 @@ from whodecides.inference.likelihood.vectors import DOUBLE, LANES, SINGLE, Preci
 from whodecides.inference.model import History, ModelClass, distinct_rows
 
 _GATHERING = 15
+"""Reading four numbers of a table for each lane takes as long as so many operations."""
 
 
 def _log_odds(model: ModelClass, beliefs: Beliefs, values: Values) -> list[Symbol]:
@@ -96,11 +97,9 @@ class Likelihood:
         self.rows: Whole = np.flatnonzero(scored)
         # A table by trial is read several times as fast where the lanes are rows side by side.
         breaks = (np.diff(self.rows) > 1) | (np.diff(pattern_of_row[self.rows]) != 0)
-        abreast = (
-            not beliefs.start
-            and any(each.op == "corner" and each.value.is_by_trial for each in in_order(outputs))
-            and len(self.rows) >= LANES * (1 + int(breaks.sum()))
-        )
+        by_trial = any(each.op == "corner" and each.value.is_by_trial for each in in_order(outputs))
+        fills_lanes = len(self.rows) >= LANES * (1 + int(breaks.sum()))
+        abreast = by_trial and fills_lanes and not beliefs.start
         if beliefs.start:
             rows: Whole = np.arange(len(scored))
             run, weight = history.session, scored.astype(float)
@@ -130,6 +129,7 @@ class Likelihood:
             (*(node("data", value=index) for index in used), repeats),
             tuple(node("parameter", value=name) for name in steady),
             tuple(node("parameter", value=name) for name in self.names[len(steady) :]),
+            by_trial,
             abreast,
         )
         patterns = pattern_of_row[rows[items]]
@@ -143,7 +143,7 @@ class Likelihood:
 
     @property
     def operations(self) -> int:
-        """Roughly, those of one pass through the trials. Reading a table by lane counts as many."""
+        """Roughly, those of one pass through the trials."""
         program = self.program
         varying, each_trial = {*program.data, *program.changing}, 0
         for each in in_order([program.log_likelihood, *program.update]):

@@ -37,6 +37,8 @@ class Program:
     steady: tuple[Node, ...]
     """Parameters that keep one value through a run."""
     changing: tuple[Node, ...]
+    by_trial: bool
+    """Whether it reads a table that has a row for each trial."""
     abreast: bool
     """Whether a step's lanes are trials that follow each other and share all their parameters."""
 
@@ -226,4 +228,9 @@ class Function:
         self.call = _CALLABLE(self.address)
 
 
-compile_program = lru_cache(maxsize=32)(Function)
+_SMALL, _WITH_TABLES = (lru_cache(maxsize=size)(Function) for size in (32, 4))
+
+
+def compile_program(program: Program, kind: str, precision: Precision = DOUBLE) -> Function:
+    """Recent code is kept, but little of that which holds a large table of one study's trials."""
+    return (_WITH_TABLES if program.by_trial else _SMALL)(program, kind, precision)
