@@ -7,7 +7,7 @@ dependencies:
   - pip
   - h5netcdf>=1.8
   - h5py>=3.12
-  - jinja2>=3.1
+  - jinja2>=3.1.6
   - matplotlib-base>=3.10
   - numba>=0.62,<0.69
   - numpy>=2.0

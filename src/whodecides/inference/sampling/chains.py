@@ -37,7 +37,9 @@ class Chains(NamedTuple):
         chains = list(zip(*trace.get_arrow_trace(), strict=True))
 
         def kept(batch: Any, about: Any, name: str) -> Any:
-            return pa.array(batch.column(name)).filter(~np.asarray(about.column("tuning")))
+            return pa.array(batch.column(name)).filter(
+                pa.array(~np.asarray(about.column("tuning")))
+            )
 
         points = np.array([list(np.asarray(kept(draws, about, "x"))) for draws, about in chains])
         stats = {n: np.array([np.asarray(kept(a, a, n)) for _, a in chains]) for n in STATISTICS}
