@@ -124,6 +124,13 @@ def test_the_released_tables_keep_their_columns(command, root):
         assert set(columns.split()) <= set(pd.read_csv(f"fits/{name}.csv")), name
 
 
+WITH_WORKERS = (
+    *(WHODECIDES[0], "-c"),
+    "from whodecides.inference import scheduling; scheduling._SECONDS_TO_START_WORKERS = -99; "
+    "from whodecides.cli import main; main()",
+)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["fit", "power"])
 def test_interrupted_at_random_moments_it_ends_as_if_undisturbed(folder, whodecides, name):
@@ -133,12 +140,15 @@ def test_interrupted_at_random_moments_it_ends_as_if_undisturbed(folder, whodeci
     }[name]
     arguments = [name, *options, "--configfile", "short.yaml", "--out"]
     whodecides(folder, *arguments, f"{name} calm")
-    for seed, signal in enumerate(SIGNALS):
-        interrupt(
-            folder, [*WHODECIDES, *arguments, name], signal, seed=seed, after="Estimated", within=6
-        )
-    whodecides(folder, *arguments, name)
-    assert tables(folder / name) == tables(folder / f"{name} calm")
+    command, within = (WITH_WORKERS, 4) if name == "fit" else (WHODECIDES, 6)
+    # Small fits may all finish before one signal, which would leave none for the next.
+    for signals in [[each] for each in SIGNALS] if name == "fit" else [SIGNALS]:
+        out = f"{name} {signals[0]}"
+        for signal in signals:
+            how = {"seed": SIGNALS.index(signal), "after": "Estimated", "within": within}
+            interrupt(folder, [*command, *arguments, out], signal, **how)
+        whodecides(folder, *arguments, out)
+        assert tables(folder / out) == tables(folder / f"{name} calm")
 
 
 @pytest.mark.parametrize(
