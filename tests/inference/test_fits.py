@@ -37,7 +37,8 @@ def costs_of(result):
 
 
 @pytest.mark.parametrize("engine", ["fast", pytest.param("pymc", marks=pytest.mark.slow)])
-def test_one_persons_posterior_and_loo_equal_those_by_quadrature(fit, engine):
+def test_one_persons_posterior_and_loo_equal_those_by_quadrature(fit, engine, monkeypatch):
+    monkeypatch.setattr("whodecides.inference.results.scoring._DRAWS", 6000)
     table = pd.DataFrame({"participant": "a", "trial": range(30), "asked": [1] * 6 + [0] * 24})
     bias, lapse = np.meshgrid(np.linspace(-14, 6, 801), np.linspace(-13, 4, 401))
     prior = norm.pdf(bias, -0.5, np.hypot(2, 1.5)) * norm.pdf(lapse, logit(0.01), 1.5)
@@ -54,7 +55,11 @@ def test_one_persons_posterior_and_loo_equal_those_by_quadrature(fit, engine):
     assert effective > 500
     assert (abs(below - levels) < 4 * np.sqrt(levels * (1 - levels) / effective)).all()
     exact = np.log([mass(6, 24).sum() / mass(*rest).sum() for rest in ((5, 24), (6, 23))])
-    assert list(result.beliefs["elpd"].iloc[[0, -1]]) == pytest.approx(exact, abs=0.02)
+    # The Monte Carlo error follows from the variance of the importance weights.
+    squares = np.array([mass(4, 24).sum(), mass(6, 22).sum()]) / mass(6, 24).sum()
+    error = np.sqrt((squares * np.exp(2 * exact) - 1) / effective)
+    elpd, lppd = result.beliefs[["elpd", "lppd"]].iloc[[0, -1]].to_numpy().T
+    assert (abs(elpd - exact) < 4 * error).all() and lppd[0] - exact[0] > 4 * error[0]
     assert exact[0] < result.beliefs["lppd"].iloc[0] - 0.08  # so leaving out was really tested
 
 
